@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TREE := .venv/tree
+
+.PHONY: run test test-slow lint tree
+
+run: .venv/.with-run
+	$(BIN)/aepo train
+
+test: .venv/.with-test
+	$(BIN)/pytest --cov
+
+test-slow: .venv/.with-test
+	$(BIN)/pytest -m slow
+
+lint: .venv/.with-test .venv/.with-lint tree
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	cd $(TREE) && ../bin/mypy --config-file ../../pyproject.toml -p aepo
+	cd $(TREE) && ../bin/lint-imports --no-cache --config ../../pyproject.toml
+
+# mypy, import-linter and editors can't follow the editable install, so link the layers as installed.
+tree:
+	rm -rf $(TREE)/aepo && mkdir -p $(TREE)/aepo
+	cp -rs $(CURDIR)/entrypoints/library/. $(addprefix $(CURDIR)/,domain application adapters entrypoints) $(TREE)/aepo
+	rm -rf $(TREE)/aepo/entrypoints/library
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.with-run: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.with-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	@touch $@

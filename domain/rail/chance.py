@@ -1,0 +1,66 @@
+"""The draws a step uses, and the arithmetic that turns them into quantities."""
+
+from typing import NamedTuple
+
+
+class Luck(NamedTuple):
+    """One roll of the dice. Every step takes all of it, needed or not."""
+
+    burst: float
+    arrivals: float
+    jitter: float
+    spike: float
+    entropy: float
+    pool: float
+    bank: float
+    outage: float
+    hostile: float
+    risk: float
+    card: float
+    next_phase: float
+    phase_length: float
+    spare: float
+    lag_noise: float
+    latency_noise: float
+
+
+class OpeningLuck(NamedTuple):
+    """The draws made once an episode."""
+
+    threat: float
+    tier: float
+    lag: float
+    latency: float
+    p99: float
+    entropy: float
+    pool: float
+    bank: float
+    time_of_day: float
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+
+
+def between(span: Range, draw: float) -> float:
+    return span.low + (span.high - span.low) * draw
+
+
+def wobble(reach: float, draw: float) -> float:
+    """Uniform between minus and plus `reach`."""
+    return reach * (2.0 * draw - 1.0)
+
+
+# Conditionals, unlike min() and max(), are quick in the interpreter and one instruction compiled.
+def at_least(low: float, value: float) -> float:
+    return value if value > low else low
+
+
+def at_most(high: float, value: float) -> float:
+    return value if value < high else high
+
+
+def clamp(value: float, low: float, high: float) -> float:
+    value = value if value > low else low
+    return value if value < high else high

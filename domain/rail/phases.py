@@ -1,0 +1,67 @@
+"""A phase is a stretch of steps with one kind of traffic."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aepo.domain.rail.adversary import AdversaryRules, tilted
+from aepo.domain.rail.bank_api import BankHabits
+from aepo.domain.rail.chance import Luck, Range, between
+
+
+class Phase(NamedTuple):
+    steps: Range
+    risk: Range
+    arrivals: Range
+    pool_target: float
+    throttle_cost: float
+    deferral_cost: float = 0.0
+    bank: BankHabits = BankHabits()
+    adversary_tilts_arrivals: bool = False
+    burst_chance: float = 0.0
+    burst_arrivals: Range = Range(500.0, 1000.0)
+    burst_pool_target: float = 100.0
+    hostile_share: float = 0.0
+    hostile_risk: Range = Range(85.0, 100.0)
+
+
+class Load(NamedTuple):
+    arrivals: float
+    pool_target: float
+
+
+class Schedule(NamedTuple):
+    """The phase that the next step falls in, and how many more steps it has."""
+
+    phase: int
+    steps_left: float
+
+
+def draw_load(phase: Phase, threat: float, luck: Luck, adversary: AdversaryRules) -> Load:
+    hostile_draw = tilted(luck.arrivals, threat, adversary)
+    if luck.burst < phase.burst_chance:
+        return Load(between(phase.burst_arrivals, hostile_draw), phase.burst_pool_target)
+    draw = hostile_draw if phase.adversary_tilts_arrivals else luck.arrivals
+    return Load(between(phase.arrivals, draw), phase.pool_target)
+
+
+def draw_risk(phase: Phase, luck: Luck) -> float:
+    return between(
+        phase.hostile_risk if luck.hostile < phase.hostile_share else phase.risk, luck.risk
+    )
+
+
+def enter_phase(in_order: int, phases: Sequence[Phase], shuffled: bool, luck: Luck) -> Schedule:
+    index = int(luck.next_phase * len(phases)) if shuffled else in_order
+    steps = phases[index].steps
+    # Only the whole part counts, so each length from low to high is equally likely.
+    return Schedule(index, steps.low + (steps.high + 1.0 - steps.low) * luck.phase_length)
+
+
+def next_schedule(
+    schedule: Schedule, phases: Sequence[Phase], shuffled: bool, luck: Luck
+) -> Schedule:
+    """The last phase of an ordered scenario never ends."""
+    steps_left = schedule.steps_left - 1.0
+    if steps_left >= 1.0 or (schedule.phase + 1 == len(phases) and not shuffled):
+        return Schedule(schedule.phase, steps_left)
+    return enter_phase(schedule.phase + 1, phases, shuffled, luck)
