@@ -1,0 +1,49 @@
+"""An environment as the use cases see it, and the catalogue of them all."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from aepo.application.ports import Codec
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.task import AnyTask, Campaign
+
+
+def refuse_options(task: AnyTask, options: Mapping[str, Any]) -> AnyTask:
+    raise InvalidInputError(f"unknown option {next(iter(options))!r} for {task.env}")
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    summary: str
+    tasks: tuple[AnyTask, ...]
+    codec: Codec
+    heuristic: Callable[[AnyTask], Callable[[Any], Any]]
+    """Given the task, makes one episode's function from observation to action."""
+    configure: Callable[[AnyTask, Mapping[str, Any]], AnyTask] = refuse_options
+    """Applies a task's options: the inverse of `Task.options`."""
+    campaign: Campaign | None = None
+    compiled: bool = False
+
+    def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
+        """The first task, unless another is named."""
+        for task in self.tasks:
+            if name is None or (isinstance(name, str) and task.name == name):
+                return self.configure(task, options) if options else task
+        names = ", ".join(task.name for task in self.tasks)
+        raise InvalidInputError(f"unknown task {name!r} for {self.name}: choose from {names}")
+
+
+class Catalog:
+    def __init__(self, environments: Iterable[Environment]) -> None:
+        self._by_name = {environment.name: environment for environment in environments}
+
+    def __iter__(self) -> Iterator[Environment]:
+        return iter(self._by_name.values())
+
+    def named(self, name: str) -> Environment:
+        if name not in self._by_name:
+            names = ", ".join(self._by_name)
+            raise InvalidInputError(f"unknown environment {name!r}: choose from {names}")
+        return self._by_name[name]

@@ -1,0 +1,47 @@
+"""Policies that learn nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from aepo.application.arrays import Ints
+from aepo.application.policies.base import Actor, ArrayPolicy, BatchActor, Choice, Choices
+from aepo.application.ports import Codec, RandomSource
+from aepo.domain.task import AnyTask
+
+
+class RandomPolicy(ArrayPolicy):
+    def __init__(self, codec: Codec, randomness: RandomSource) -> None:
+        super().__init__("random", codec)
+        self._randomness = randomness
+
+    def start_batch(self, task: AnyTask, seeds: Ints) -> BatchActor:
+        steps = count()
+        counts = self.codec.option_counts
+        return lambda *_: Choices(self._randomness.pick(seeds, next(steps), counts))
+
+
+class ConstantPolicy(ArrayPolicy):
+    def __init__(self, codec: Codec, numbers: tuple[int, ...]) -> None:
+        super().__init__("constant:" + ",".join(map(str, numbers)), codec)
+        self._numbers = numbers
+
+    def start_batch(self, task: AnyTask, seeds: Ints) -> BatchActor:
+        choices = Choices(np.tile(np.array(self._numbers, dtype=np.int64), (len(seeds), 1)))
+        return lambda *_: choices
+
+
+@dataclass(frozen=True)
+class RulePolicy:
+    """A plain function from observation to action, made afresh for each episode."""
+
+    name: str
+    make_rule: Callable[[AnyTask], Callable[[Any], Any]]
+    lockstep: bool = True
+
+    def start(self, task: AnyTask, seed: int) -> Actor:
+        rule = self.make_rule(task)
+        return lambda observation: Choice(rule(observation))

@@ -1,0 +1,71 @@
+"""What playing an episode needs from outside. Grading and training declare their own ports."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from aepo.application.arrays import Features, Floats, Ints
+from aepo.domain.task import AnyTask, Dice
+
+if TYPE_CHECKING:
+    from aepo.application.episodes import Episode
+
+
+class RandomSource(Protocol):
+    def dice(self, seed: int) -> Dice: ...
+
+    def seed_after(self, seed: int | None) -> int:
+        """A training-range seed that follows from `seed`, or an unpredictable one."""
+
+    def fresh_id(self) -> str: ...
+
+    def pick(self, seeds: Ints, step: int, option_counts: Sequence[int]) -> Ints:
+        """Uniform choices, fixed by seed and step, and independent of the episode's dice."""
+
+    def generator(self, seed: int) -> np.random.Generator: ...
+
+
+class Clock(Protocol):
+    def seconds(self) -> float:
+        """Never goes back. Only differences mean anything."""
+
+
+class AuditTrail(Protocol):
+    def opened(self, episode: "Episode") -> None: ...
+    def stepped(self, episode: "Episode", action: Any, flags: Sequence[str]) -> None: ...
+    def closed(self, episode: "Episode") -> None: ...
+
+
+class Codec(Protocol):
+    """Translates one environment's observations and actions. Bad ones raise InvalidInputError."""
+
+    @property
+    def option_counts(self) -> tuple[int, ...]:
+        """How many options each decision has."""
+
+    @property
+    def full_scale(self) -> Floats:
+        """Dividing an observation's array by this puts it in [0, 1]."""
+
+    @property
+    def observation_model(self) -> type[Any]: ...
+    @property
+    def action_model(self) -> type[Any]: ...
+
+    def observation_array(self, observation: Any) -> Floats: ...
+    def observation_json(self, observation: Any) -> dict[str, Any]: ...
+    def action_json(self, action: Any) -> dict[str, Any]: ...
+
+    def action_from_numbers(self, numbers: tuple[int, ...], observation: Any) -> Any:
+        """`numbers` are known to be within `option_counts`."""
+
+    def checked_numbers(self, given: object) -> tuple[int, ...]: ...
+
+    def parse_action(self, given: object, observation: Any) -> Any:
+        """From a typed action, a mapping of its fields, or one number for each decision."""
+
+    def features(self, observation: Any) -> Features: ...
+
+    def picture(self, task: AnyTask, states: Sequence[Any]) -> np.ndarray[Any, np.dtype[np.uint8]]:
+        """The episode so far, as height x width x RGB."""

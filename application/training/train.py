@@ -1,0 +1,66 @@
+"""Learn a policy, grade it beside the baselines, and keep the result."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from aepo.application.environment import Environment
+from aepo.application.grading.evaluate import DEFAULT_EPISODES, Evaluate, check_episodes
+from aepo.application.grading.report import evaluation_json
+from aepo.application.policies.baselines import RandomPolicy, RulePolicy
+from aepo.application.policies.saved import has_lag_model, restore_lag_model, restore_policy
+from aepo.application.ports import RandomSource
+from aepo.application.seeds import checked_seed
+from aepo.application.simulator import Simulator
+from aepo.application.training.lag_check import held_out_errors
+from aepo.application.training.ports import Learner, ResultStore, Watcher
+from aepo.domain.task import AnyTask
+
+METRICS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Train:
+    evaluate: Evaluate
+    make_simulator: Callable[[], Simulator]
+    randomness: RandomSource
+
+    def __call__(
+        self,
+        learner: Learner,
+        environment: Environment,
+        task: AnyTask | None,
+        seed: int,
+        store: ResultStore,
+        watcher: Watcher,
+        episodes: int = DEFAULT_EPISODES,
+    ) -> dict[str, Any]:
+        """Returns the metrics. What is graded is restored from exactly what is saved."""
+        check_episodes(episodes)
+        seed = checked_seed(seed)
+        store.check_writable()
+        saved, curve, milestones = learner.learn(environment, task, seed, watcher)
+
+        tasks = [task] if task else environment.tasks
+        random = RandomPolicy(environment.codec, self.randomness)
+        trained = restore_policy(saved, "trained", environment.codec)
+        policies = [random, RulePolicy("heuristic", environment.heuristic), trained]
+        metrics = {"version": METRICS_VERSION} | evaluation_json(
+            self.evaluate(tasks, policies, episodes)
+        )
+        if has_lag_model(saved):
+            model = restore_lag_model(saved, "trained")
+            errors = held_out_errors(model, self.make_simulator(), tasks, [random, trained])
+            metrics["world_model"] = errors._asdict()
+        metrics["training"] = {
+            "agent": saved.agent,
+            "seed": seed,
+            "tasks": list(saved.tasks),
+            "settings": dict(saved.settings),
+            "episodes": curve[-1].episodes,
+            "steps": curve[-1].steps,
+            "seconds": curve[-1].seconds,
+            "milestones": [milestone._asdict() for milestone in milestones],
+        }
+        store.save(saved, {**metrics, "curve": [point._asdict() for point in curve]})
+        return metrics
