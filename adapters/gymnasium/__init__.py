@@ -1,0 +1,1 @@
+"""Gymnasium's view of the environments."""

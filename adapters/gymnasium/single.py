@@ -1,0 +1,56 @@
+"""Any environment as a `gymnasium.Env`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from aepo.application.arrays import Features
+from aepo.application.ports import Codec
+from aepo.application.session import Preferences, Session
+from aepo.domain.errors import InvalidInputError
+
+
+def spaces_for(codec: Codec) -> tuple[spaces.Box, spaces.Space[Any]]:
+    counts = codec.option_counts
+    actions = spaces.Discrete(counts[0]) if len(counts) == 1 else spaces.MultiDiscrete(list(counts))
+    return spaces.Box(0.0, 1.0, codec.full_scale.shape, np.float32), actions
+
+
+class SessionEnv(gymnasium.Env[Features, Any]):
+    metadata = {"render_modes": ["ansi", "rgb_array"], "render_fps": 10}  # noqa: RUF012
+
+    def __init__(self, session: Session, preferences: Preferences, render_mode: str | None) -> None:
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise InvalidInputError(f"render_mode must be ansi or rgb_array, not {render_mode!r}")
+        self.render_mode = render_mode
+        self._session, self._preferences = session, preferences
+        self._codec = session.environment.codec
+        self.observation_space, self.action_space = spaces_for(self._codec)
+        self._states: list[Any] = []
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Features, dict[str, Any]]:
+        preferences = self._preferences.updated(self._session.environment, options or {})
+        episode = self._session.reset(preferences.task, seed, adaptive=preferences.adaptive)
+        super().reset(seed=None if seed is None else int(seed))
+        self._preferences, self._states = preferences, [episode.now.state]
+        return self._codec.features(episode.now.observation), episode.info()
+
+    def step(self, action: Any) -> tuple[Features, float, bool, bool, dict[str, Any]]:
+        session, codec = self._session, self._codec
+        episode = session.step(codec.parse_action(action, session.episode.now.observation))
+        state, observation, reward, terminated, truncated = episode.now
+        if self.render_mode == "rgb_array":
+            self._states.append(state)
+        return codec.features(observation), reward, terminated, truncated, episode.info()
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        episode = self._session.episode
+        if self.render_mode == "ansi":
+            return episode.setting.task.render(episode.now.state)
+        return self._codec.picture(episode.setting.task, self._states)

@@ -1,0 +1,196 @@
+"""Moves the domain's nested NamedTuples in and out of flat float64 arrays.
+
+A record's leaves lie `stride` cells apart. With a stride of LANES, neighbouring episodes keep
+each field side by side, and LLVM can step several of them with one instruction. Whole numbers
+are stored by their bits, because AVX2 cannot convert between int64 and float64.
+"""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from itertools import count
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, models, overload, register_model
+
+from aepo.application.arrays import Floats
+
+_INT64 = ir.IntType(64)
+_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+
+
+class Table(types.Type):
+    """A Sequence field: records kept at the end of the array, found by offset and length."""
+
+    def __init__(self, row: Any) -> None:
+        self.row = row
+        super().__init__(f"Table({row})")
+
+
+@register_model(Table)  # type: ignore[untyped-decorator]
+class _TableModel(models.StructModel):
+    def __init__(self, manager: Any, table: Table) -> None:
+        members = [("rows", types.CPointer(types.float64)), ("length", types.int64)]
+        super().__init__(manager, table, members)
+
+
+def compiled_type(annotation: Any) -> Any:
+    if annotation in _SCALARS:
+        return _SCALARS[annotation]
+    if get_origin(annotation) is Sequence:
+        return Table(compiled_type(get_args(annotation)[0]))
+    if issubclass(annotation, IntEnum):
+        return types.IntEnumMember(annotation, types.int64)
+    fields = [compiled_type(field) for field in get_type_hints(annotation).values()]
+    return types.BaseTuple.from_types(fields, annotation)
+
+
+def _width(kind: Any) -> int:
+    if isinstance(kind, types.BaseTuple):
+        return sum(_width(field) for field in kind.types)  # type: ignore[attr-defined]
+    return 2 if isinstance(kind, Table) else 1
+
+
+def width(record: type) -> int:
+    return _width(compiled_type(record))
+
+
+def packer(record: type) -> Callable[[Any], Floats]:
+    """A function that lays one record out with a stride of 1."""
+    outermost = compiled_type(record)
+
+    def pack(value: Any) -> Floats:
+        cells = np.zeros(_width(outermost))
+        tables: list[Floats] = []
+
+        def put(kind: Any, value: Any, into: Floats, places: Iterator[int]) -> None:
+            if isinstance(kind, types.BaseTuple):
+                for field, part in zip(kind.types, value, strict=True):  # type: ignore[attr-defined]
+                    put(field, part, into, places)
+            elif isinstance(kind, Table):
+                put(types.int64, len(cells) + sum(map(len, tables)), into, places)
+                put(types.int64, len(value), into, places)
+                tables.append(np.zeros(len(value) * _width(kind.row)))
+                row_places = count()
+                for row in value:
+                    put(kind.row, row, tables[-1], row_places)
+            else:
+                (into if kind == types.float64 else into.view(np.int64))[next(places)] = value
+
+        put(outermost, value, cells, count())
+        return np.concatenate([cells, *tables])
+
+    return pack
+
+
+def _places(builder: Any, first: Any, stride: int) -> Iterator[Any]:
+    return (builder.gep(first, [_INT64(leaf * stride)], inbounds=True) for leaf in count())
+
+
+def _first_cell(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]], inbounds=True)
+
+
+def _read(context: Any, builder: Any, kind: Any, first: Any, stride: int) -> Any:
+    places = _places(builder, first, stride)
+
+    def read(kind: Any) -> Any:
+        if isinstance(kind, types.BaseTuple):
+            return context.make_tuple(builder, kind, [read(field) for field in kind.types])  # type: ignore[attr-defined]
+        if isinstance(kind, Table):
+            table = cgutils.create_struct_proxy(kind)(context, builder)
+            table.rows = builder.gep(first, [read(types.int64)], inbounds=True)
+            table.length = read(types.int64)
+            return table._getvalue()
+        cell = builder.load(next(places))
+        if kind == types.float64:
+            return cell
+        bits = builder.bitcast(cell, _INT64)
+        return builder.icmp_signed("!=", bits, _INT64(0)) if kind == types.boolean else bits
+
+    return read(kind)
+
+
+def reader(record: type, stride: int) -> Any:
+    """A compiled function from (cells, index of the first leaf) to a record."""
+    kind = compiled_type(record)
+
+    @intrinsic
+    def read(_typing: Any, cells: Any, _index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            first = _first_cell(context, builder, signature, arguments)
+            return _read(context, builder, kind, first, stride)
+
+        return kind(cells, types.int64), generate
+
+    return read
+
+
+def writer(record: type, stride: int) -> Any:
+    """A compiled function of (cells, index of the first leaf, record)."""
+    outermost = compiled_type(record)
+
+    @intrinsic
+    def write(_typing: Any, cells: Any, _index: Any, _value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            places = _places(builder, _first_cell(context, builder, signature, arguments), stride)
+
+            def put(kind: Any, value: Any) -> None:
+                if isinstance(kind, types.BaseTuple):
+                    for position, field in enumerate(kind.types):  # type: ignore[attr-defined]
+                        put(field, builder.extract_value(value, position))
+                    return
+                if kind == types.boolean:
+                    value = builder.zext(value, _INT64)
+                builder.store(builder.bitcast(value, ir.DoubleType()), next(places))
+
+            put(outermost, arguments[2])
+            return context.get_dummy_value()
+
+        return types.none(cells, types.int64, outermost), generate
+
+    return write
+
+
+@intrinsic
+def promise_no_overlap(_typing: Any) -> Any:
+    """Tells LLVM that the calling function's arrays are distinct; it won't vectorise otherwise."""
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        for argument in builder.function.args:
+            if isinstance(argument.type, ir.PointerType):
+                argument.add_attribute("noalias")
+        return context.get_dummy_value()
+
+    return types.none(), generate
+
+
+@intrinsic
+def _row(_typing: Any, table: Any, _index: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        rows = builder.extract_value(arguments[0], 0)
+        offset = builder.mul(arguments[1], _INT64(_width(table.row)))
+        return _read(context, builder, table.row, builder.gep(rows, [offset], inbounds=True), 1)
+
+    return table.row(table, types.int64), generate
+
+
+@intrinsic
+def _length(_typing: Any, table: Any) -> Any:
+    return types.int64(table), lambda _c, builder, _s, arguments: builder.extract_value(
+        arguments[0], 1
+    )
+
+
+@overload(operator.getitem, jit_options={"forceinline": True})
+def _table_getitem(table, index):  # type: ignore[no-untyped-def]
+    return (lambda table, index: _row(table, index)) if isinstance(table, Table) else None
+
+
+@overload(len, jit_options={"forceinline": True})
+def _table_len(table):  # type: ignore[no-untyped-def]
+    return (lambda table: _length(table)) if isinstance(table, Table) else None

@@ -1,0 +1,1 @@
+"""Ports that Python and numpy can serve by themselves."""

@@ -1,0 +1,94 @@
+"""What every environment's codec shares: parsing actions through its pydantic model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Strict, ValidationError
+
+from aepo.application.arrays import Features, Floats
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.task import AnyTask
+
+_LONGEST_QUOTE = 80
+
+
+def _plain(value: object) -> object:
+    return int(value) if isinstance(value, np.integer) else value
+
+
+# Strict, so that True and "1" are refused, yet numpy's integers are welcome.
+WholeNumber = Annotated[int, Strict(), BeforeValidator(_plain)]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def quoted(value: object) -> str:
+    text = " ".join(repr(value).split())
+    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
+
+
+def first_problem(error: ValidationError) -> str:
+    """One line that names the field."""
+    problems = error.errors(include_url=False)
+    # A misspelt key is also a missing one, and the misspelling is the better clue.
+    problem = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
+    field = ".".join(map(str, problem["loc"]))[:_LONGEST_QUOTE]
+    message = problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        message = "unknown key"
+    elif problem["type"] not in ("missing", "json_invalid", "value_error"):
+        message += f", not {quoted(problem['input'])}"
+    return f"{field}: {message}" if field else message
+
+
+class ModelCodec(ABC):
+    option_counts: tuple[int, ...]
+    full_scale: Floats
+    observation_model: type[Any]
+    action_model: type[Any]
+
+    @abstractmethod
+    def observation_array(self, observation: Any) -> Floats: ...
+    @abstractmethod
+    def observation_json(self, observation: Any) -> dict[str, Any]: ...
+    @abstractmethod
+    def action_json(self, action: Any) -> dict[str, Any]: ...
+    @abstractmethod
+    def action_from_numbers(self, numbers: tuple[int, ...], observation: Any) -> Any: ...
+    @abstractmethod
+    def action_from_model(self, model: Any) -> Any: ...
+    @abstractmethod
+    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any: ...
+
+    def features(self, observation: Any) -> Features:
+        return (self.observation_array(observation) * (1.0 / self.full_scale)).astype(np.float32)
+
+    def parse_action(self, given: object, observation: Any) -> Any:
+        if not isinstance(given, self.action_model | Mapping):
+            return self.action_from_numbers(self.checked_numbers(given), observation)
+        try:
+            return self.action_from_model(self.action_model.model_validate(given))
+        except ValidationError as error:
+            raise InvalidInputError(first_problem(error)) from None
+
+    def checked_numbers(self, given: object) -> tuple[int, ...]:
+        listed = given.tolist() if isinstance(given, np.ndarray) else given
+        numbers = tuple(map(_plain, listed if isinstance(listed, list | tuple) else [listed]))
+        counts = self.option_counts
+        if len(numbers) != len(counts) or not all(
+            isinstance(number, int) and not isinstance(number, bool) for number in numbers
+        ):
+            raise InvalidInputError(
+                f"an action is {len(counts)} whole number{'s' * (len(counts) > 1)},"
+                f" not {quoted(given)}"
+            )
+        for name, number, count in zip(
+            self.action_model.model_fields, numbers, counts, strict=False
+        ):
+            if number not in range(count):
+                raise InvalidInputError(f"{name} must be from 0 to {count - 1}, not {number}")
+        return numbers  # type: ignore[return-value]

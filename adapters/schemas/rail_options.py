@@ -1,0 +1,24 @@
+"""The options that a task of the rail accepts."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from pydantic import Field, ValidationError
+
+from aepo.adapters.schemas.codec import Schema, first_problem
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.rail.signals import FULL_SCALE
+from aepo.domain.rail.task import RailTask
+from aepo.domain.task import AnyTask
+
+
+class RailOptions(Schema):
+    escalation: float = Field(0.0, ge=0, le=FULL_SCALE.adversary_threat_level, strict=True)
+
+
+def configure_rail(task: AnyTask, options: Mapping[str, Any]) -> RailTask:
+    try:
+        parsed = RailOptions.model_validate(options)
+    except ValidationError as error:
+        raise InvalidInputError(f"option {first_problem(error)}") from None
+    return cast(RailTask, task).escalated(parsed.escalation)

@@ -1,0 +1,1 @@
+"""Whatever is fitted by gradient descent."""

@@ -1,0 +1,126 @@
+"""Every command's flags. Each command runs from the module of its name."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import NoReturn
+
+from aepo import __version__
+from aepo.application.grading.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
+from aepo.domain.errors import InvalidInputError
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InvalidInputError(f"{message} (see `{self.prog} --help`)")
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.strip().replace("-", "_"), value.strip()
+
+
+def _add_task(command: ArgumentParser) -> None:
+    command.add_argument("--env", default="rail", help="the environment (default: %(default)s)")
+    command.add_argument("--task", help="one task (default: all of them)")
+
+
+def _add_episodes(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--episodes",
+        type=int,
+        default=DEFAULT_EPISODES,
+        metavar="N",
+        help="episodes to score each policy on, for each task (default: %(default)s)",
+    )
+
+
+def _add_audit(command: ArgumentParser, what: str) -> None:
+    command.add_argument("--audit", type=Path, metavar="FILE", help=f"append {what} to this trail")
+
+
+def _add_json(command: ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print one JSON document")
+
+
+def _add_learning(command: ArgumentParser) -> None:
+    _add_task(command)
+    command.add_argument("--agent", choices=["q"], default="q", help="the learner (default: q)")
+    _add_episodes(command)
+
+
+def _train(command: ArgumentParser) -> None:
+    _add_learning(command)
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
+    command.add_argument(
+        "--out",
+        type=Path,
+        default=Path("results"),
+        metavar="DIR",
+        help="where the policy, metrics and plot go (default: %(default)s)",
+    )
+    command.add_argument(
+        "--set",
+        type=_assignment,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change the agent's settings, such as rounds=200",
+    )
+    _add_audit(command, "the q agent's greedy episodes")
+    _add_json(command)
+
+
+def _evaluate(command: ArgumentParser) -> None:
+    _add_task(command)
+    command.add_argument(
+        "--policy",
+        action="extend",
+        nargs="+",
+        required=True,
+        metavar="P",
+        help="random, heuristic, constant:1,1,1,0,0,1, a trained directory or module:callable",
+    )
+    _add_episodes(command)
+    command.add_argument(
+        "--seed",
+        type=int,
+        default=DEFAULT_FIRST_SEED,
+        metavar="N",
+        help="the first episode's seed (default: %(default)s)",
+    )
+    command.add_argument(
+        "--veto",
+        metavar="DIR",
+        help="also score each policy behind the veto of this directory's lag model",
+    )
+    _add_audit(command, "every episode")
+    _add_json(command)
+
+
+def _replay(command: ArgumentParser) -> None:
+    command.add_argument("trail", type=Path, metavar="FILE", help="written with --audit")
+    _add_json(command)
+
+
+_COMMANDS = {
+    "train": (_train, "Train an agent, grade it and plot its progress"),
+    "evaluate": (_evaluate, "Score policies on the same episodes"),
+    "replay": (_replay, "Re-run an audit trail, and confirm it or name the first difference"),
+}
+
+
+def build_parser() -> ArgumentParser:
+    # Without abbreviations, a new flag can never break a script that shortened an old one.
+    parser = _Parser(
+        prog="aepo",
+        description="A simulated payment rail for learning agents. Start with `aepo train`.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"aepo {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (add_flags, job) in _COMMANDS.items():
+        add_flags(commands.add_parser(name, help=job, description=f"{job}.", allow_abbrev=False))
+    return parser

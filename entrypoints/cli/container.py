@@ -1,0 +1,34 @@
+"""The command line's wiring."""
+
+from dependency_injector import containers, providers
+
+from aepo.adapters.files.result_directory import ResultDirectory
+from aepo.application.replay import Replay
+from aepo.application.training.q_learning import QLearner, QSettings
+from aepo.application.training.train import Train
+from aepo.entrypoints.core import CoreContainer as Core
+from aepo.entrypoints.core import on_demand
+from aepo.entrypoints.policy_names import PolicyNames
+
+SETTINGS = {"q": QSettings}
+
+
+@containers.copy(Core)
+class CliContainer(Core):
+    policies = providers.Factory(PolicyNames, Core.randomness)
+    replay = providers.Factory(Replay, Core.catalog, Core.reset_episode, Core.apply_decision)
+    result_directory = providers.Factory(
+        ResultDirectory, draw=on_demand("matplotlib.reward_curve:draw_reward_curve")
+    )
+    world_model = providers.Factory(on_demand("torch.lag_predictor:LagPredictor"))
+    learners = providers.FactoryAggregate(
+        q=providers.Factory(
+            QLearner,
+            simulator=Core.simulator,
+            make_world_model=world_model.provider,
+            make_session=providers.Factory(Core.session, policy="learner").provider,
+            randomness=Core.randomness,
+            clock=Core.clock,
+        ),
+    )
+    train = providers.Factory(Train, Core.evaluate, Core.simulator.provider, Core.randomness)

@@ -1,0 +1,105 @@
+"""Results for people, and as JSON."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_PIPE_WIDTH = 200
+_NOT_MEASURES = {"env", "task", "policy", "episodes", "score", "ci95", "steps", "flags"}
+_NOT_MEASURES |= {"graded_score", "pass_mark", "passed"}
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Without markup, so that names given by users stay text."""
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=width)
+
+
+def print_json(document: Mapping[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def print_table(
+    title: str, text_columns: int, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for number, name in enumerate(header):
+        table.add_column(
+            name, justify="left" if number < text_columns else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*row)
+    out = console()
+    out.print(title, style="bold", soft_wrap=True)
+    out.print(table)
+    out.print()
+
+
+def interval(bounds: Sequence[float], sign: str = "") -> str:
+    return f"{bounds[0]:{sign}.3f} to {bounds[1]:{sign}.3f}"
+
+
+def _measure(name: str, value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.1%}" if name.endswith(("_rate", "_share")) else f"{value:,.1f}"
+
+
+def _verdict(result: Mapping[str, Any]) -> str:
+    verdict = "pass" if result["passed"] else "fail"
+    return f"{result['graded_score']:.3f} {verdict} ({result['pass_mark']:.2f})"
+
+
+def print_evaluation(report: Mapping[str, Any]) -> None:
+    results, first = report["results"], report["results"][0]
+    measures = [name for name in first if name not in _NOT_MEASURES]
+    flags = sorted({flag for result in results for flag in result["flags"]})
+    print_table(
+        "What happened",
+        2,
+        ["task", "policy", *(name.replace("_", " ") for name in measures), *flags],
+        [
+            [
+                result["task"],
+                result["policy"],
+                *(_measure(name, result[name]) for name in measures),
+                *(f"{result['flags'].get(flag, 0):,}" for flag in flags),
+            ]
+            for result in results
+        ],
+    )
+    if differences := report["differences"]:
+        print_table(
+            "Differences on the same seeds",
+            3,
+            ["task", "policy", "against", "gain", "95% interval"],
+            [
+                [
+                    *(each[key] for key in ("task", "policy", "baseline")),
+                    f"{each['difference']:+.3f}",
+                    interval(each["ci95"], "+"),
+                ]
+                for each in differences
+            ],
+        )
+    sample = f"{first['episodes']:,} episodes from seed {report['first_seed']}"
+    print_table(
+        f"Scores on {first['env']}: {sample}",
+        2,
+        ["task", "policy", "score", "95% interval", "graded ten (mark)"],
+        [
+            [
+                each["task"],
+                each["policy"],
+                f"{each['score']:.3f}",
+                interval(each["ci95"]),
+                _verdict(each),
+            ]
+            for each in results
+        ],
+    )

@@ -1,0 +1,44 @@
+"""AEPO: a simulated payment rail. Importing it registers its Gymnasium ids.
+
+The names in `__all__` are the whole public Python interface. Everything under `aepo.domain`,
+`aepo.application`, `aepo.adapters` and `aepo.entrypoints` may change without notice.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
+
+if TYPE_CHECKING:
+    from aepo._api import AEPOAction, AEPOObservation, UnifiedFintechEnv
+
+__version__ = "0.1.0"
+__all__ = [
+    "AEPOAction",
+    "AEPOObservation",
+    "AepoError",
+    "EpisodeNotRunningError",
+    "InvalidInputError",
+    "UnifiedFintechEnv",
+]
+
+
+def _register(gym_id: str, env: str, *, compiled: bool = False) -> None:
+    vector = "aepo._api:make_vector_env" if compiled else None
+    gymnasium.register(gym_id, "aepo._api:GymEnv", vector_entry_point=vector, kwargs={"env": env})
+
+
+_register("aepo/Rail-v0", "rail", compiled=True)
+
+
+def __getattr__(name: str) -> Any:
+    # Loaded on first use, so that `import aepo` costs no more than Gymnasium does.
+    if name in __all__:
+        return getattr(import_module("aepo._api"), name)
+    raise AttributeError(f"module 'aepo' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,49 @@
+"""From what a user calls a policy to the policy."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from aepo.adapters.files.policy_file import read_policy
+from aepo.adapters.python.user_policy import load_user_policy
+from aepo.application.environment import Environment
+from aepo.application.policies.base import Policy
+from aepo.application.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
+from aepo.application.policies.saved import SavedPolicy, restore_lag_model, restore_policy
+from aepo.application.policies.veto import VetoedPolicy
+from aepo.application.ports import RandomSource
+from aepo.domain.errors import InvalidInputError
+
+
+@dataclass(frozen=True)
+class PolicyNames:
+    randomness: RandomSource
+
+    def resolve(self, name: str, environment: Environment) -> Policy:
+        codec = environment.codec
+        if name == "random":
+            return RandomPolicy(codec, self.randomness)
+        if name == "heuristic":
+            return RulePolicy(name, environment.heuristic)
+        if name.startswith("constant:"):
+            parts = re.split(r"[,\s]+", name.removeprefix("constant:").strip())
+            numbers = [int(part) if re.fullmatch(r"-?\d{1,9}", part) else part for part in parts]
+            return ConstantPolicy(codec, codec.checked_numbers(numbers))
+        if name and Path(name).exists():
+            return restore_policy(self.saved(name, environment), name, codec)
+        if re.fullmatch(r"[\w.]+:[\w.]+", name):
+            return load_user_policy(name, codec)
+        raise InvalidInputError(
+            f"unknown policy {name!r}: give random, heuristic, constant:N,N,...,"
+            " a trained directory or module:callable"
+        )
+
+    def saved(self, name: str, environment: Environment) -> SavedPolicy:
+        saved = read_policy(Path(name))
+        if saved.env != environment.name:
+            raise InvalidInputError(f"{name} was trained on {saved.env}, not {environment.name}")
+        return saved
+
+    def vetoed(self, policy: Policy, model_name: str, environment: Environment) -> Policy:
+        model = restore_lag_model(self.saved(model_name, environment), model_name)
+        return VetoedPolicy(policy, model, environment.codec)
