@@ -22,8 +22,9 @@ lint: .venv/.with-test .venv/.with-lint tree
 # mypy, import-linter and editors can't follow the editable install, so link the layers as installed.
 tree:
 	rm -rf $(TREE)/aepo && mkdir -p $(TREE)/aepo
-	cp -rs $(CURDIR)/entrypoints/library/. $(addprefix $(CURDIR)/,domain application adapters entrypoints) $(TREE)/aepo
-	rm -rf $(TREE)/aepo/entrypoints/library
+	cp -rs $(addprefix "$(CURDIR)"/,domain application adapters entrypoints) $(TREE)/aepo
+	mv $(TREE)/aepo/entrypoints/library/* $(TREE)/aepo
+	rmdir $(TREE)/aepo/entrypoints/library
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

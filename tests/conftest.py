@@ -1,0 +1,40 @@
+import json
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+from aepo.entrypoints.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def aepo_cli(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, in an empty directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return Run(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def trained_directory(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("trained")
+    arguments = ["train", "--out", str(directory), "--episodes", "50", "--set", "rounds=80"]
+    assert main(arguments) == 0
+    return directory
