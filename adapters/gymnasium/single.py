@@ -12,7 +12,7 @@ from aepo.application.session import Preferences, Session
 from aepo.domain.errors import InvalidInputError
 
 
-def spaces_for(codec: Codec) -> tuple[spaces.Box, spaces.Space[Any]]:
+def spaces_for(codec: Codec) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     counts = codec.option_counts
     actions = spaces.Discrete(counts[0]) if len(counts) == 1 else spaces.MultiDiscrete(list(counts))
     return spaces.Box(0.0, 1.0, codec.full_scale.shape, np.float32), actions

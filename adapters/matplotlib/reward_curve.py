@@ -8,13 +8,12 @@ from matplotlib.ticker import EngFormatter
 
 from aepo.adapters.matplotlib.style import COLOURS, GREY, as_png, stacked_axes
 
-_SMOOTHING = 25
-
 
 def _trailing_mean(scores: list[float]) -> list[float]:
-    return [
-        float(np.mean(scores[max(0, end - _SMOOTHING) : end])) for end in range(1, len(scores) + 1)
-    ]
+    """Over the latest tenth, so that it keeps up early on and steadies later."""
+    totals, ends = np.cumsum([0.0, *scores]), np.arange(1, len(scores) + 1)
+    starts = np.maximum(0, ends - 3 - ends // 10)
+    return list((totals[ends] - totals[starts]) / (ends - starts))
 
 
 def draw_reward_curve(metrics: Mapping[str, Any]) -> bytes:
@@ -36,18 +35,18 @@ def draw_reward_curve(metrics: Mapping[str, Any]) -> bytes:
     top.plot([], [], ":", color=GREY, label="heuristic on that task")
 
     promotions = [each for each in training["milestones"] if each["kind"] == "promotion"]
-    for number, promotion in enumerate(promotions):
+    for promotion in promotions:
         for each in axes:
             each.axvline(promotion["episodes"], color=GREY, linewidth=0.8, linestyle="--")
-        height = 0.96 - 0.05 * number
-        top.text(promotion["episodes"], height, f" {promotion['text']}", color=GREY, fontsize=9)
+        words = f"{promotion['text']} ".replace(" to", "\nto")
+        top.text(promotion["episodes"], 0.99, words, color=GREY, size=8, va="top", rotation=90)
     if promotions:
         # Promotions come early, and a linear axis would crush them against its left edge.
         top.set_xscale("log")
     if threatened:
         axes[1].set(ylabel="threat level", ylim=(0, 10.5))
     top.set(ylabel="score", ylim=(0, 1))
-    top.legend(loc="lower right", frameon=False, ncols=5)
+    figure.legend(loc="outside lower center", frameon=False, ncols=5)
     env = metrics["results"][0]["env"]
     top.set_title(f"Agent {training['agent']} learning {env}, seed {training['seed']}", loc="left")
     axes[-1].set_xlabel("training episodes" + " (log scale)" * bool(promotions))

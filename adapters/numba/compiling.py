@@ -34,8 +34,9 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 @cache
 def source_fingerprint() -> str:
-    files = [*map(inspect.getfile, _RULES), *sorted(Path(__file__).parent.glob("*.py"))]
-    return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
+    files = [Path(inspect.getfile(module)) for module in _RULES]
+    files += sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 def entry_point(function: Callable[..., Any]) -> Any:

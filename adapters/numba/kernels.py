@@ -120,7 +120,7 @@ def _open_copy(cells: Any, copy: int, seed: int, scratch: Any, numbers: Any) -> 
     """Leaves the first observation in the copy's report."""
     scenario = _read_scenario(numbers, 0)
     block, lane = divmod(copy, LANES)
-    key = np.int64(splitmix.dice_key(np.uint64(seed)))
+    key: Any = np.int64(splitmix.dice_key(np.uint64(seed)))
     _roll_into(scratch, lane, key, OPENING_ROLL)
     opening = _read_opening(scratch, LUCK_AT + lane)
     _roll_into(scratch, lane, key, FIRST_PAYMENT_ROLL)
@@ -139,7 +139,7 @@ def _seen(scratch: Any, lane: int, signal: int) -> Any:
 @entry_point
 def first_bad_action(actions: Any) -> int:
     """The first row with a number out of range, or -1."""
-    bad = False
+    bad: Any = False
     for copy in range(len(actions)):
         for which in range(DECISIONS):
             bad |= np.uint64(actions[_at(copy), which]) >= np.uint64(OPTION_COUNTS[which])

@@ -13,10 +13,14 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 from llvmlite import ir
+from numba import extending
 from numba.core import cgutils, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 from aepo.application.arrays import Floats
+
+# Untyped, because callers of an intrinsic leave out its first parameter.
+intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
 _INT64 = ir.IntType(64)
 _SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
@@ -30,11 +34,11 @@ class Table(types.Type):
         super().__init__(f"Table({row})")
 
 
-@register_model(Table)  # type: ignore[untyped-decorator]
+@register_model(Table)
 class _TableModel(models.StructModel):
     def __init__(self, manager: Any, table: Table) -> None:
         members = [("rows", types.CPointer(types.float64)), ("length", types.int64)]
-        super().__init__(manager, table, members)
+        super().__init__(manager, table, members)  # type: ignore[no-untyped-call]
 
 
 def compiled_type(annotation: Any) -> Any:
@@ -48,9 +52,13 @@ def compiled_type(annotation: Any) -> Any:
     return types.BaseTuple.from_types(fields, annotation)
 
 
+def _is_record(kind: Any) -> bool:
+    return isinstance(kind, types.BaseTuple)
+
+
 def _width(kind: Any) -> int:
-    if isinstance(kind, types.BaseTuple):
-        return sum(_width(field) for field in kind.types)  # type: ignore[attr-defined]
+    if _is_record(kind):
+        return sum(_width(field) for field in kind.types)
     return 2 if isinstance(kind, Table) else 1
 
 
@@ -67,8 +75,8 @@ def packer(record: type) -> Callable[[Any], Floats]:
         tables: list[Floats] = []
 
         def put(kind: Any, value: Any, into: Floats, places: Iterator[int]) -> None:
-            if isinstance(kind, types.BaseTuple):
-                for field, part in zip(kind.types, value, strict=True):  # type: ignore[attr-defined]
+            if _is_record(kind):
+                for field, part in zip(kind.types, value, strict=True):
                     put(field, part, into, places)
             elif isinstance(kind, Table):
                 put(types.int64, len(cells) + sum(map(len, tables)), into, places)
@@ -99,8 +107,8 @@ def _read(context: Any, builder: Any, kind: Any, first: Any, stride: int) -> Any
     places = _places(builder, first, stride)
 
     def read(kind: Any) -> Any:
-        if isinstance(kind, types.BaseTuple):
-            return context.make_tuple(builder, kind, [read(field) for field in kind.types])  # type: ignore[attr-defined]
+        if _is_record(kind):
+            return context.make_tuple(builder, kind, [read(field) for field in kind.types])
         if isinstance(kind, Table):
             table = cgutils.create_struct_proxy(kind)(context, builder)
             table.rows = builder.gep(first, [read(types.int64)], inbounds=True)
@@ -140,8 +148,8 @@ def writer(record: type, stride: int) -> Any:
             places = _places(builder, _first_cell(context, builder, signature, arguments), stride)
 
             def put(kind: Any, value: Any) -> None:
-                if isinstance(kind, types.BaseTuple):
-                    for position, field in enumerate(kind.types):  # type: ignore[attr-defined]
+                if _is_record(kind):
+                    for position, field in enumerate(kind.types):
                         put(field, builder.extract_value(value, position))
                     return
                 if kind == types.boolean:

@@ -34,7 +34,7 @@ def checked_actions(actions: object, copies: int) -> Ints:
             f"actions must be whole numbers of shape ({copies}, {kernels.DECISIONS}),"
             f" not {array.dtype} of shape {array.shape}"
         )
-    numbers: Ints = np.require(array, np.int64, "CAW")
+    numbers: Ints = np.require(array, np.int64, ["C", "A", "W"])
     if (copy := kernels.first_bad_action(numbers)) >= 0:
         raise InvalidInputError(
             f"action {array[copy].tolist()} of copy {copy} is out of range:"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, OPTION_COUNTS, Decis
 from aepo.domain.rail.signals import FULL_SCALE, Signals
 from aepo.domain.task import AnyTask
 
-_TO_FEATURES = 1.0 / np.array(FULL_SCALE)
+_TO_FEATURES = [1.0 / scale for scale in FULL_SCALE]
 
 
 def _gauge(full_scale: float, description: str) -> Any:
@@ -66,7 +67,7 @@ class RailCodec(ModelCodec):
         return np.array(observation)
 
     def features(self, observation: Signals) -> Features:
-        return (np.fromiter(observation, np.float64, 10) * _TO_FEATURES).astype(np.float32)
+        return np.fromiter(map(mul, observation, _TO_FEATURES), np.float32, len(_TO_FEATURES))
 
     def observation_json(self, observation: Signals) -> dict[str, Any]:
         return observation._asdict()

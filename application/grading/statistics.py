@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aepo.application.arrays import Floats
 
 _Z = 1.959964
-_T_BY_DEGREES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+_T_BY_DEGREES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
 
 
 class Estimate(NamedTuple):
@@ -16,7 +16,7 @@ class Estimate(NamedTuple):
 
 
 def student_t(degrees: int) -> float:
-    """The 97.5th percentile. From five degrees on, the series is right to three figures."""
+    """The 97.5th percentile. From six degrees on, the series is right to three figures."""
     series = (
         _Z
         + (_Z**3 + _Z) / (4 * degrees)

@@ -26,7 +26,7 @@ class Planner:
     def observe(self, real: Experience, rows: Ints, columns: Ints) -> None:
         went_on = ~real.terminated
         fraud = real.terminated & (real.true_lag <= self._crash_lag)
-        self._frauds.nudge(rows, columns, fraud * 1.0, _MODEL_RATE, _MODEL_DOUBT)
+        self._frauds.nudge(rows, columns, fraud.astype(float), _MODEL_RATE, _MODEL_DOUBT)
         self._rewards.nudge(
             rows[went_on], columns[went_on], real.rewards[went_on], _MODEL_RATE, _MODEL_DOUBT
         )

@@ -1,14 +1,15 @@
 """Tabular Q-learning up the curriculum, with a lag model trained beside it for planning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
 from aepo.application.environment import Environment
 from aepo.application.policies.base import BatchActor, Choices
+from aepo.application.policies.lag_model import LagModel
 from aepo.application.policies.q_table import (
     COLUMN_COUNTS,
     QPolicy,
@@ -36,17 +37,25 @@ from aepo.domain.task import AnyTask
 class QSettings:
     rounds: int = setting(900, 1, 1_000_000, "batches of episodes to learn from")
     batch: int = setting(256, 1, 16_384, "episodes in a round")
-    discount: float = setting(0.97, 0, 0.999, "weight of the next step against this one")
-    trace: float = setting(0.8, 0, 1, "lambda: trust in real returns over the table")
+    discount: float = setting(0.95, 0, 0.999, "weight of the next step against this one")
+    trace: float = setting(0.9, 0, 1, "lambda: trust in real returns over the table")
     first_rate: float = setting(0.25, 0, 0.25, "learning rate at the start")
     last_rate: float = setting(0.02, 0, 0.25, "learning rate at the end")
     doubt: float = setting(8.0, 0.001, 10_000, "visits at which a cell moves half as far")
-    first_exploration: float = setting(0.4, 0, 1, "chance of a random choice at the start")
-    last_exploration: float = setting(0.02, 0, 1, "chance of a random choice at the end")
+    first_exploration: float = setting(0.15, 0, 1, "chance of a random choice at the start")
+    last_exploration: float = setting(0.01, 0, 1, "chance of a random choice at the end")
     planning: float = setting(0.25, 0, 1, "imagined steps for each real one; 0 turns Dyna-Q off")
 
     def __post_init__(self) -> None:
         check_ranges(self)
+
+    def at(self, round_number: int) -> tuple[float, float]:
+        """The chance of exploring, and the learning rate."""
+        done = round_number / self.rounds
+        return (
+            np.interp(done, (0, 1), (self.first_exploration, self.last_exploration)),
+            np.interp(done, (0, 1), (self.first_rate, self.last_rate)),
+        )
 
 
 def exploring(tables: QTables, chance: float, generator: np.random.Generator) -> BatchActor:
@@ -75,6 +84,31 @@ def lambda_returns(real: Experience, next_values: Floats, settings: QSettings) -
     return targets
 
 
+class TaskLearner:
+    """One task's tables, which start as a copy of those of the task before it."""
+
+    def __init__(self, task: RailTask, earlier: QTables, settings: QSettings) -> None:
+        self.tables = QTables(earlier.tables)
+        self._planner = Planner(task.scenario.rules.queue.crash_lag, settings.discount)
+        self._settings = settings
+
+    def update(
+        self, real: Experience, model: LagModel, rate: float, generator: np.random.Generator
+    ) -> None:
+        tables, settings = self.tables, self._settings
+        rows, columns = rows_for(real.signals), columns_for(real.actions)
+        targets = lambda_returns(real, tables.best_values(rows_for(real.next_signals)), settings)
+        steps: Sequence[Any] = (rows, columns, targets)
+        if count := int(settings.planning * len(rows)):
+            self._planner.observe(real, rows, columns)
+            imagined = self._planner.imagine(
+                real, rows, columns, targets, tables, model, count, generator
+            )
+            steps = [np.concatenate(pair) for pair in zip(steps, imagined, strict=True)]
+        rows, columns, targets = steps
+        tables.nudge(rows, columns, targets, rate, settings.doubt)
+
+
 @dataclass(frozen=True)
 class QLearner:
     settings: QSettings
@@ -93,73 +127,37 @@ class QLearner:
         world_model = self.make_world_model(seed)
         session = self.make_session(environment)
         journal = Journal(watcher, self.clock, settings.rounds)
-        snapshots: dict[str, QTables] = {}
-        planners: dict[str, Planner] = {}
-        greedy = QPolicy("trained", environment.codec, snapshots)
+        unlocked: dict[str, TaskLearner] = {}
+        latest = QTables()
 
         for round_number in range(settings.rounds):
             # One greedy episode a round answers to the curriculum and the adversary.
-            lead_seed = int(training_seeds(generator, 1)[0])
-            lead = session.reset(task, lead_seed, adaptive=True)
-            current = cast(RailTask, lead.setting.task)
-            if current.name not in snapshots:
-                if snapshots:
-                    journal.promoted(current.name)
-                snapshots[current.name] = QTables(
-                    snapshots[[*snapshots][-1]].tables if snapshots else None
-                )
-                planners[current.name] = Planner(
-                    current.scenario.rules.queue.crash_lag, settings.discount
-                )
-            act = greedy.start(current, lead_seed)
+            lead = session.reset(task, int(training_seeds(generator, 1)[0]), adaptive=True)
+            played = cast(RailTask, lead.setting.task)
+            if played.name not in unlocked:
+                if unlocked:
+                    journal.promoted(played.name)
+                unlocked[played.name] = TaskLearner(played, latest, settings)
+                latest = unlocked[played.name].tables
+            greedy = QPolicy("trained", environment.codec, {played.name: latest})
+            act = greedy.start(played, lead.setting.seed)
             while not lead.done:
                 lead = session.step(act(lead.now.observation).action)
 
             # Every other round rehearses an unlocked task as it is graded: unescalated.
-            played = current
             if round_number % 2:
-                name = [*snapshots][round_number // 2 % len(snapshots)]
+                name = [*unlocked][round_number // 2 % len(unlocked)]
                 played = cast(RailTask, task or environment.task(name))
-            done = round_number / settings.rounds
-            chance = np.interp(
-                done, (0, 1), (settings.first_exploration, settings.last_exploration)
-            )
+            learner, (chance, rate) = unlocked[played.name], settings.at(round_number)
             batch = self.simulator.open(played, training_seeds(generator, settings.batch))
-            real = gather(batch, exploring(snapshots[played.name], chance, generator))
+            real = gather(batch, exploring(learner.tables, chance, generator))
             world_model.learn(real.signals, real.actions, real.true_lag)
-            self._update(
-                snapshots[played.name], planners[played.name], world_model, real, done, generator
-            )
+            learner.update(real, world_model.frozen(), rate, generator)
             journal.round_played(lead, real, played.scenario.rules.fraud)
 
-        arrays = {}
-        for name, tables in snapshots.items():
-            arrays.update(grouped(name, tables.tables))
-        saved = SavedPolicy("q", environment.name, tuple(snapshots), asdict(settings), arrays)
+        snapshots = (grouped(name, each.tables.tables) for name, each in unlocked.items())
+        arrays = {key: table for snapshot in snapshots for key, table in snapshot.items()}
+        saved = SavedPolicy("q", environment.name, tuple(unlocked), asdict(settings), arrays)
         return Learned(
             with_lag_model(saved, world_model.frozen()), journal.curve, journal.milestones
         )
-
-    def _update(
-        self,
-        tables: QTables,
-        planner: Planner,
-        world_model: WorldModel,
-        real: Experience,
-        done: float,
-        generator: np.random.Generator,
-    ) -> None:
-        settings = self.settings
-        rows, columns = rows_for(real.signals), columns_for(real.actions)
-        targets = lambda_returns(real, tables.best_values(rows_for(real.next_signals)), settings)
-        if count := int(settings.planning * len(rows)):
-            planner.observe(real, rows, columns)
-            model = world_model.frozen()
-            imagined = planner.imagine(
-                real, rows, columns, targets, tables, model, count, generator
-            )
-            rows, columns, targets = map(
-                np.concatenate, zip((rows, columns, targets), imagined, strict=True)
-            )
-        rate = np.interp(done, (0, 1), (settings.first_rate, settings.last_rate))
-        tables.nudge(rows, columns, targets, rate, settings.doubt)

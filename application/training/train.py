@@ -7,6 +7,7 @@ from typing import Any
 from aepo.application.environment import Environment
 from aepo.application.grading.evaluate import DEFAULT_EPISODES, Evaluate, check_episodes
 from aepo.application.grading.report import evaluation_json
+from aepo.application.policies.base import Policy
 from aepo.application.policies.baselines import RandomPolicy, RulePolicy
 from aepo.application.policies.saved import has_lag_model, restore_lag_model, restore_policy
 from aepo.application.ports import RandomSource
@@ -44,7 +45,7 @@ class Train:
         tasks = [task] if task else environment.tasks
         random = RandomPolicy(environment.codec, self.randomness)
         trained = restore_policy(saved, "trained", environment.codec)
-        policies = [random, RulePolicy("heuristic", environment.heuristic), trained]
+        policies: list[Policy] = [random, RulePolicy("heuristic", environment.heuristic), trained]
         metrics = {"version": METRICS_VERSION} | evaluation_json(
             self.evaluate(tasks, policies, episodes)
         )
