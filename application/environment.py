@@ -25,6 +25,8 @@ class Environment:
     """Applies a task's options: the inverse of `Task.options`."""
     campaign: Campaign | None = None
     compiled: bool = False
+    recall: str = "none"
+    """What PPO is shown of its own past: a key of `policies.recall.RECALLS`."""
 
     def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
         """The first task, unless another is named."""

@@ -46,6 +46,9 @@ class CoreContainer(containers.DeclarativeContainer):
     clock = providers.Singleton(MonotonicClock)
     audit = providers.Singleton(_audit_trail, audit_path, catalog)
     simulator = providers.Singleton(on_demand("numba.simulator:CompiledSimulator"))
+    vector_env = providers.Factory(
+        on_demand("gymnasium.vector:CompiledVectorEnv"), randomness=randomness
+    )
 
     reset_episode = providers.Singleton(ResetEpisode, randomness, audit)
     apply_decision = providers.Singleton(ApplyDecision, audit)

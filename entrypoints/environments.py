@@ -17,5 +17,6 @@ ENVIRONMENTS = (
         configure=configure_rail,
         campaign=RailCampaign(CLASSIC_TASKS),
         compiled=True,
+        recall="rail",
     ),
 )

@@ -37,8 +37,8 @@ class CompiledVectorEnv(VectorEnv[Any, Any, Any]):
         randomness: RandomSource,
         task: AnyTask,
         num_envs: int,
-        threads: int,
-        autoreset_mode: AutoresetMode | str,
+        threads: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.num_envs = _checked_count("num_envs", num_envs, MAX_COPIES)
         self._threads = _checked_count("threads", threads, MAX_THREADS)

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from aepo.adapters.torch.seeding import seeded_torch
 from aepo.application.arrays import Floats, Ints
 from aepo.application.policies.lag_model import HIDDEN_UNITS, INPUTS, LAG, LagModel, model_inputs
 
@@ -22,12 +23,9 @@ _OUTPUT_UNIT = 200.0
 
 class LagPredictor:
     def __init__(self, seed: int) -> None:
-        # More threads only slow a network this small, and would change the order of its sums.
-        torch.set_num_threads(1)
-        with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
-            self._hidden, self._output = nn.Linear(INPUTS, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 1)
-        self._network = nn.Sequential(self._hidden, nn.ReLU(), self._output)
+        with seeded_torch(seed):
+            hidden, output = nn.Linear(INPUTS, HIDDEN_UNITS), nn.Linear(HIDDEN_UNITS, 1)
+        self._network = nn.Sequential(hidden, nn.ReLU(), output)
         self._optimiser = torch.optim.Adam(self._network.parameters(), _LEARNING_RATE)
         self._generator = np.random.default_rng(seed)
         self._memory = np.zeros((_MEMORY, INPUTS + 1), np.float32)

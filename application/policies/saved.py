@@ -7,7 +7,9 @@ import numpy as np
 
 from aepo.application.policies.base import Policy
 from aepo.application.policies.lag_model import LagModel
+from aepo.application.policies.network import NetworkPolicy
 from aepo.application.policies.q_table import QPolicy, QTables
+from aepo.application.policies.recall import RECALLS
 from aepo.application.ports import Codec
 from aepo.domain.errors import InvalidInputError
 
@@ -50,4 +52,6 @@ def restore_lag_model(saved: SavedPolicy, name: str) -> LagModel:
 def restore_policy(saved: SavedPolicy, name: str, codec: Codec) -> Policy:
     if saved.agent == "q":
         return QPolicy(name, codec, {task: QTables(group(saved, task)) for task in saved.tasks})
+    if saved.agent == "ppo" and saved.settings["recall"] in RECALLS:
+        return NetworkPolicy(name, codec, group(saved, "actor"), saved.settings["recall"])
     raise InvalidInputError(f"{name} holds an agent that this version doesn't know: {saved.agent}")

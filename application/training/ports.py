@@ -52,6 +52,13 @@ class WorldModel(Protocol):
     def frozen(self) -> LagModel: ...
 
 
+class Checkpoints(Protocol):
+    """`run` is any text that tells one training from every other."""
+
+    def load(self, run: str) -> SavedPolicy | None: ...
+    def save(self, run: str, state: SavedPolicy) -> None: ...
+
+
 class ResultStore(Protocol):
     def check_writable(self) -> None: ...
 

@@ -9,12 +9,17 @@ from aepo.application.grading.evaluate import DEFAULT_EPISODES, Evaluate, check_
 from aepo.application.grading.report import evaluation_json
 from aepo.application.policies.base import Policy
 from aepo.application.policies.baselines import RandomPolicy, RulePolicy
-from aepo.application.policies.saved import has_lag_model, restore_lag_model, restore_policy
+from aepo.application.policies.saved import (
+    has_lag_model,
+    restore_lag_model,
+    restore_policy,
+    with_lag_model,
+)
 from aepo.application.ports import RandomSource
 from aepo.application.seeds import checked_seed
 from aepo.application.simulator import Simulator
-from aepo.application.training.lag_check import held_out_errors
-from aepo.application.training.ports import Learner, ResultStore, Watcher
+from aepo.application.training.lag_fitting import fit_lag_model, held_out_errors
+from aepo.application.training.ports import Learner, ResultStore, Watcher, WorldModel
 from aepo.domain.task import AnyTask
 
 METRICS_VERSION = 1
@@ -24,6 +29,7 @@ METRICS_VERSION = 1
 class Train:
     evaluate: Evaluate
     make_simulator: Callable[[], Simulator]
+    make_world_model: Callable[[int], WorldModel]
     randomness: RandomSource
 
     def __call__(
@@ -49,9 +55,16 @@ class Train:
         metrics = {"version": METRICS_VERSION} | evaluation_json(
             self.evaluate(tasks, policies, episodes)
         )
-        if has_lag_model(saved):
-            model = restore_lag_model(saved, "trained")
-            errors = held_out_errors(model, self.make_simulator(), tasks, [random, trained])
+        if environment.compiled:
+            simulator, players = self.make_simulator(), [random, trained]
+            if not has_lag_model(saved):
+                world_model, generator = (
+                    self.make_world_model(seed),
+                    self.randomness.generator(seed),
+                )
+                model = fit_lag_model(world_model, simulator, tasks, players, generator)
+                saved = with_lag_model(saved, model)
+            errors = held_out_errors(restore_lag_model(saved, "trained"), simulator, tasks, players)
             metrics["world_model"] = errors._asdict()
         metrics["training"] = {
             "agent": saved.agent,

@@ -46,7 +46,10 @@ def _add_json(command: ArgumentParser) -> None:
 
 def _add_learning(command: ArgumentParser) -> None:
     _add_task(command)
-    command.add_argument("--agent", choices=["q"], default="q", help="the learner (default: q)")
+    command.add_argument(
+        "--agent", choices=["q", "ppo"], default="q", help="the learner (default: q)"
+    )
+    command.add_argument("--device", default="cpu", help="where ppo trains, such as cuda")
     _add_episodes(command)
 
 
@@ -68,6 +71,9 @@ def _train(command: ArgumentParser) -> None:
         default=[],
         metavar="NAME=VALUE",
         help="change the agent's settings, such as rounds=200",
+    )
+    command.add_argument(
+        "--resume", action="store_true", help="go on from an interrupted ppo run's checkpoint"
     )
     _add_audit(command, "the q agent's greedy episodes")
     _add_json(command)

@@ -4,13 +4,14 @@ from dependency_injector import containers, providers
 
 from aepo.adapters.files.result_directory import ResultDirectory
 from aepo.application.replay import Replay
+from aepo.application.training.ppo_settings import PpoSettings
 from aepo.application.training.q_learning import QLearner, QSettings
 from aepo.application.training.train import Train
 from aepo.entrypoints.core import CoreContainer as Core
 from aepo.entrypoints.core import on_demand
 from aepo.entrypoints.policy_names import PolicyNames
 
-SETTINGS = {"q": QSettings}
+SETTINGS: dict[str, type] = {"q": QSettings, "ppo": PpoSettings}
 
 
 @containers.copy(Core)
@@ -21,14 +22,20 @@ class CliContainer(Core):
         ResultDirectory, draw=on_demand("matplotlib.reward_curve:draw_reward_curve")
     )
     world_model = providers.Factory(on_demand("torch.lag_predictor:LagPredictor"))
-    learners = providers.FactoryAggregate(
-        q=providers.Factory(
-            QLearner,
-            simulator=Core.simulator,
-            make_world_model=world_model.provider,
-            make_session=providers.Factory(Core.session, policy="learner").provider,
-            randomness=Core.randomness,
-            clock=Core.clock,
-        ),
+    q_learner = providers.Factory(
+        QLearner,
+        simulator=Core.simulator,
+        make_world_model=world_model.provider,
+        make_session=providers.Factory(Core.session, policy="learner").provider,
+        randomness=Core.randomness,
+        clock=Core.clock,
     )
-    train = providers.Factory(Train, Core.evaluate, Core.simulator.provider, Core.randomness)
+    ppo_learner = providers.Factory(
+        on_demand("torch.ppo:PpoLearner"),
+        make_vector=Core.vector_env.provider,
+        runner=Core.runner,
+        clock=Core.clock,
+    )
+    train = providers.Factory(
+        Train, Core.evaluate, Core.simulator.provider, world_model.provider, Core.randomness
+    )

@@ -2,16 +2,16 @@
 
 from argparse import Namespace
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
-from aepo.adapters.files.result_directory import PLOT_FILE, ResultDirectory
-from aepo.application.training.settings import settings_from_text
-from aepo.entrypoints.cli.container import SETTINGS, CliContainer
+from aepo.adapters.files.result_directory import PLOT_FILE
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json
 from aepo.entrypoints.cli.progress import TrainingProgress
+from aepo.entrypoints.cli.training_run import TrainingRun, carry_out
 
 
-def _print_findings(metrics: Mapping[str, Any], store: ResultDirectory) -> None:
+def _print_findings(metrics: Mapping[str, Any], out: Path) -> None:
     training = metrics["training"]
     print(
         f"Trained on {training['episodes']:,} episodes ({training['steps']:,} steps)"
@@ -26,26 +26,29 @@ def _print_findings(metrics: Mapping[str, Any], store: ResultDirectory) -> None:
     if (model := metrics.get("world_model")) and model["persistence_mse"]:
         ratio = model["mse"] / model["persistence_mse"]
         print(f'The lag model\'s held-out squared error is {ratio:.2f} of "next lag = this lag".')
-    print(f"The policy is {store.path}, and the plot is {store.path / PLOT_FILE}.")
+    print(f"The policy is {out}, and the plot is {out / PLOT_FILE}.")
 
 
 def run(arguments: Namespace) -> int:
-    # Only the learner is audited: grading thousands of episodes into the trail would bury it.
-    container = CliContainer()
-    environment = container.catalog().named(arguments.env)
-    task = None if arguments.task is None else environment.task(arguments.task)
-    settings = settings_from_text(SETTINGS[arguments.agent], dict(arguments.set))
-    learner = CliContainer(audit_path=arguments.audit).learners(arguments.agent, settings)
-    store = container.result_directory(arguments.out)
+    training = TrainingRun(
+        arguments.env,
+        arguments.task,
+        {},
+        arguments.agent,
+        dict(arguments.set),
+        arguments.seed,
+        arguments.episodes,
+        arguments.device,
+    )
     with TrainingProgress() as progress:
-        metrics = container.train()(
-            learner, environment, task, arguments.seed, store, progress, arguments.episodes
+        metrics, earlier = carry_out(
+            training, arguments.out, progress, resume=arguments.resume, audit=arguments.audit
         )
-    if store.earlier:
-        console(stderr=True).print(f"The earlier result is kept in {store.earlier}.")
+    if earlier:
+        console(stderr=True).print(f"The earlier result is kept in {earlier}.")
     if arguments.json:
         print_json(metrics)
     else:
         print_evaluation(metrics)
-        _print_findings(metrics, store)
+        _print_findings(metrics, arguments.out)
     return 0

@@ -21,7 +21,7 @@ def _open(env: str, audit: FilePath | None, options: dict[str, Any]) -> tuple[Se
     container = LibraryContainer(audit_path=audit)
     environment = container.catalog().named(env)
     preferences = Preferences().updated(environment, options)
-    return container.session(environment), preferences
+    return container.callers_session(environment), preferences
 
 
 class GymEnv(SessionEnv):

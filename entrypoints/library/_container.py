@@ -2,11 +2,9 @@
 
 from dependency_injector import containers, providers
 
-from aepo.entrypoints.core import CoreContainer, on_demand
+from aepo.entrypoints.core import CoreContainer
 
 
 @containers.copy(CoreContainer)
 class LibraryContainer(CoreContainer):
-    vector_env = providers.Factory(
-        on_demand("gymnasium.vector:CompiledVectorEnv"), randomness=CoreContainer.randomness
-    )
+    callers_session = providers.Factory(CoreContainer.session, policy="python")

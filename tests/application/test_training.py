@@ -9,7 +9,7 @@ from aepo.application.grading.evaluate import Evaluate
 from aepo.application.policies.q_table import QTables, actions_for, columns_for, rows_for
 from aepo.application.policies.saved import SavedPolicy, restore_lag_model, restore_policy
 from aepo.application.seeds import FIRST_TRAINING_SEED
-from aepo.application.training import lag_check
+from aepo.application.training import lag_fitting
 from aepo.application.training.dyna import Planner
 from aepo.application.training.experience import Experience
 from aepo.application.training.q_learning import QLearner, QSettings, lambda_returns
@@ -60,10 +60,12 @@ def test_the_seed_and_planning_decide_the_tables():
 
 
 def test_train_grades_what_it_saves(monkeypatch):
-    monkeypatch.setattr(lag_check, "HELD_OUT_EPISODES", 3)
+    monkeypatch.setattr(lag_fitting, "HELD_OUT_EPISODES", 3)
     store, watcher, task = fakes.MemoryStore(), fakes.ListWatcher(), RAIL.task("easy")
     evaluate = Evaluate(fakes.make_runner())
-    train = Train(evaluate, fakes.InterpretedSimulator, fakes.FakeRandomSource())
+    train = Train(
+        evaluate, fakes.InterpretedSimulator, fakes.FakeWorldModel, fakes.FakeRandomSource()
+    )
     metrics = train(make_learner(rounds=30), RAIL, task, 0, store, watcher, episodes=4)
 
     random, _, trained = metrics["results"]

@@ -1,0 +1,75 @@
+"""Plays one round on Gymnasium vector environments, and estimates each step's advantage."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium.vector import VectorEnv
+
+from aepo.adapters.torch.actor_critic import ActorCritic
+from aepo.application.arrays import Bools, Features, Floats, Ints
+from aepo.application.policies.recall import Recall
+from aepo.application.training.experience import training_seeds
+
+
+class Rollout(NamedTuple):
+    """By step and copy. `inputs` has one step more: what the last action led to."""
+
+    inputs: Features
+    actions: Ints
+    rewards: Floats
+    terminated: Bools
+    ended: Bools
+
+    @property
+    def played(self) -> Bools:
+        """The step after an ending only resets that copy, and teaches nothing."""
+        return np.concatenate([np.ones_like(self.ended[:1]), ~self.ended[:-1]])
+
+
+@torch.inference_mode()
+def _sample(network: ActorCritic, inputs: Features, generator: np.random.Generator) -> Ints:
+    standardised = network.standardised(torch.from_numpy(inputs).to(network.centre.device))
+    cumulative = network.log_chances(standardised).exp().cumsum(0).cpu().numpy()
+    draws = generator.random(cumulative.shape[1:], np.float32) * cumulative[-1]
+    actions: Ints = np.ascontiguousarray((cumulative < draws).sum(0).T)
+    return actions
+
+
+def play(
+    vectors: Sequence[VectorEnv[Any, Any, Any]],
+    network: ActorCritic,
+    recall: Recall,
+    steps: int,
+    generator: np.random.Generator,
+) -> Rollout:
+    """Every round opens new episodes, so it depends on the network and the generator alone."""
+    edges = np.cumsum([0, *(each.num_envs for each in vectors)])
+    seeds = training_seeds(generator, len(vectors)).tolist()
+    features = np.concatenate(
+        [each.reset(seed=seed)[0] for each, seed in zip(vectors, seeds, strict=True)]
+    )
+    ended = np.zeros(len(features), dtype=np.bool_)
+    nothing = np.zeros((len(features), network.no_such_option.shape[1]), dtype=np.int64)
+    inputs, records = [recall.inputs(features, nothing, ~ended)], []
+    for _ in range(steps):
+        actions = _sample(network, inputs[-1], generator)
+        results = [
+            each.step(actions[first:last].reshape(each.action_space.shape or ()))[:4]
+            for each, first, last in zip(vectors, edges, edges[1:], strict=False)
+        ]
+        features, rewards, terminated, truncated = map(np.concatenate, zip(*results, strict=True))
+        inputs.append(recall.inputs(features, actions, fresh=ended))
+        ended = terminated | truncated
+        records.append((actions, rewards, terminated, ended))
+    return Rollout(np.stack(inputs), *map(np.stack, zip(*records, strict=True)))
+
+
+def advantages(rollout: Rollout, values: Features, discount: float, trace: float) -> Floats:
+    """Generalised advantage estimation. A terminated episode is worth nothing more, but a truncated
+    one is worth the value of its last observation, which a next-step reset leaves in `values`."""
+    surprises = rollout.rewards + discount * values[1:] * ~rollout.terminated - values[:-1]
+    for step in reversed(range(len(surprises) - 1)):
+        surprises[step] += discount * trace * surprises[step + 1] * ~rollout.ended[step]
+    return np.asarray(surprises)
