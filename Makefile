@@ -10,7 +10,7 @@ run: .venv/.with-run
 test: .venv/.with-test
 	$(BIN)/pytest --cov
 
-test-slow: .venv/.with-test
+test-slow: .venv/.with-test .venv/.with-slow
 	$(BIN)/pytest -m slow
 
 lint: .venv/.with-test .venv/.with-lint tree

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from aepo.application.operation import Operation
 from aepo.application.ports import Codec
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.task import AnyTask, Campaign
@@ -27,6 +28,10 @@ class Environment:
     compiled: bool = False
     recall: str = "none"
     """What PPO is shown of its own past: a key of `policies.recall.RECALLS`."""
+    reward_range: tuple[float, float] | None = None
+    """The least and most that a step can earn, for the server's schemas."""
+    operations: tuple[Operation, ...] = ()
+    """Its own routes and MCP tools, beyond those that every environment has."""
 
     def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
         """The first task, unless another is named."""

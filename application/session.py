@@ -29,6 +29,10 @@ class Session:
             raise EpisodeNotRunningError("there is no episode yet: reset first")
         return self._episode
 
+    @property
+    def running(self) -> bool:
+        return self._episode is not None and not self._episode.done
+
     def reset(
         self,
         task: AnyTask | None = None,

@@ -17,6 +17,7 @@ ENVIRONMENTS = (
         configure=configure_rail,
         campaign=RailCampaign(CLASSIC_TASKS),
         compiled=True,
+        reward_range=(0.0, 1.0),
         recall="rail",
     ),
 )

@@ -7,6 +7,7 @@ from typing import NoReturn
 from aepo import __version__
 from aepo.application.grading.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
 from aepo.domain.errors import InvalidInputError
+from aepo.entrypoints.cli.serving_arguments import add_serve_flags
 
 
 class _Parser(ArgumentParser):
@@ -114,6 +115,7 @@ def _replay(command: ArgumentParser) -> None:
 _COMMANDS = {
     "train": (_train, "Train an agent, grade it and plot its progress"),
     "evaluate": (_evaluate, "Score policies on the same episodes"),
+    "serve": (add_serve_flags, "Serve every environment over HTTP, WebSocket and MCP"),
     "replay": (_replay, "Re-run an audit trail, and confirm it or name the first difference"),
 }
 

@@ -1,0 +1,1 @@
+"""The HTTP server: its wiring and its process."""

@@ -1,0 +1,41 @@
+"""The server's wiring."""
+
+from typing import Any
+
+from dependency_injector import containers, providers
+
+from aepo import __version__
+from aepo.adapters.fastapi.app import build_app
+from aepo.adapters.fastapi.service import Seat, Service
+from aepo.application.episodes import ApplyDecision, CloseEpisode, NoAuditTrail, ResetEpisode
+from aepo.application.grading.baseline import Baseline
+from aepo.application.grading.evaluate import Evaluate
+from aepo.application.grading.runners import InterpretedRunner
+from aepo.application.lobby import DEFAULT_CAPACITY, DEFAULT_IDLE_SECONDS, Lobby
+from aepo.application.ports import RandomSource
+from aepo.entrypoints.core import CoreContainer as Core
+from aepo.entrypoints.policy_names import PolicyNames
+
+
+def _baseline(randomness: RandomSource) -> Baseline:
+    """Interpreted, so that no request waits for a compiler, and no part of the players' trail."""
+    unaudited = NoAuditTrail()
+    runner = InterpretedRunner(
+        ResetEpisode(randomness, unaudited), ApplyDecision(unaudited), CloseEpisode(unaudited)
+    )
+    return Baseline(Evaluate(runner), PolicyNames(randomness).resolve)
+
+
+@containers.copy(Core)
+class ServerContainer(Core):
+    token: providers.Provider[Any] = providers.Object(None)
+    capacity = providers.Object(DEFAULT_CAPACITY)
+    idle_seconds = providers.Object(DEFAULT_IDLE_SECONDS)
+
+    seat = providers.Factory(Seat, Core.session.provider)
+    lobby: providers.Provider[Lobby[Seat]] = providers.Singleton(
+        Lobby, seat.provider, Core.clock, Core.randomness, capacity, idle_seconds
+    )
+    service = providers.Singleton(Service, lobby)
+    baseline = providers.Factory(_baseline, Core.randomness)
+    app = providers.Singleton(build_app, Core.catalog, service, baseline, __version__, token)

@@ -1,0 +1,119 @@
+import asyncio
+import json
+import signal
+
+import httpx2
+import pytest
+from fakes import RAIL
+from serving import ACTION, ask, essentials, in_process, running_server
+from websockets.asyncio.client import connect as connect_async
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+
+async def play_over_socket(server, seed, actions, everyone):
+    async with connect_async(server.ws, proxy=None, open_timeout=120) as socket:
+        await everyone.wait()
+        seen = []
+        for kind, data in [("reset", {"task": "hard", "seed": seed})] + [
+            ("step", action) for action in actions
+        ]:
+            await socket.send(json.dumps({"type": kind, "data": data}))
+            seen.append(essentials(json.loads(await socket.recv())["data"]))
+        return seen
+
+
+async def play_over_http(server, seed, actions, everyone):
+    async with httpx2.AsyncClient(
+        base_url=server.url, trust_env=False, verify=False, timeout=120
+    ) as client:
+        client.headers["X-Session-Id"] = (await client.post("/sessions")).json()["session_id"]
+        await everyone.wait()
+        replies = [await client.post("/reset", json={"task": "hard", "seed": seed})]
+        replies += [await client.post("/step", json={"action": action}) for action in actions]
+        return [essentials(reply.json()) for reply in replies]
+
+
+@pytest.mark.parametrize("clients", [4, pytest.param(256, marks=pytest.mark.slow)])
+def test_clients_at_once_get_their_seeds_episodes_and_an_audit_trail(clients, aepo_cli):
+    episodes = [in_process(RAIL, RAIL.task("hard"), seed) for seed in range(clients)]
+
+    async def crowd(play):
+        everyone = asyncio.Barrier(clients)
+        return await asyncio.gather(
+            *(play(server, seed, actions, everyone) for seed, (actions, _) in enumerate(episodes))
+        )
+
+    with running_server("--audit", "trail.jsonl") as server:
+        for play in (play_over_socket, play_over_http):
+            assert asyncio.run(crowd(play)) == [seen for _, seen in episodes]
+        assert len(server.log("episode ended")) == 2 * clients
+    assert aepo_cli("replay", "trail.jsonl", "--json").json["episodes"] == 2 * clients
+
+
+def test_the_token_covers_every_port_and_the_socket_and_a_signal_stops_it_cleanly(aepo_cli):
+    bearer = {"Authorization": "Bearer s3cret"}
+    with running_server("--port", 0, token="s3cret") as server, httpx2.Client(trust_env=False) as c:
+        assert c.get(f"{server.url}/health").json()["status"] == "healthy"
+        first, second = (entry["url"] for entry in server.log("listening"))
+        assert first.startswith("http://127.0.0.1:")
+        assert c.post(f"{first}/reset").status_code == 401
+        assert c.get(f"{second}/envs/rail/state", headers={"Authorization": "Bearer x"}).is_error
+        assert c.post(f"{second}/reset", headers=bearer).status_code == 200
+        with pytest.raises(InvalidStatus, match="401"), connect(server.ws, proxy=None):
+            pass
+        taken = aepo_cli("serve", "--port", first.rpartition(":")[2])
+        assert (taken.code, "already in use" in taken.err) == (1, True)
+
+        with connect(server.ws, proxy=None, additional_headers=bearer) as socket:
+            assert ask(socket, "reset")["reward"] is None
+            server.process.send_signal(signal.SIGTERM)
+            with pytest.raises(ConnectionClosed, match="1012"):
+                socket.recv(timeout=30)
+        assert server.process.wait(30) == 0
+        assert server.log("stopped")
+        assert "s3cret" not in server.log_file.read_text()
+        assert '"error"' not in server.log_file.read_text()
+
+
+def test_an_idle_socket_is_told_and_closed_and_its_place_is_freed():
+    with running_server("--idle-timeout", 0.3, "--max-sessions", 1) as server:
+        for _ in range(2):
+            with connect(server.ws, proxy=None) as socket:
+                assert "expired" in json.loads(socket.recv(timeout=30))["data"]["message"]
+                with pytest.raises(ConnectionClosed, match="1001"):
+                    socket.recv(timeout=30)
+
+
+@pytest.mark.parametrize("flag", ["--port=65536", "--idle-timeout=nan", "--max-sessions=0"])
+def test_a_wrong_flag_is_named(aepo_cli, flag):
+    run = aepo_cli("serve", flag)
+    assert (run.code, flag.partition("=")[0] in run.err) == (2, True)
+
+
+@pytest.mark.slow
+def test_ten_thousand_abandoned_sessions_leave_nothing_behind():
+    def metric(name):
+        lines = client.get("/metrics").text.splitlines()
+        return next(float(line.split()[1]) for line in lines if line.startswith(f"{name} "))
+
+    def abandon(sessions):
+        while sessions:
+            if (opened := client.post("/sessions")).is_success:
+                mine = {"X-Session-Id": opened.json()["session_id"]}
+                client.post("/reset", headers=mine)
+                with connect(server.ws, proxy=None) as socket:
+                    socket.send(json.dumps({"type": "reset"}))
+                    socket.send(json.dumps({"type": "step", "data": ACTION}))
+                sessions -= 2
+        return metric("process_resident_memory_bytes")
+
+    with (
+        running_server("--idle-timeout", 0.2, "--max-sessions", 64) as server,
+        httpx2.Client(base_url=server.url, trust_env=False) as client,
+    ):
+        warm = abandon(1000)
+        # Kept, they would come to about 600 MB.
+        assert abandon(10_000) < warm + 10e6
+        assert metric("aepo_sessions_expired_total") > 5000
+        assert '"error"' not in server.log_file.read_text()
