@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from aepo.application.briefing import Briefing
 from aepo.application.operation import Operation
 from aepo.application.ports import Codec
 from aepo.domain.errors import InvalidInputError
@@ -30,6 +31,8 @@ class Environment:
     """What PPO is shown of its own past: a key of `policies.recall.RECALLS`."""
     reward_range: tuple[float, float] | None = None
     """The least and most that a step can earn, for the server's schemas."""
+    briefing: Briefing | None = None
+    """Its prompt and reply parser. Without one, a model is told only the summary and schemas."""
     operations: tuple[Operation, ...] = ()
     """Its own routes and MCP tools, beyond those that every environment has."""
 

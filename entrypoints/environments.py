@@ -1,6 +1,7 @@
 """The registration of every environment. Its Gymnasium id is in `library/__init__.py`."""
 
 from aepo.adapters.schemas.rail import RailCodec
+from aepo.adapters.schemas.rail_briefing import RailBriefing
 from aepo.adapters.schemas.rail_options import configure_rail
 from aepo.application.environment import Environment
 from aepo.domain.rail.classic import CLASSIC_TASKS
@@ -18,6 +19,7 @@ ENVIRONMENTS = (
         campaign=RailCampaign(CLASSIC_TASKS),
         compiled=True,
         reward_range=(0.0, 1.0),
+        briefing=RailBriefing(),
         recall="rail",
     ),
 )

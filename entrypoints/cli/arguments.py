@@ -7,7 +7,7 @@ from typing import NoReturn
 from aepo import __version__
 from aepo.application.grading.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli.serving_arguments import add_serve_flags
+from aepo.entrypoints.cli.serving_arguments import add_infer_flags, add_model_flags, add_serve_flags
 
 
 class _Parser(ArgumentParser):
@@ -33,7 +33,7 @@ def _add_episodes(command: ArgumentParser) -> None:
         type=int,
         default=DEFAULT_EPISODES,
         metavar="N",
-        help="episodes to score each policy on, for each task (default: %(default)s)",
+        help=f"episodes to score each policy on, for each task (default: {DEFAULT_EPISODES})",
     )
 
 
@@ -88,7 +88,7 @@ def _evaluate(command: ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="P",
-        help="random, heuristic, constant:1,1,1,0,0,1, a trained directory or module:callable",
+        help="random, heuristic, llm, constant:1,1,1,0,0,1, a directory or module:callable",
     )
     _add_episodes(command)
     command.add_argument(
@@ -104,7 +104,22 @@ def _evaluate(command: ArgumentParser) -> None:
         help="also score each policy behind the veto of this directory's lag model",
     )
     _add_audit(command, "every episode")
+    add_model_flags(command, concurrent=True)
+    command.set_defaults(episodes=None)  # Fewer when each step is a call to a model.
     _add_json(command)
+
+
+def _infer(command: ArgumentParser) -> None:
+    _add_task(command)
+    add_infer_flags(command)
+    command.add_argument(
+        "--veto",
+        nargs="?",
+        const="pretrained",
+        metavar="DIR",
+        help="play behind a lag model's veto (default: the pretrained one's)",
+    )
+    _add_audit(command, "every episode, with its fallbacks and vetoes,")
 
 
 def _replay(command: ArgumentParser) -> None:
@@ -116,6 +131,7 @@ _COMMANDS = {
     "train": (_train, "Train an agent, grade it and plot its progress"),
     "evaluate": (_evaluate, "Score policies on the same episodes"),
     "serve": (add_serve_flags, "Serve every environment over HTTP, WebSocket and MCP"),
+    "infer": (_infer, "Let a language model play through the server"),
     "replay": (_replay, "Re-run an audit trail, and confirm it or name the first difference"),
 }
 

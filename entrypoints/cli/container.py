@@ -18,6 +18,8 @@ SETTINGS: dict[str, type] = {"q": QSettings, "ppo": PpoSettings}
 class CliContainer(Core):
     policies = providers.Factory(PolicyNames, Core.randomness)
     replay = providers.Factory(Replay, Core.catalog, Core.reset_episode, Core.apply_decision)
+    chat_model = providers.Factory(on_demand("openai.chat:OpenAiChat"))
+    remote_session = providers.Factory(on_demand("httpx.remote_session:remote_session"))
     result_directory = providers.Factory(
         ResultDirectory, draw=on_demand("matplotlib.reward_curve:draw_reward_curve")
     )

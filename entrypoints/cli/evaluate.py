@@ -4,8 +4,13 @@ import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
 
+from aepo.application.grading.concurrent import ConcurrentRunner
+from aepo.application.grading.evaluate import DEFAULT_EPISODES, GRADED_EPISODES, Evaluate
 from aepo.application.grading.report import evaluation_json
+from aepo.application.policies.base import VETO
+from aepo.application.policies.language import LLM
 from aepo.entrypoints.cli.container import CliContainer
+from aepo.entrypoints.cli.language_model import language_policy
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json
 
 
@@ -14,12 +19,20 @@ def run(arguments: Namespace) -> int:
     environment = container.catalog().named(arguments.env)
     tasks = environment.tasks if arguments.task is None else [environment.task(arguments.task)]
     names = container.policies()
+    runner = ConcurrentRunner(container.runner(), {LLM, f"{LLM}+{VETO}"}, arguments.concurrency)
+    usual_episodes = GRADED_EPISODES if LLM in arguments.policy else DEFAULT_EPISODES
+    episodes = usual_episodes if arguments.episodes is None else arguments.episodes
     # What a user's policy prints must not spoil the results.
     with redirect_stdout(sys.stderr):
-        policies = [names.resolve(name, environment) for name in dict.fromkeys(arguments.policy)]
+        policies = [
+            language_policy(container, environment, arguments)
+            if name == LLM
+            else names.resolve(name, environment)
+            for name in dict.fromkeys(arguments.policy)
+        ]
         if arguments.veto is not None:
             policies += [names.vetoed(policy, arguments.veto, environment) for policy in policies]
         with console(stderr=True).status("Playing (a first run also compiles the rules)"):
-            evaluation = container.evaluate()(tasks, policies, arguments.episodes, arguments.seed)
+            evaluation = Evaluate(runner)(tasks, policies, episodes, arguments.seed)
     (print_json if arguments.json else print_evaluation)(evaluation_json(evaluation))
     return 0

@@ -1,8 +1,8 @@
 """`aepo serve`."""
 
-import os
 from argparse import Namespace
 
+from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.serving_arguments import DEFAULT_PORT
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.server.process import serve
@@ -10,7 +10,7 @@ from aepo.entrypoints.server.process import serve
 
 def run(arguments: Namespace) -> int:
     # Not a flag, which any user of the machine could read in the process list.
-    token = os.environ.get("AEPO_TOKEN", "").strip() or None
+    token = variables.secret("AEPO_TOKEN")
     container = ServerContainer(
         audit_path=arguments.audit,
         token=token,

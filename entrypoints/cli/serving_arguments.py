@@ -1,4 +1,4 @@
-"""The flags of `aepo serve`."""
+"""The flags of `aepo serve`, `aepo infer` and the `llm` policy."""
 
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
@@ -49,3 +49,40 @@ def add_serve_flags(command: ArgumentParser) -> None:
     command.add_argument(
         "--audit", type=Path, metavar="FILE", help="append every episode to this trail"
     )
+
+
+def add_model_flags(command: ArgumentParser, *, concurrent: bool = False) -> None:
+    group = command.add_argument_group(
+        "the language model", "API_BASE_URL, MODEL_NAME and HF_TOKEN (or OPENAI_API_KEY) choose it."
+    )
+    seconds = within(float, 0.01, LONGEST_SECONDS)
+    flags = [
+        ("--timeout", seconds, 60, "seconds for each attempt at a call"),
+        ("--retries", within(int, 0, 10), 2, "further attempts at a call that fails"),
+        ("--budget", seconds, 1800, "seconds for an episode, after which its steps fall back"),
+        ("--max-tokens", within(int, 1, 1_000_000), 1024, "the longest reply"),
+        ("--temperature", within(float, 0, 2), 0, "the sampling temperature"),
+    ]
+    if concurrent:
+        flags.append(("--concurrency", within(int, 1, 256), 8, "episodes in play at once"))
+    for name, kind, default, meaning in flags:
+        described = f"{meaning} (default: {default})"
+        group.add_argument(name, type=kind, default=default, metavar="N", help=described)
+
+
+def add_infer_flags(command: ArgumentParser) -> None:
+    command.epilog = (
+        "SPACE_URL names the server, and AEPO_TOKEN holds its token."
+        " With DRY_RUN=true the heuristic plays in the model's place."
+    )
+    command.add_argument(
+        "--episodes",
+        type=within(int, 1, 100_000),
+        default=1,
+        metavar="N",
+        help="for each task (default: %(default)s)",
+    )
+    command.add_argument(
+        "--seed", type=int, metavar="N", help="the first episode's (default: the task's graded one)"
+    )
+    add_model_flags(command)

@@ -12,7 +12,7 @@ import gymnasium
 from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
 
 if TYPE_CHECKING:
-    from aepo._api import AEPOAction, AEPOObservation, UnifiedFintechEnv
+    from aepo._api import AEPOAction, AEPOObservation, TrlEnv, UnifiedFintechEnv
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "AepoError",
     "EpisodeNotRunningError",
     "InvalidInputError",
+    "TrlEnv",
     "UnifiedFintechEnv",
 ]
 

@@ -8,11 +8,19 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from aepo._container import LibraryContainer
 from aepo.adapters.gymnasium.single import SessionEnv
 from aepo.adapters.schemas.rail import AEPOAction, AEPOObservation
+from aepo.adapters.schemas.tool_env import ToolSession
 from aepo.adapters.schemas.typed_env import TypedSession
 from aepo.application.session import Preferences, Session
 from aepo.domain.errors import InvalidInputError
 
-__all__ = ["AEPOAction", "AEPOObservation", "GymEnv", "UnifiedFintechEnv", "make_vector_env"]
+__all__ = [
+    "AEPOAction",
+    "AEPOObservation",
+    "GymEnv",
+    "TrlEnv",
+    "UnifiedFintechEnv",
+    "make_vector_env",
+]
 
 FilePath = str | os.PathLike[str]
 
@@ -42,6 +50,14 @@ class UnifiedFintechEnv(TypedSession[AEPOObservation, AEPOAction]):
 
     def __init__(self, *, env: str = "rail", audit: FilePath | None = None, **options: Any) -> None:
         super().__init__(*_open(env, audit, options))
+
+
+class TrlEnv(ToolSession):
+    """For TRL's `environment_factory`. A dataset row may hold `task` and `seed`."""
+
+    def __init__(self, env: str = "rail", *, audit: FilePath | None = None) -> None:
+        session, _ = _open(env, audit, {})
+        super().__init__(session)
 
 
 def make_vector_env(

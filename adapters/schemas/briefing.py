@@ -1,0 +1,66 @@
+"""A prompt and a reply parser for any environment, made from its schemas."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from aepo.adapters.schemas.replies import answers_in
+from aepo.application.briefing import Briefing
+from aepo.application.environment import Environment
+from aepo.application.ports import Codec
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.task import AnyTask
+
+
+def compact(document: object, *, ensure_ascii: bool = False) -> str:
+    return json.dumps(document, separators=(",", ":"), ensure_ascii=ensure_ascii)
+
+
+def glossary(model: type[Any]) -> str:
+    return "\n".join(
+        f"- {name}: {field.description}" if field.description else f"- {name}"
+        for name, field in model.model_fields.items()
+    )
+
+
+@dataclass(frozen=True)
+class JsonBriefing:
+    codec: Codec
+    rules: Callable[[Any], str]
+    """The task's rules in words, with the task's own numbers."""
+    memory: int = 8
+    accepts_numbers: ClassVar[bool] = False
+
+    def instructions(self, task: AnyTask) -> str:
+        return "\n\n".join(
+            (
+                self.rules(task),
+                f"Your task: {task.summary} It lasts at most {task.max_steps} steps.",
+                f"Each step you are shown:\n{glossary(self.codec.observation_model)}",
+                self.reply_format(),
+            )
+        )
+
+    def reply_format(self) -> str:
+        schema = compact(self.codec.action_model.model_json_schema())
+        return f"Reply with one JSON object that fits this schema, and nothing else:\n{schema}"
+
+    def describe(self, observation: Any) -> str:
+        return compact(self.codec.observation_json(observation))
+
+    def write(self, action: Any) -> str:
+        return compact(self.codec.action_json(action))
+
+    def parse(self, reply: str, observation: Any) -> Any:
+        answers = [a for a in answers_in(reply) if self.accepts_numbers or isinstance(a, dict)]
+        if not answers:
+            raise InvalidInputError("no line of it is an action in the format asked for")
+        first, *others = (self.codec.parse_action(answer, observation) for answer in answers)
+        if any(other != first for other in others):
+            raise InvalidInputError("it holds more than one action")
+        return first
+
+
+def briefing_of(environment: Environment) -> Briefing:
+    return environment.briefing or JsonBriefing(environment.codec, lambda _: environment.summary)

@@ -1,0 +1,49 @@
+"""The `llm` policy, as the environment variables and flags describe it."""
+
+import sys
+from argparse import Namespace
+
+from aepo.adapters.schemas.briefing import briefing_of
+from aepo.application.environment import Environment
+from aepo.application.policies.base import Policy
+from aepo.application.policies.language import LanguagePolicy
+from aepo.domain.errors import InvalidInputError
+from aepo.entrypoints.cli import variables
+from aepo.entrypoints.cli.container import CliContainer
+
+DEFAULT_API = "https://router.huggingface.co/v1"
+DEFAULT_MODEL = "mistral-nemo:latest"
+
+
+def model_name() -> str:
+    return variables.text("MODEL_NAME") or DEFAULT_MODEL
+
+
+def _key_for(base_url: str) -> str | None:
+    key = variables.secret("HF_TOKEN")
+    if base_url != DEFAULT_API:
+        return key or variables.secret("OPENAI_API_KEY")
+    # A key that happens to be set for OpenAI must not be sent to someone else by default.
+    if key is None:
+        raise InvalidInputError(
+            "no model to ask: set HF_TOKEN, or API_BASE_URL for another OpenAI-compatible server"
+        )
+    return key
+
+
+def language_policy(container: CliContainer, environment: Environment, flags: Namespace) -> Policy:
+    base_url = variables.address("API_BASE_URL", DEFAULT_API)
+    model = container.chat_model(
+        base_url,
+        model_name(),
+        _key_for(base_url),
+        lambda warning: print("aepo:", warning, file=sys.stderr),
+        timeout=flags.timeout,
+        retries=flags.retries,
+        max_tokens=flags.max_tokens,
+        temperature=flags.temperature,
+    )
+    # Random, so that a model which fails can't borrow the heuristic's score.
+    fallback = container.policies().resolve("random", environment)
+    briefing = briefing_of(environment)
+    return LanguagePolicy(model, briefing, fallback, container.clock(), flags.budget)

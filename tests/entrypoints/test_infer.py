@@ -1,0 +1,170 @@
+import json
+import re
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from serving import running_server
+
+from aepo.entrypoints.environments import ENVIRONMENTS
+
+GOOD, KEY = "0 1 0 0 0 1", "hf_not_a_real_key"
+STEP = re.compile(
+    r"\[STEP] step=\d+ action=\{\S+} reward=-?\d+\.\d\d done=(?:true|false) error=(\S+)"
+)
+END = re.compile(r"\[END] success=(true|false) steps=(\d+) score=(\d\.\d\d) rewards=[-\d.,]*")
+
+
+class Completions(BaseHTTPRequestHandler):
+    """Follows the server's script: text to say, a status, raw bytes, or None to say nothing."""
+
+    def do_POST(self):
+        model = self.server
+        model.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        model.authorization = self.headers["Authorization"]
+        line = model.script.pop(0) if model.script else model.usual
+        if line is None:
+            model.closing.wait(30)
+            return
+        said = {"choices": [{"message": {"content": line}}]}
+        failed = isinstance(line, int)
+        body = line if isinstance(line, bytes) else json.dumps(KEY if failed else said).encode()
+        with suppress(ConnectionError):
+            self.send_response(line if failed else 200)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def server():
+    with running_server(token="s3cret") as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def model(server, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Completions) as model:
+        model.script, model.usual, model.requests = [], GOOD, []
+        model.closing = threading.Event()
+        threading.Thread(target=model.serve_forever, args=(0.01,)).start()
+        for name, value in {
+            "API_BASE_URL": f"http://127.0.0.1:{model.server_port}/v1",
+            "SPACE_URL": server.url,
+            "AEPO_TOKEN": "s3cret",
+            "MODEL_NAME": "tiny",
+            "HF_TOKEN": KEY,
+            "DRY_RUN": "",
+            "no_proxy": "127.0.0.1",
+        }.items():
+            monkeypatch.setenv(name, value)
+        yield model
+        model.closing.set()
+        model.shutdown()
+
+
+def read(run):
+    """The first line, each step's error, and the last line's success."""
+    start, *steps, end = run.out.splitlines()
+    success, count, _ = END.fullmatch(end).groups()
+    assert int(count) == len(steps)
+    assert KEY not in run.out + run.err
+    return start, [STEP.fullmatch(step)[1] for step in steps], success
+
+
+def test_a_model_that_answers_well_succeeds(aepo_cli, model):
+    run = aepo_cli("infer", "--task", "easy")
+    assert read(run) == ("[START] task=easy env=rail model=tiny", ["null"] * 100, "true")
+    assert (run.code, len(model.requests), model.authorization) == (0, 100, f"Bearer {KEY}")
+    assert model.requests[0]["model"] == "tiny"
+
+
+@pytest.mark.parametrize(
+    ("script", "error"),
+    [
+        (["I approve.", "1 2 3"], "fallback:unparsable"),
+        (["I approve."], "null"),
+        ([429, 429], "fallback:rate_limited"),
+        ([429], "null"),
+        ([500, 500], "fallback:http_500"),
+        ([None, None], "fallback:timeout"),
+        ([b"<html>"], "fallback:bad_response"),
+        ([b'{"choices": []}'], "fallback:bad_response"),
+    ],
+)
+def test_a_failure_that_outlasts_its_retry_is_shown_and_counted(aepo_cli, model, script, error):
+    model.script = list(script)
+    run = aepo_cli("infer", "--task", "easy", "--retries", 1, "--timeout", 1, "--audit", "trail")
+    _, errors, success = read(run)
+    assert (errors[0], success) == (error, str(error == "null").lower())
+    assert f"fallback={int(error != 'null')} " in run.err
+    assert aepo_cli("replay", "trail").code == 0
+
+
+def test_a_model_that_never_answers_is_a_failed_run(aepo_cli, model):
+    model.usual = None
+    run = aepo_cli("infer", "--task", "easy", "--retries", 0, "--budget", 0.2)
+    _, errors, success = read(run)
+    assert (run.code, errors[-1], success) == (1, "fallback:out_of_time", "false")
+
+
+def test_a_refused_key_stops_the_run(aepo_cli, model):
+    model.script = [GOOD, 401]
+    run = aepo_cli("infer")
+    assert (run.code, read(run)[1:], len(model.requests)) == (1, (["null"], "false"), 2)
+    assert "did not accept the key" in run.err
+    model.usual = 401
+    assert aepo_cli("evaluate", "--policy", "llm", "--concurrency", 1)[:2] == (1, "")
+
+
+def test_the_veto_is_named_and_counted(aepo_cli, model, trained_directory):
+    model.usual = "0 0 0 0 0 1"
+    run = aepo_cli("infer", "--task", "easy", "--veto", trained_directory)
+    assert read(run)[0].endswith("model=tiny+veto")
+    assert re.search(r"fallback=0 veto=[1-9]", run.err)
+
+
+@pytest.mark.parametrize("environment", ENVIRONMENTS, ids=lambda each: each.name)
+def test_a_dry_run_names_the_heuristic_and_asks_no_model(aepo_cli, model, monkeypatch, environment):
+    monkeypatch.setenv("DRY_RUN", "true")
+    task = environment.tasks[-1].name
+    run = aepo_cli("infer", "--env", environment.name, "--task", task)
+    assert read(run)[0] == f"[START] task={task} env={environment.name} model=heuristic"
+    assert (run.code, model.requests) == (0, [])
+
+
+def test_evaluate_scores_the_model_like_any_policy(aepo_cli, model):
+    model.usual = "0 0 0 0 0 1"
+    arguments = ["--policy", "llm", "constant:0,0,0,0,0,1", "--task", "easy", "--seed", 42]
+    llm, constant = aepo_cli("evaluate", *arguments, "--concurrency", 4, "--json").json["results"]
+    assert (llm["episodes"], llm["steps"], llm["flags"]) == (10, len(model.requests), {})
+    assert llm["score"] == pytest.approx(constant["score"])
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "code"),
+    [
+        ("DRY_RUN", "maybe", 2),
+        ("API_BASE_URL", "localhost:8000", 2),
+        ("HF_TOKEN", "a\nb", 2),
+        ("AEPO_TOKEN", "wrong", 1),
+    ],
+)
+def test_a_wrong_variable_is_named(aepo_cli, monkeypatch, name, value, code):
+    monkeypatch.setenv(name, value)
+    run = aepo_cli("infer")
+    assert (run.code, run.out, name in run.err) == (code, "", True)
+
+
+def test_the_default_address_is_never_given_an_openai_key(aepo_cli, model, monkeypatch):
+    stand_in = f"http://127.0.0.1:{model.server_port}/v1"
+    monkeypatch.setattr("aepo.entrypoints.cli.language_model.DEFAULT_API", stand_in)
+    monkeypatch.delenv("API_BASE_URL")
+    monkeypatch.delenv("HF_TOKEN")
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-mine")
+    assert (aepo_cli("infer").code, model.requests) == (2, [])
