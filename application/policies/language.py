@@ -57,7 +57,8 @@ class LanguagePolicy:
                 conversation = [instructions, *chain.from_iterable(earlier), question]
                 choice = self._ask(conversation, observation, deadline)
             except NoReplyError as failure:
-                choice = Choice(spare, (FALLBACK, str(failure)))
+                # Left out of its memory, or it would copy an action that it never chose.
+                return Choice(spare, (FALLBACK, str(failure)))
             earlier.append((question, Turn("assistant", self.briefing.write(choice.action))))
             return choice
 

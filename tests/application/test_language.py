@@ -74,8 +74,9 @@ def test_a_bad_reply_is_explained_once_and_costs_nothing_if_mended():
 
 
 def test_one_fallback_rules_out_success_whatever_the_score():
-    notes = Notes()
-    transcript = infer(policy_of(ScriptedModel("no", "no", NoReplyError("timeout"))), notes)
+    notes, model = Notes(), ScriptedModel("no", "no", NoReplyError("timeout"))
+    transcript = infer(policy_of(model), notes)
+    assert [turn.role for turn in model.asked[3]] == ["system", "user"]
     assert notes.flags[:3] == [("fallback", "unparsable"), ("fallback", "timeout"), ()]
     assert (transcript.score > EASY.pass_mark, transcript.success) == (True, False)
 

@@ -99,7 +99,8 @@ def test_a_model_that_answers_well_succeeds(aepo_cli, model):
 )
 def test_a_failure_that_outlasts_its_retry_is_shown_and_counted(aepo_cli, model, script, error):
     model.script = list(script)
-    run = aepo_cli("infer", "--task", "easy", "--retries", 1, "--timeout", 1, "--audit", "trail")
+    patience = ["--retries", 1, "--timeout", 1 if None in script else 60]
+    run = aepo_cli("infer", "--task", "easy", *patience, "--audit", "trail")
     _, errors, success = read(run)
     assert (errors[0], success) == (error, str(error == "null").lower())
     assert f"fallback={int(error != 'null')} " in run.err
