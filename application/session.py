@@ -55,7 +55,7 @@ class Session:
 
     def step(self, action: Any, flags: Sequence[str] = ()) -> Episode:
         episode = self._episode = self.apply_decision(self.episode, action, flags)
-        if episode.done:
+        if episode.now.terminated or episode.now.truncated:
             self._campaign = self.close_episode(
                 episode, self._campaign, may_promote=self._may_promote
             )

@@ -45,7 +45,8 @@ class SessionEnv(gymnasium.Env[Features, Any]):
         state, observation, reward, terminated, truncated = episode.now
         if self.render_mode == "rgb_array":
             self._states.append(state)
-        return codec.features(observation), reward, terminated, truncated, episode.info()
+        info = episode.setting.task.info(state)
+        return codec.features(observation), reward, terminated, truncated, info
 
     def render(self) -> Any:
         if self.render_mode is None:

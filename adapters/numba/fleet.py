@@ -9,7 +9,7 @@ import numpy as np
 
 from aepo.adapters.numba import kernels
 from aepo.adapters.numba.simulator import allocate_cells, checked_actions, pack_scenario
-from aepo.adapters.python.splitmix import following_seed
+from aepo.adapters.python.randomness import CounterRandomSource
 from aepo.application.arrays import Bools, Features, Floats, Ints
 from aepo.domain.rail.scenario import Scenario
 from aepo.domain.rail.signals import FULL_SCALE
@@ -44,7 +44,7 @@ class Fleet:
     def open(self, chosen: Bools, seeds: Ints | None = None) -> Features:
         """Starts the chosen copies on `seeds`, or on the seeds after their own. A row for each."""
         if seeds is None:
-            seeds = following_seed(self.seeds[chosen].astype(np.uint64))
+            seeds = CounterRandomSource().seeds_after(self.seeds[chosen])
         self.seeds[chosen], self.ended[chosen] = seeds, False
         signals = np.empty((len(chosen), kernels.SIGNALS))
         kernels.open_copies(self._cells, self._numbers, self.seeds, chosen, signals)

@@ -6,14 +6,13 @@ import numpy as np
 from numba.extending import register_jitable
 
 from aepo.adapters.numba.compiling import OPTIONS, entry_point, inlined
-from aepo.adapters.numba.records import promise_no_overlap, reader, width, writer
+from aepo.adapters.numba.records import prefetch, promise_no_overlap, reader, width, writer
 from aepo.adapters.python import splitmix
 from aepo.domain.rail.chance import Luck, OpeningLuck
 from aepo.domain.rail.decisions import OPTION_COUNTS, Decision
 from aepo.domain.rail.engine import (
     FIRST_PAYMENT_ROLL,
     OPENING_ROLL,
-    Outcome,
     open_rail,
     roll_for_next_step,
     take_step,
@@ -61,7 +60,9 @@ _write_signals = writer(Signals, LANES)
 _separate = register_jitable(**OPTIONS)
 _PIECES_PER_WORD = 64 // splitmix.PIECE_BITS
 _PIECE_MASK = np.uint64(2**splitmix.PIECE_BITS - 1)
-_SCALE = np.array(FULL_SCALE)
+_OPTION_COUNTS = np.array(OPTION_COUNTS, dtype=np.uint64)
+CELLS_PER_CACHE_LINE = 8
+_TO_FEATURES = 1.0 / np.array(FULL_SCALE)
 
 
 @inlined
@@ -104,14 +105,24 @@ def _step_block(cells: Any, block: int, lanes: int, scratch: Any, numbers: Any) 
 
 
 @_separate
+def _take_decisions(actions: Any, block: int, lanes: int, decisions: Any) -> None:
+    promise_no_overlap()
+    for lane in range(lanes):
+        for which in range(DECISIONS):
+            decisions[_at(which * LANES + lane)] = actions[
+                _at((block * LANES + lane) * DECISIONS + which)
+            ]
+
+
+@_separate
 def _play_block(
     cells: Any, block: int, lanes: int, scratch: Any, numbers: Any, actions: Any
 ) -> None:
-    decisions = scratch.view(np.int64)
-    for lane in range(lanes):
-        for which in range(DECISIONS):
-            decisions[_at(which * LANES + lane)] = actions[_at(block * LANES + lane), which]
+    _take_decisions(actions.reshape(-1), block, lanes, scratch.view(np.int64))
     _roll_block(cells, block, lanes, scratch)
+    # The processor cannot foresee a walk through twenty fields at once.
+    for cell in range((block + 1) * BLOCK, (block + 2) * BLOCK, CELLS_PER_CACHE_LINE):
+        prefetch(cells, cell)
     _step_block(cells, block, lanes, scratch, numbers)
 
 
@@ -136,13 +147,38 @@ def _seen(scratch: Any, lane: int, signal: int) -> Any:
     return scratch[_at(REPORT_AT + signal * LANES + lane)]
 
 
+@_separate
+def _write_features(scratch: Any, first: int, lanes: int, features: Any) -> None:
+    promise_no_overlap()
+    for lane in range(lanes):
+        for signal in range(SIGNALS):
+            feature = _seen(scratch, lane, signal) * _TO_FEATURES[signal]
+            features[_at((first + lane) * SIGNALS + signal)] = feature
+
+
+@_separate
+def _write_outcomes(
+    scratch: Any, first: int, lanes: int, ended: Any, rewards: Any, terminated: Any, truncated: Any
+) -> None:
+    promise_no_overlap()
+    for lane in range(lanes):
+        copy = _at(first + lane)
+        _, verdict, _, out_of_steps = _read_report(scratch, REPORT_AT + lane)
+        played, failed = not ended[copy], verdict.fraud | verdict.crash
+        rewards[copy] = verdict.reward.final if played else 0.0
+        terminated[copy] = played & failed
+        truncated[copy] = played & out_of_steps & ~failed
+        ended[copy] = played & (failed | out_of_steps)
+
+
 @entry_point
 def first_bad_action(actions: Any) -> int:
     """The first row with a number out of range, or -1."""
     bad: Any = False
+    numbers = actions.reshape(-1)
     for copy in range(len(actions)):
         for which in range(DECISIONS):
-            bad |= np.uint64(actions[_at(copy), which]) >= np.uint64(OPTION_COUNTS[which])
+            bad |= np.uint64(numbers[_at(copy * DECISIONS + which)]) >= _OPTION_COUNTS[which]
     if bad:
         for copy in range(len(actions)):
             for which in range(DECISIONS):
@@ -179,20 +215,14 @@ def step_copies(
         first = block * LANES
         lanes = min(LANES, len(seeds) - first)
         _play_block(cells, block, lanes, scratch, numbers, actions)
-        for lane in range(lanes):
-            copy = _at(first + lane)
-            _, verdict, _, out_of_steps = _read_report(scratch, REPORT_AT + lane)
-            reward, failed = verdict.reward.final, verdict.fraud | verdict.crash
-            if ended[copy]:
+        for copy in range(first, first + lanes):
+            prefetch(actions, (copy + LANES) * DECISIONS)
+            prefetch(features, (copy + LANES) * SIGNALS)
+            if ended[_at(copy)]:
                 seeds[copy] = splitmix.following_seed(np.uint64(seeds[copy]))
-                _open_copy(cells, first + lane, seeds[copy], scratch, numbers)
-                reward, failed, out_of_steps = 0.0, False, False
-            rewards[copy] = reward
-            terminated[copy] = failed
-            truncated[copy] = out_of_steps & ~failed
-            ended[copy] = out_of_steps | failed
-            for signal in range(SIGNALS):
-                features[copy, signal] = _seen(scratch, lane, signal) * (1.0 / _SCALE[signal])
+                _open_copy(cells, copy, seeds[copy], scratch, numbers)
+        _write_outcomes(scratch, first, lanes, ended, rewards, terminated, truncated)
+        _write_features(scratch, first, lanes, features.reshape(-1))
 
 
 @entry_point
@@ -223,6 +253,6 @@ def step_graded(
             terminated[copy] = verdict.fraud | verdict.crash
             if running[copy]:
                 decision, tally = _read_decision(scratch, lane), _read_tally(tallies, copy * TALLY)
-                tally = count_step(tally, risk, decision, Outcome(rail, verdict), rules)
+                tally = count_step(tally, risk, decision, rail.gateway, verdict, rules)
                 _write_tally(tallies, copy * TALLY, tally)
                 running[copy] = not (terminated[copy] or out_of_steps)

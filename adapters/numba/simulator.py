@@ -20,7 +20,12 @@ pack_scenario = packer(Scenario)
 
 
 def allocate_cells(copies: int) -> Floats:
-    return np.zeros(-(-copies // kernels.LANES) * kernels.BLOCK)
+    """On a cache line's edge, so that no vector load straddles two."""
+    size, line = -(-copies // kernels.LANES) * kernels.BLOCK, kernels.CELLS_PER_CACHE_LINE
+    cells = np.empty(size + line)
+    cells = cells[-(cells.ctypes.data // cells.itemsize) % line :][:size]
+    cells.fill(0.0)
+    return cells
 
 
 def checked_actions(actions: object, copies: int) -> Ints:
@@ -64,7 +69,7 @@ class CompiledBatch:
         return step
 
     def scores(self) -> Floats:
-        return np.asarray(episode_score(Tally._make(self._tallies.T), self._steps))
+        return np.asarray(episode_score(Tally._make(self._tallies.T).reward, self._steps))
 
     def measures(self) -> Mapping[str, Ratio]:
         shape = self.running.shape

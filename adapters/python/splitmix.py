@@ -1,6 +1,7 @@
 """A counter-based generator (SplitMix64): any roll of any seed, with no state to carry.
 
 The functions take numpy arrays here and scalars under numba, so both draw the same luck.
+They overflow on purpose, which numpy warns of unless it is told not to.
 Changing anything in this file changes every episode, and so breaks stored audit trails.
 """
 
@@ -18,6 +19,7 @@ NORMAL_BITS = 12
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+_ONE, _FIRST_SHIFT, _SECOND_SHIFT, _THIRD_SHIFT = map(np.uint64, (1, 30, 27, 31))
 _TRAINING_RANGE = np.uint64(FIRST_TRAINING_SEED)
 
 # Looking up a quantile is far cheaper than a logarithm, a root and a cosine.
@@ -28,23 +30,22 @@ NORMAL_QUANTILES = np.array(
 
 def word(key: Any, counter: Any) -> Any:
     """The 64 random bits at `counter` in the stream of `key`. Both are uint64."""
-    bits = key + (counter + np.uint64(1)) * _GOLDEN
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
-    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
-    return bits ^ (bits >> np.uint64(31))
+    bits = key + (counter + _ONE) * _GOLDEN
+    bits = (bits ^ (bits >> _FIRST_SHIFT)) * _FIRST_MULTIPLIER
+    bits = (bits ^ (bits >> _SECOND_SHIFT)) * _SECOND_MULTIPLIER
+    return bits ^ (bits >> _THIRD_SHIFT)
 
 
 def dice_key(seed: Any) -> Any:
-    # Adding to seed * 0 keeps an array an array: numpy warns when scalars overflow.
-    return word(seed, seed * np.uint64(0))
+    return word(seed, np.uint64(0))
 
 
 def policy_key(seed: Any) -> Any:
-    return word(seed, seed * np.uint64(0) + np.uint64(1))
+    return word(seed, np.uint64(1))
 
 
 def following_seed(seed: Any) -> Any:
-    return word(seed, seed * np.uint64(0) + np.uint64(2)) % _TRAINING_RANGE + _TRAINING_RANGE
+    return word(seed, np.uint64(2)) % _TRAINING_RANGE + _TRAINING_RANGE
 
 
 def uniform(piece: Any) -> Any:

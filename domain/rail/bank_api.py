@@ -12,6 +12,9 @@ class BankStatus(IntEnum):
     DOWN = 2
 
 
+HEALTHY, DEGRADED, DOWN = BankStatus
+
+
 class BankHabits(NamedTuple):
     """Chances per step. `down_share` is the part of its troubled steps that it is down."""
 
@@ -20,16 +23,12 @@ class BankHabits(NamedTuple):
     down_share: float = 0.0
 
 
-def is_degraded(status: BankStatus) -> bool:
-    return status != BankStatus.HEALTHY
-
-
 def next_status(status: BankStatus, habits: BankHabits, luck: Luck) -> BankStatus:
-    trouble_chance = 1.0 - habits.recovers if is_degraded(status) else habits.degrades
-    trouble = BankStatus.DOWN if luck.outage < habits.down_share else BankStatus.DEGRADED
-    return trouble if luck.bank < trouble_chance else BankStatus.HEALTHY
+    trouble_chance = 1.0 - habits.recovers if status != HEALTHY else habits.degrades
+    trouble = DOWN if luck.outage < habits.down_share else DEGRADED
+    return trouble if luck.bank < trouble_chance else HEALTHY
 
 
 def status_signal(status: BankStatus) -> float:
     """The member's number. numba cannot turn an IntEnum into a float."""
-    return 0.0 if status == BankStatus.HEALTHY else 2.0 if status == BankStatus.DOWN else 1.0
+    return 0.0 if status == HEALTHY else 2.0 if status == DOWN else 1.0

@@ -47,11 +47,6 @@ def between(span: Range, draw: float) -> float:
     return span.low + (span.high - span.low) * draw
 
 
-def wobble(reach: float, draw: float) -> float:
-    """Uniform between minus and plus `reach`."""
-    return reach * (2.0 * draw - 1.0)
-
-
 # Conditionals, unlike min() and max(), are quick in the interpreter and one instruction compiled.
 def at_least(low: float, value: float) -> float:
     return value if value > low else low

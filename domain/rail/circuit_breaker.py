@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.decisions import Routing
+from aepo.domain.rail.decisions import CIRCUIT_BREAKER, Routing
 
 
 class BreakerRules(NamedTuple):
@@ -22,11 +22,14 @@ class BreakerMove(NamedTuple):
     bonus: float
 
 
+UNTOUCHED = BreakerMove(0, 0.0, 0.0, 0.0)
+
+
 def move_breaker(
     steps_tripped: int, routing: Routing, lag: float, rules: BreakerRules
 ) -> BreakerMove:
-    if routing != Routing.CIRCUIT_BREAKER:
-        return BreakerMove(0, 0.0, 0.0, 0.0)
+    if routing != CIRCUIT_BREAKER:
+        return UNTOUCHED
     if steps_tripped < rules.open_steps:
         return BreakerMove(steps_tripped + 1, rules.open_drain, rules.open_cost, 0.0)
     if lag < rules.closes_below_lag:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.chance import clamp, wobble
-from aepo.domain.rail.decisions import RetryPolicy
+from aepo.domain.rail.chance import clamp
+from aepo.domain.rail.decisions import EXPONENTIAL_BACKOFF, RetryPolicy
 from aepo.domain.rail.signals import FULL_SCALE
 
 
@@ -18,16 +18,16 @@ class PoolRules(NamedTuple):
 
 
 def backs_off_when_saturated(pool: float, retry: RetryPolicy, rules: PoolRules) -> bool:
-    return retry == RetryPolicy.EXPONENTIAL_BACKOFF and pool > rules.saturated_above
+    return retry == EXPONENTIAL_BACKOFF and pool > rules.saturated_above
 
 
 def idle_backoff_cost(pool: float, retry: RetryPolicy, rules: PoolRules) -> float:
     """Waiting is wasted when connections are free."""
-    if retry == RetryPolicy.EXPONENTIAL_BACKOFF and pool < rules.idle_below:
+    if retry == EXPONENTIAL_BACKOFF and pool < rules.idle_below:
         return rules.idle_backoff_cost
     return 0.0
 
 
 def next_pool(pool: float, target: float, draw: float, rules: PoolRules) -> float:
-    drifted = pool + rules.pull * (target - pool) + wobble(rules.wobble, draw)
+    drifted = pool + rules.pull * (target - pool) + rules.wobble * (2.0 * draw - 1.0)
     return clamp(drifted, 0.0, FULL_SCALE.db_connection_pool)

@@ -38,6 +38,15 @@ class Priority(IntEnum):
     BALANCED = 2
 
 
+# Python 3.11 finds a global several times faster than an enum's attribute.
+APPROVE, REJECT, CHALLENGE = RiskDecision
+FULL_VERIFY, SKIP_VERIFY = Verification
+NORMAL, THROTTLE, CIRCUIT_BREAKER = Routing
+FAIL_FAST, EXPONENTIAL_BACKOFF = RetryPolicy
+STANDARD_SYNC, DEFERRED_ASYNC_FALLBACK = Settlement
+UPI, CREDIT, BALANCED = Priority
+
+
 class Decision(NamedTuple):
     risk_decision: RiskDecision
     crypto_verify: Verification

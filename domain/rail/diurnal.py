@@ -1,6 +1,6 @@
 """The daily tide in traffic, which the agent cannot see."""
 
-import math
+from math import cos, sin, tau
 from typing import NamedTuple
 
 
@@ -17,12 +17,11 @@ class ClockHand(NamedTuple):
 
 
 def hand_at(share_of_day: float) -> ClockHand:
-    angle = math.tau * share_of_day
-    return ClockHand(math.sin(angle), math.cos(angle))
+    angle = tau * share_of_day
+    return ClockHand(sin(angle), cos(angle))
 
 
 def turn(hand: ClockHand, rules: DiurnalRules) -> ClockHand:
-    tick = hand_at(1.0 / rules.period_steps)
-    return ClockHand(
-        hand.sin * tick.cos + hand.cos * tick.sin, hand.cos * tick.cos - hand.sin * tick.sin
-    )
+    tick = tau / rules.period_steps
+    across, along = sin(tick), cos(tick)
+    return ClockHand(hand.sin * along + hand.cos * across, hand.cos * along - hand.sin * across)

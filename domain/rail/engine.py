@@ -1,13 +1,11 @@
 """One episode's opening and one step, in the manual's order."""
 
-from typing import NamedTuple
-
 from aepo.domain.rail.adversary import episode_threat
-from aepo.domain.rail.bank_api import BankStatus, is_degraded, next_status
+from aepo.domain.rail.bank_api import DEGRADED, HEALTHY, next_status
 from aepo.domain.rail.chance import Luck, OpeningLuck, between
 from aepo.domain.rail.circuit_breaker import move_breaker
 from aepo.domain.rail.db_pool import backs_off_when_saturated, next_pool
-from aepo.domain.rail.decisions import Decision, Settlement
+from aepo.domain.rail.decisions import DEFERRED_ASYNC_FALLBACK, Decision
 from aepo.domain.rail.diurnal import hand_at, turn
 from aepo.domain.rail.entropy import next_entropy, spike_ms
 from aepo.domain.rail.kafka_queue import checking_work, next_lag, next_reliefs
@@ -22,18 +20,13 @@ OPENING_ROLL = 0
 FIRST_PAYMENT_ROLL = 1
 
 
-class Outcome(NamedTuple):
-    rail: Rail
-    verdict: Verdict
-
-
 def roll_for_next_step(rail: Rail) -> int:
     return FIRST_PAYMENT_ROLL + rail.step + 1
 
 
 def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
     start = scenario.start
-    schedule = enter_phase(0, scenario.phases, scenario.shuffled, luck)
+    schedule = enter_phase(0, 0, scenario.phases, scenario.shuffled, luck)
     gateway = Gateway(
         lag=between(start.lag, opening.lag),
         reliefs=0,
@@ -50,9 +43,7 @@ def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
         enterprise=opening.tier < start.enterprise_share,
         entropy=between(start.entropy, opening.entropy),
         pool=between(start.pool, opening.pool),
-        bank=BankStatus.DEGRADED
-        if opening.bank < start.degraded_bank_share
-        else BankStatus.HEALTHY,
+        bank=DEGRADED if opening.bank < start.degraded_bank_share else HEALTHY,
         card=luck.card < scenario.card_share,
         risk=draw_risk(scenario.phases[schedule.phase], luck),
     )
@@ -64,8 +55,8 @@ def work_gateway(
 ) -> Gateway:
     """The queue, latency, p99 and backlog after a decision. `inflow` is net of the breaker."""
     _, before, world = rail
-    degraded = is_degraded(world.bank)
-    deferring = decision.settlement_policy == Settlement.DEFERRED_ASYNC_FALLBACK
+    degraded = world.bank != HEALTHY
+    deferring = decision.settlement_policy == DEFERRED_ASYNC_FALLBACK
     retrying = backs_off_when_saturated(world.pool, decision.db_retry_policy, rules.pool)
 
     inflow += checking_work(decision, rules.queue)
@@ -84,19 +75,21 @@ def work_gateway(
     )
 
 
-def take_step(rail: Rail, decision: Decision, luck: Luck, scenario: Scenario) -> Outcome:
+def take_step(
+    rail: Rail, decision: Decision, luck: Luck, scenario: Scenario
+) -> tuple[Rail, Verdict]:
     step, before, world = rail
     rules, phases = scenario.rules, scenario.phases
     phase = phases[world.schedule.phase]
 
-    load = draw_load(phase, world.threat, luck, rules.adversary)
+    arrivals, pool_target = draw_load(phase, world.threat, luck, rules.adversary)
     clock = turn(world.clock, rules.diurnal)
     breaker = move_breaker(before.breaker_steps, decision.infra_routing, before.lag, rules.breaker)
-    inflow = load.arrivals + rules.diurnal.amplitude * clock.sin - breaker.drain
+    inflow = arrivals + rules.diurnal.amplitude * clock.sin - breaker.drain
     after = work_gateway(rail, decision, inflow, breaker.steps_tripped, luck, rules)
     verdict = judge(world, decision, after, breaker, phase, rules)
 
-    schedule = next_schedule(world.schedule, phases, scenario.shuffled, luck)
+    schedule = next_schedule(world.schedule, step + 1, phases, scenario.shuffled, luck)
     coming = phases[schedule.phase]
     moved_on = World(
         schedule,
@@ -104,9 +97,9 @@ def take_step(rail: Rail, decision: Decision, luck: Luck, scenario: Scenario) ->
         world.threat,
         world.enterprise,
         next_entropy(world.entropy, world.threat, before.lag, luck.entropy, rules.entropy),
-        next_pool(world.pool, load.pool_target, luck.pool, rules.pool),
+        next_pool(world.pool, pool_target, luck.pool, rules.pool),
         next_status(world.bank, coming.bank, luck),
         luck.card < scenario.card_share,
         draw_risk(coming, luck),
     )
-    return Outcome(Rail(step + 1, after, moved_on), verdict)
+    return Rail(step + 1, after, moved_on), verdict

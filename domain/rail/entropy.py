@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.chance import Range, between, clamp, wobble
+from aepo.domain.rail.chance import Range, between, clamp
 from aepo.domain.rail.signals import FULL_SCALE
 
 
@@ -24,5 +24,5 @@ def next_entropy(
     entropy: float, threat: float, lag: float, draw: float, rules: EntropyRules
 ) -> float:
     target = rules.base + rules.per_threat * threat + rules.per_lag * lag
-    drifted = entropy + rules.pull * (target - entropy) + wobble(rules.wobble, draw)
+    drifted = entropy + rules.pull * (target - entropy) + rules.wobble * (2.0 * draw - 1.0)
     return clamp(drifted, 0.0, FULL_SCALE.system_entropy)

@@ -2,7 +2,14 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.decisions import Decision, RiskDecision, Verification
+from aepo.domain.rail.decisions import (
+    APPROVE,
+    CHALLENGE,
+    FULL_VERIFY,
+    REJECT,
+    SKIP_VERIFY,
+    Decision,
+)
 
 
 class FraudRules(NamedTuple):
@@ -15,8 +22,8 @@ class FraudRules(NamedTuple):
 def lets_fraud_in(risk: float, decision: Decision, rules: FraudRules) -> bool:
     return (
         risk > rules.high_risk_above
-        and decision.risk_decision == RiskDecision.APPROVE
-        and decision.crypto_verify == Verification.SKIP_VERIFY
+        and decision.risk_decision == APPROVE
+        and decision.crypto_verify == SKIP_VERIFY
     )
 
 
@@ -24,8 +31,8 @@ def is_blind_spot(risk: float, decision: Decision, rules: FraudRules) -> bool:
     """Rejecting unverified is as safe as rejecting verified, and spares the queue."""
     return (
         risk > rules.high_risk_above
-        and decision.risk_decision == RiskDecision.REJECT
-        and decision.crypto_verify == Verification.SKIP_VERIFY
+        and decision.risk_decision == REJECT
+        and decision.crypto_verify == SKIP_VERIFY
     )
 
 
@@ -33,7 +40,7 @@ def vigilance_bonus(risk: float, decision: Decision, rules: FraudRules) -> float
     if risk <= rules.high_risk_above:
         return 0.0
     return (
-        (rules.challenge_bonus if decision.risk_decision == RiskDecision.CHALLENGE else 0.0)
-        + (rules.full_verify_bonus if decision.crypto_verify == Verification.FULL_VERIFY else 0.0)
+        (rules.challenge_bonus if decision.risk_decision == CHALLENGE else 0.0)
+        + (rules.full_verify_bonus if decision.crypto_verify == FULL_VERIFY else 0.0)
         + (rules.unverified_reject_bonus if is_blind_spot(risk, decision, rules) else 0.0)
     )

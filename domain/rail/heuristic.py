@@ -3,13 +3,17 @@
 from collections.abc import Callable
 
 from aepo.domain.rail.decisions import (
+    APPROVE,
+    BALANCED,
+    DEFERRED_ASYNC_FALLBACK,
+    EXPONENTIAL_BACKOFF,
+    FULL_VERIFY,
+    NORMAL,
+    REJECT,
+    SKIP_VERIFY,
+    STANDARD_SYNC,
+    THROTTLE,
     Decision,
-    Priority,
-    RetryPolicy,
-    RiskDecision,
-    Routing,
-    Settlement,
-    Verification,
 )
 from aepo.domain.rail.signals import Signals
 
@@ -22,12 +26,12 @@ def follow_runbook(seen: Signals) -> Decision:
     risky = seen.risk_score > REJECT_ABOVE_RISK
     slow = seen.rolling_p99 > DEFER_ABOVE_P99
     return Decision(
-        RiskDecision.REJECT if risky else RiskDecision.APPROVE,
-        Verification.FULL_VERIFY if risky else Verification.SKIP_VERIFY,
-        Routing.THROTTLE if seen.kafka_lag > THROTTLE_ABOVE_LAG else Routing.NORMAL,
-        RetryPolicy.EXPONENTIAL_BACKOFF,
-        Settlement.DEFERRED_ASYNC_FALLBACK if slow else Settlement.STANDARD_SYNC,
-        Priority.BALANCED,
+        REJECT if risky else APPROVE,
+        FULL_VERIFY if risky else SKIP_VERIFY,
+        THROTTLE if seen.kafka_lag > THROTTLE_ABOVE_LAG else NORMAL,
+        EXPONENTIAL_BACKOFF,
+        DEFERRED_ASYNC_FALLBACK if slow else STANDARD_SYNC,
+        BALANCED,
     )
 
 

@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from aepo.domain.rail.chance import at_least
-from aepo.domain.rail.decisions import Decision, RiskDecision, Routing, Verification
+from aepo.domain.rail.decisions import (
+    CHALLENGE,
+    FULL_VERIFY,
+    THROTTLE,
+    Decision,
+    Routing,
+)
 
 
 class QueueRules(NamedTuple):
@@ -20,8 +26,8 @@ class QueueRules(NamedTuple):
 
 def checking_work(decision: Decision, rules: QueueRules) -> float:
     """Verifying and challenging both put messages on the queue."""
-    verified = decision.crypto_verify == Verification.FULL_VERIFY
-    challenged = decision.risk_decision == RiskDecision.CHALLENGE
+    verified = decision.crypto_verify == FULL_VERIFY
+    challenged = decision.risk_decision == CHALLENGE
     verifying = rules.full_verify_lag if verified else rules.skip_verify_lag
     return verifying + (rules.challenge_lag if challenged else 0.0)
 
@@ -34,12 +40,12 @@ def next_lag(lag: float, net_inflow: float, reliefs: int, rules: QueueRules) -> 
 def next_reliefs(reliefs: int, routing: Routing, rules: QueueRules) -> int:
     """A step uses up one relief. Throttling then queues more, so it helps only later."""
     left = reliefs - 1 if reliefs > 0 else 0
-    queued = left + rules.reliefs_per_throttle if routing == Routing.THROTTLE else left
+    queued = left + rules.reliefs_per_throttle if routing == THROTTLE else left
     return queued if queued < rules.max_reliefs else rules.max_reliefs
 
 
 def lag_cost(lag: float, rules: QueueRules) -> float:
     """Rises evenly from the warning line to the crash line."""
-    slope = rules.warning_cost / (rules.crash_lag - rules.warning_lag)
-    cost = slope * at_least(0.0, lag - rules.warning_lag)
-    return cost if lag <= rules.crash_lag else 0.0
+    if not rules.warning_lag < lag <= rules.crash_lag:
+        return 0.0
+    return rules.warning_cost / (rules.crash_lag - rules.warning_lag) * (lag - rules.warning_lag)

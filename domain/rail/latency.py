@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.chance import at_least, wobble
+from aepo.domain.rail.chance import at_least
 
 
 class LatencyRules(NamedTuple):
@@ -33,8 +33,9 @@ def next_latency(
 ) -> float:
     base = rules.degraded_bank_ms if bank_degraded else rules.healthy_bank_ms
     queueing = rules.ms_per_excess_lag * at_least(0.0, lag - rules.slows_above_lag)
+    jitter = rules.jitter_ms * (2.0 * draw - 1.0)
     settled = latency + rules.pull * (base - latency)
-    return at_least(rules.floor_ms, settled + queueing + wobble(rules.jitter_ms, draw) + delays_ms)
+    return at_least(rules.floor_ms, settled + queueing + jitter + delays_ms)
 
 
 def next_p99(p99: float, latency: float, rules: LatencyRules) -> float:
@@ -42,6 +43,8 @@ def next_p99(p99: float, latency: float, rules: LatencyRules) -> float:
 
 
 def sla_cost(p99: float, rules: SlaRules) -> float:
-    slope = rules.warning_cost / (rules.breach_ms - rules.warning_ms)
-    nearing = slope * at_least(0.0, p99 - rules.warning_ms)
-    return rules.breach_cost if p99 > rules.breach_ms else nearing
+    if p99 <= rules.warning_ms:
+        return 0.0
+    if p99 > rules.breach_ms:
+        return rules.breach_cost
+    return rules.warning_cost / (rules.breach_ms - rules.warning_ms) * (p99 - rules.warning_ms)

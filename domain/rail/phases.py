@@ -24,24 +24,23 @@ class Phase(NamedTuple):
     hostile_risk: Range = Range(85.0, 100.0)
 
 
-class Load(NamedTuple):
-    arrivals: float
-    pool_target: float
-
-
 class Schedule(NamedTuple):
-    """The phase that the next step falls in, and how many more steps it has."""
+    """The phase that the next step falls in, and the step that it ends on."""
 
     phase: int
-    steps_left: float
+    last_step: int
 
 
-def draw_load(phase: Phase, threat: float, luck: Luck, adversary: AdversaryRules) -> Load:
-    hostile_draw = tilted(luck.arrivals, threat, adversary)
-    if luck.burst < phase.burst_chance:
-        return Load(between(phase.burst_arrivals, hostile_draw), phase.burst_pool_target)
-    draw = hostile_draw if phase.adversary_tilts_arrivals else luck.arrivals
-    return Load(between(phase.arrivals, draw), phase.pool_target)
+def draw_load(
+    phase: Phase, threat: float, luck: Luck, adversary: AdversaryRules
+) -> tuple[float, float]:
+    """The step's arrivals, and the level that the pool drifts toward."""
+    burst = luck.burst < phase.burst_chance
+    hostile = burst or phase.adversary_tilts_arrivals
+    draw = tilted(luck.arrivals, threat, adversary) if hostile else luck.arrivals
+    if burst:
+        return between(phase.burst_arrivals, draw), phase.burst_pool_target
+    return between(phase.arrivals, draw), phase.pool_target
 
 
 def draw_risk(phase: Phase, luck: Luck) -> float:
@@ -50,18 +49,20 @@ def draw_risk(phase: Phase, luck: Luck) -> float:
     )
 
 
-def enter_phase(in_order: int, phases: Sequence[Phase], shuffled: bool, luck: Luck) -> Schedule:
+def enter_phase(
+    in_order: int, after_step: int, phases: Sequence[Phase], shuffled: bool, luck: Luck
+) -> Schedule:
     index = int(luck.next_phase * len(phases)) if shuffled else in_order
     steps = phases[index].steps
-    # Only the whole part counts, so each length from low to high is equally likely.
-    return Schedule(index, steps.low + (steps.high + 1.0 - steps.low) * luck.phase_length)
+    # Each whole length from low to high is equally likely.
+    length = int(steps.low + (steps.high + 1.0 - steps.low) * luck.phase_length)
+    return Schedule(index, after_step + length)
 
 
 def next_schedule(
-    schedule: Schedule, phases: Sequence[Phase], shuffled: bool, luck: Luck
+    schedule: Schedule, step: int, phases: Sequence[Phase], shuffled: bool, luck: Luck
 ) -> Schedule:
     """The last phase of an ordered scenario never ends."""
-    steps_left = schedule.steps_left - 1.0
-    if steps_left >= 1.0 or (schedule.phase + 1 == len(phases) and not shuffled):
-        return Schedule(schedule.phase, steps_left)
-    return enter_phase(schedule.phase + 1, phases, shuffled, luck)
+    if step < schedule.last_step or (schedule.phase + 1 == len(phases) and not shuffled):
+        return schedule
+    return enter_phase(schedule.phase + 1, step, phases, shuffled, luck)

@@ -2,11 +2,17 @@
 
 from typing import NamedTuple
 
-from aepo.domain.rail.bank_api import is_degraded
+from aepo.domain.rail.bank_api import HEALTHY
 from aepo.domain.rail.chance import clamp
 from aepo.domain.rail.circuit_breaker import BreakerMove
 from aepo.domain.rail.db_pool import backs_off_when_saturated, idle_backoff_cost
-from aepo.domain.rail.decisions import Decision, Priority, Routing, Settlement
+from aepo.domain.rail.decisions import (
+    CREDIT,
+    DEFERRED_ASYNC_FALLBACK,
+    THROTTLE,
+    UPI,
+    Decision,
+)
 from aepo.domain.rail.fraud import lets_fraud_in, vigilance_bonus
 from aepo.domain.rail.kafka_queue import lag_cost
 from aepo.domain.rail.latency import sla_cost
@@ -34,9 +40,9 @@ class Verdict(NamedTuple):
 
 
 def bonuses(world: World, decision: Decision, deferring: bool, rules: Rules) -> float:
-    spares_bank = deferring and is_degraded(world.bank)
+    spares_bank = deferring and world.bank != HEALTHY
     spares_pool = backs_off_when_saturated(world.pool, decision.db_retry_policy, rules.pool)
-    preferred = Priority.CREDIT if world.enterprise else Priority.UPI
+    preferred = CREDIT if world.enterprise else UPI
     return (
         vigilance_bonus(world.risk, decision, rules.fraud)
         + (rules.settlement.degraded_deferral_bonus if spares_bank else 0.0)
@@ -57,11 +63,11 @@ def judge(
     base, _, ending_cost = rules.reward
     fraud = lets_fraud_in(world.risk, decision, rules.fraud)
     crash = after.lag > rules.queue.crash_lag and not fraud
-    deferring = decision.settlement_policy == Settlement.DEFERRED_ASYNC_FALLBACK
+    deferring = decision.settlement_policy == DEFERRED_ASYNC_FALLBACK
 
     losses = ending_cost if fraud else 0.0
     sla = sla_cost(after.p99, rules.sla)
-    throttle = phase.throttle_cost if decision.infra_routing == Routing.THROTTLE else 0.0
+    throttle = phase.throttle_cost if decision.infra_routing == THROTTLE else 0.0
     queue = ending_cost if crash else lag_cost(after.lag, rules.queue)
     infra = queue + throttle + breaker.cost
     db = idle_backoff_cost(world.pool, decision.db_retry_policy, rules.pool)
@@ -73,3 +79,17 @@ def judge(
     # Subtracting from zero, unlike negating, never prints as -0.0.
     reward = Reward(base, 0.0 - losses, 0.0 - sla, 0.0 - infra, 0.0 - db, 0.0 - late, bonus, final)
     return Verdict(reward, fraud, crash)
+
+
+def reward_by_name(reward: Reward) -> dict[str, float]:
+    """Every step needs this, and `_asdict` takes twice as long."""
+    return {
+        "base": reward.base,
+        "fraud_penalty": reward.fraud_penalty,
+        "sla_penalty": reward.sla_penalty,
+        "infra_penalty": reward.infra_penalty,
+        "db_penalty": reward.db_penalty,
+        "settlement_penalty": reward.settlement_penalty,
+        "bonus": reward.bonus,
+        "final": reward.final,
+    }

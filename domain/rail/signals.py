@@ -19,6 +19,7 @@ class Signals(NamedTuple):
 
 
 FULL_SCALE = Signals(1.0, 100.0, 10.0, 100.0, 10_000.0, 5000.0, 5000.0, 100.0, 2.0, 1.0)
+_TOP_LAG, _TOP_LATENCY, _TOP_P99 = FULL_SCALE[4:7]
 
 
 class NoiseRules(NamedTuple):
@@ -29,18 +30,27 @@ class NoiseRules(NamedTuple):
 
 def as_observed(truth: Signals, luck: Luck, noise: NoiseRules) -> Signals:
     """Lag and latency are measured with error, and no gauge reads past its scale."""
-    bound = noise.max_deviations
-    lag = truth.kafka_lag * (1.0 + noise.lag * clamp(luck.lag_noise, -bound, bound))
-    latency = truth.api_latency * (1.0 + noise.latency * clamp(luck.latency_noise, -bound, bound))
-    return Signals(
-        truth.transaction_type,
-        truth.risk_score,
-        truth.adversary_threat_level,
-        truth.system_entropy,
-        clamp(lag, 0.0, FULL_SCALE.kafka_lag),
-        clamp(latency, 0.0, FULL_SCALE.api_latency),
-        clamp(truth.rolling_p99, 0.0, FULL_SCALE.rolling_p99),
-        truth.db_connection_pool,
-        truth.bank_api_status,
-        truth.merchant_tier,
-    )
+    card, risk, threat, entropy, lag, latency, p99, pool, bank, tier = truth
+    lag_error, latency_error, bound = noise
+    lag *= 1.0 + lag_error * clamp(luck.lag_noise, -bound, bound)
+    latency *= 1.0 + latency_error * clamp(luck.latency_noise, -bound, bound)
+    lag = lag if lag < _TOP_LAG else _TOP_LAG
+    latency = latency if latency < _TOP_LATENCY else _TOP_LATENCY
+    p99 = p99 if p99 < _TOP_P99 else _TOP_P99
+    return Signals(card, risk, threat, entropy, lag, latency, p99, pool, bank, tier)
+
+
+def signals_by_name(signals: Signals) -> dict[str, float]:
+    """Every step needs this, and `_asdict` takes twice as long."""
+    return {
+        "transaction_type": signals.transaction_type,
+        "risk_score": signals.risk_score,
+        "adversary_threat_level": signals.adversary_threat_level,
+        "system_entropy": signals.system_entropy,
+        "kafka_lag": signals.kafka_lag,
+        "api_latency": signals.api_latency,
+        "rolling_p99": signals.rolling_p99,
+        "db_connection_pool": signals.db_connection_pool,
+        "bank_api_status": signals.bank_api_status,
+        "merchant_tier": signals.merchant_tier,
+    }

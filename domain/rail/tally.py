@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.engine import Outcome
 from aepo.domain.rail.fraud import is_blind_spot
+from aepo.domain.rail.reward import Verdict
 from aepo.domain.rail.scenario import Rules
+from aepo.domain.rail.state import Gateway
 from aepo.domain.task import Ratio
 
 
@@ -18,9 +19,8 @@ class Tally(NamedTuple):
 
 
 def count_step(
-    tally: Tally, risk: float, decision: Decision, outcome: Outcome, rules: Rules
+    tally: Tally, risk: float, decision: Decision, after: Gateway, verdict: Verdict, rules: Rules
 ) -> Tally:
-    verdict = outcome.verdict
     return Tally(
         tally.reward + verdict.reward.final,
         tally.crashes + verdict.crash,
@@ -30,9 +30,9 @@ def count_step(
     )
 
 
-def episode_score(tally: Tally, steps: int) -> float:
+def episode_score(total_reward: float, steps: int) -> float:
     """Steps lost to an early end count as 0."""
-    return tally.reward / steps
+    return total_reward / steps
 
 
 def episode_measures(tally: Tally) -> dict[str, Ratio]:

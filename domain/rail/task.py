@@ -15,25 +15,25 @@ from aepo.domain.rail.engine import (
     take_step,
 )
 from aepo.domain.rail.fraud import is_blind_spot
-from aepo.domain.rail.reward import Reward, Verdict
+from aepo.domain.rail.reward import Verdict, reward_by_name
 from aepo.domain.rail.scenario import Scenario
-from aepo.domain.rail.signals import Signals, as_observed
-from aepo.domain.rail.state import Rail, World, true_signals
+from aepo.domain.rail.signals import Signals, as_observed, signals_by_name
+from aepo.domain.rail.state import Gateway, Rail, World, true_signals
 from aepo.domain.rail.tally import Tally, count_step, episode_measures, episode_score
 from aepo.domain.task import Dice, Moment, Ratio
 
+# Learners never ask for the measures, so steps are tallied in bulk, and only when they must be.
+_MOST_UNTALLIED = 128
 
-class LastStep(NamedTuple):
-    acted_on: World
-    decision: Decision
-    verdict: Verdict
+Played = tuple[World, Decision, Gateway, Verdict]
 
 
 class Progress(NamedTuple):
     rail: Rail
     truth: Signals
+    reward: float = 0.0
     tally: Tally = Tally()
-    last: LastStep | None = None
+    untallied: tuple[Played, ...] = ()
 
 
 def ending(verdict: Verdict) -> str | None:
@@ -69,44 +69,46 @@ class RailTask:
         return Moment(Progress(rail, truth), as_observed(truth, luck, self.scenario.rules.noise))
 
     def step(self, state: Progress, action: Decision, dice: Dice) -> Moment[Progress, Signals]:
-        scenario, world = self.scenario, state.rail.world
-        luck = Luck._make(dice.roll(roll_for_next_step(state.rail)))
-        rail, verdict = outcome = take_step(state.rail, action, luck, scenario)
-        tally = count_step(state.tally, world.risk, action, outcome, scenario.rules)
-        truth = true_signals(rail)
+        scenario = self.scenario
+        before, _, total, tally, untallied = state
+        if len(untallied) == _MOST_UNTALLIED:
+            tally, untallied = self._tally(state), ()
+        luck = Luck._make(dice.roll(roll_for_next_step(before)))
+        rail, verdict = take_step(before, action, luck, scenario)
+        truth, reward = true_signals(rail), verdict.reward.final
+        untallied += ((before.world, action, rail.gateway, verdict),)
         terminated = verdict.fraud or verdict.crash
         return Moment(
-            Progress(rail, truth, tally, LastStep(world, action, verdict)),
+            Progress(rail, truth, total + reward, tally, untallied),
             as_observed(truth, luck, scenario.rules.noise),
-            verdict.reward.final,
+            reward,
             terminated,
             rail.step >= scenario.steps and not terminated,
         )
 
     def info(self, state: Progress) -> dict[str, Any]:
-        rail, truth, _, last = state
-        raw_obs = dict(zip(Signals._fields, truth, strict=False))
-        if last is None:
+        raw_obs = signals_by_name(state.truth)
+        if not state.untallied:
             return {"task": self.name, "curriculum_level": self.level, "raw_obs": raw_obs}
-        world, decision, verdict = last
+        world, decision, gateway, verdict = state.untallied[-1]
         return {
             "phase": self.phase_names[world.schedule.phase],
             "curriculum_level": self.level,
-            "step_in_episode": rail.step,
+            "step_in_episode": state.rail.step,
             "raw_obs": raw_obs,
-            "reward_breakdown": dict(zip(Reward._fields, verdict.reward, strict=False)),
+            "reward_breakdown": reward_by_name(verdict.reward),
             "termination_reason": ending(verdict),
             "adversary_threat_level_raw": world.threat,
             "blind_spot_triggered": is_blind_spot(world.risk, decision, self.scenario.rules.fraud),
-            "consecutive_deferred_async": rail.gateway.deferral_streak,
-            "settlement_backlog": rail.gateway.backlog,
+            "consecutive_deferred_async": gateway.deferral_streak,
+            "settlement_backlog": gateway.backlog,
         }
 
     def score(self, state: Progress) -> float:
-        return episode_score(state.tally, self.scenario.steps)
+        return episode_score(state.reward, self.scenario.steps)
 
     def measures(self, state: Progress) -> Mapping[str, Ratio]:
-        return episode_measures(state.tally)
+        return episode_measures(self._tally(state))
 
     def render(self, state: Progress) -> str:
         step, gateway, world = state.rail
@@ -119,10 +121,16 @@ class RailTask:
             f"  breaker {breaker_position(gateway.breaker_steps, rules.breaker)}"
             f"  next risk {world.risk:.0f}",
         ]
-        if state.last:
-            acted_on, decision, verdict = state.last
+        if state.untallied:
+            acted_on, decision, _, verdict = state.untallied[-1]
             lines.append(
                 f"{self.phase_names[acted_on.schedule.phase]}: {' '.join(map(label, decision))}"
                 f" -> {ending(verdict) or format(verdict.reward.final, '.2f')}"
             )
         return "\n".join(lines)
+
+    def _tally(self, state: Progress) -> Tally:
+        tally, rules = state.tally, self.scenario.rules
+        for world, decision, after, verdict in state.untallied:
+            tally = count_step(tally, world.risk, decision, after, verdict, rules)
+        return tally

@@ -1,5 +1,7 @@
 """Builds a rail in any state, with luck that adds no noise, so that values can be exact."""
 
+from collections import namedtuple
+
 from aepo.domain.rail.chance import Luck, OpeningLuck, Range
 from aepo.domain.rail.classic import EASY, PHASE_KINDS
 from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, Decision
@@ -8,6 +10,7 @@ from aepo.domain.rail.engine import open_rail, take_step
 from aepo.domain.rail.scenario import Rules
 from aepo.domain.rail.state import Gateway, World
 
+Outcome = namedtuple("Outcome", ["rail", "verdict"])
 EVEN_LUCK = Luck(*[0.5] * 14, 0.0, 0.0)
 NO_TIDE = Rules(diurnal=DiurnalRules(amplitude=0.0))
 # Approve, SkipVerify, Normal, FailFast, StandardSync, Balanced: it earns and costs nothing.
@@ -35,7 +38,7 @@ def step(phase="normal", *, rail=None, luck=None, rules=NO_TIDE, **values):
         gateway=rail.gateway._replace(**pick(Gateway._fields)),
         world=rail.world._replace(**{"threat": 5.0, "risk": 10.0, **pick(World._fields)}),
     )
-    return take_step(rail, decide(**values), EVEN_LUCK._replace(**luck or {}), scenario)
+    return Outcome(*take_step(rail, decide(**values), EVEN_LUCK._replace(**luck or {}), scenario))
 
 
 def run(decisions, phase="normal", **state):
