@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 TREE := .venv/tree
 
-.PHONY: run test test-slow lint tree
+.PHONY: run test test-slow lint tree bench
 
 run: .venv/.with-run
 	$(BIN)/aepo train
@@ -12,6 +12,9 @@ test: .venv/.with-test
 
 test-slow: .venv/.with-test .venv/.with-slow
 	$(BIN)/pytest -m slow
+
+bench: .venv/.with-test
+	$(BIN)/python benchmarks/run.py
 
 lint: .venv/.with-test .venv/.with-lint tree
 	$(BIN)/ruff check .

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from aepo.adapters.files.policy_file import read_policy
+from aepo.adapters.files.policy_file import read_policy, read_pretrained
 from aepo.adapters.python.user_policy import load_user_policy
 from aepo.application.environment import Environment
 from aepo.application.policies.base import Policy
@@ -13,6 +13,8 @@ from aepo.application.policies.saved import SavedPolicy, restore_lag_model, rest
 from aepo.application.policies.veto import VetoedPolicy
 from aepo.application.ports import RandomSource
 from aepo.domain.errors import InvalidInputError
+
+PRETRAINED = "pretrained"
 
 
 @dataclass(frozen=True)
@@ -29,17 +31,17 @@ class PolicyNames:
             parts = re.split(r"[,\s]+", name.removeprefix("constant:").strip())
             numbers = [int(part) if re.fullmatch(r"-?\d{1,9}", part) else part for part in parts]
             return ConstantPolicy(codec, codec.checked_numbers(numbers))
-        if name and Path(name).exists():
+        if name == PRETRAINED or (name and Path(name).exists()):
             return restore_policy(self.saved(name, environment), name, codec)
         if re.fullmatch(r"[\w.]+:[\w.]+", name):
             return load_user_policy(name, codec)
         raise InvalidInputError(
-            f"unknown policy {name!r}: give random, heuristic, constant:N,N,...,"
+            f"unknown policy {name!r}: give random, heuristic, pretrained, constant:N,N,...,"
             " a trained directory or module:callable"
         )
 
     def saved(self, name: str, environment: Environment) -> SavedPolicy:
-        saved = read_policy(Path(name))
+        saved = read_pretrained(environment.name) if name == PRETRAINED else read_policy(Path(name))
         if saved.env != environment.name:
             raise InvalidInputError(f"{name} was trained on {saved.env}, not {environment.name}")
         return saved

@@ -65,3 +65,10 @@ def read_policy(location: Path) -> SavedPolicy:
     if header.sha256 != _checksum(header, arrays):
         raise InvalidInputError(f"{path} is damaged: its checksum doesn't match")
     return SavedPolicy(header.agent, header.env, header.tasks, header.settings, arrays)
+
+
+def read_pretrained(env: str) -> SavedPolicy:
+    path = Path(__file__).parent / "pretrained" / f"{env}.safetensors"
+    if not path.exists():
+        raise InvalidInputError(f"no pretrained policy is shipped for {env}")
+    return read_policy(path)

@@ -45,25 +45,12 @@ def _add_json(command: ArgumentParser) -> None:
     command.add_argument("--json", action="store_true", help="print one JSON document")
 
 
-def _add_learning(command: ArgumentParser) -> None:
+def _add_learning(command: ArgumentParser, out: str, example: str) -> None:
     _add_task(command)
     command.add_argument(
         "--agent", choices=["q", "ppo"], default="q", help="the learner (default: q)"
     )
     command.add_argument("--device", default="cpu", help="where ppo trains, such as cuda")
-    _add_episodes(command)
-
-
-def _train(command: ArgumentParser) -> None:
-    _add_learning(command)
-    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    command.add_argument(
-        "--out",
-        type=Path,
-        default=Path("results"),
-        metavar="DIR",
-        help="where the policy, metrics and plot go (default: %(default)s)",
-    )
     command.add_argument(
         "--set",
         type=_assignment,
@@ -71,8 +58,30 @@ def _train(command: ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="NAME=VALUE",
-        help="change the agent's settings, such as rounds=200",
+        help=f"change the agent's settings, such as {example}",
     )
+    _add_episodes(command)
+    command.add_argument(
+        "--out", type=Path, default=Path(out), metavar="DIR", help="default: %(default)s"
+    )
+
+
+def _sweep(command: ArgumentParser) -> None:
+    _add_learning(command, "sweep", "rounds=100,200 to try both")
+    command.add_argument(
+        "--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N", help="default: 0 1 2"
+    )
+    where = command.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
+    where.add_argument(
+        "--ray-address", metavar="ADDRESS", help="HOST:PORT, auto, or local to start one"
+    )
+    _add_json(command)
+
+
+def _train(command: ArgumentParser) -> None:
+    _add_learning(command, "results", "rounds=200")
+    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
     command.add_argument(
         "--resume", action="store_true", help="go on from an interrupted ppo run's checkpoint"
     )
@@ -88,7 +97,7 @@ def _evaluate(command: ArgumentParser) -> None:
         nargs="+",
         required=True,
         metavar="P",
-        help="random, heuristic, llm, constant:1,1,1,0,0,1, a directory or module:callable",
+        help="random, heuristic, pretrained, llm, constant:N,N,..., a directory or module:callable",
     )
     _add_episodes(command)
     command.add_argument(
@@ -100,8 +109,10 @@ def _evaluate(command: ArgumentParser) -> None:
     )
     command.add_argument(
         "--veto",
+        nargs="?",
+        const="pretrained",
         metavar="DIR",
-        help="also score each policy behind the veto of this directory's lag model",
+        help="also score each policy behind a lag model's veto (default: the pretrained one's)",
     )
     _add_audit(command, "every episode")
     add_model_flags(command, concurrent=True)
@@ -132,6 +143,7 @@ _COMMANDS = {
     "evaluate": (_evaluate, "Score policies on the same episodes"),
     "serve": (add_serve_flags, "Serve every environment over HTTP, WebSocket and MCP"),
     "infer": (_infer, "Let a language model play through the server"),
+    "sweep": (_sweep, "Train on many seeds and settings, here or on Ray"),
     "replay": (_replay, "Re-run an audit trail, and confirm it or name the first difference"),
 }
 

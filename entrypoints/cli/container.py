@@ -3,9 +3,13 @@
 from dependency_injector import containers, providers
 
 from aepo.adapters.files.result_directory import ResultDirectory
+from aepo.adapters.files.sweep_directory import SweepDirectory
+from aepo.adapters.python.local_workers import LocalWorkers
+from aepo.adapters.ray.workers import RayWorkers
 from aepo.application.replay import Replay
 from aepo.application.training.ppo_settings import PpoSettings
 from aepo.application.training.q_learning import QLearner, QSettings
+from aepo.application.training.sweep import Sweep
 from aepo.application.training.train import Train
 from aepo.entrypoints.core import CoreContainer as Core
 from aepo.entrypoints.core import on_demand
@@ -41,3 +45,8 @@ class CliContainer(Core):
     train = providers.Factory(
         Train, Core.evaluate, Core.simulator.provider, world_model.provider, Core.randomness
     )
+
+    local_workers = providers.Factory(LocalWorkers)
+    ray_workers = providers.Factory(RayWorkers)
+    sweep_directory = providers.Factory(SweepDirectory)
+    sweep = providers.Factory(Sweep)

@@ -8,7 +8,7 @@ from typing import Any
 from aepo.adapters.files.result_directory import PLOT_FILE
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json
 from aepo.entrypoints.cli.progress import TrainingProgress
-from aepo.entrypoints.cli.training_run import TrainingRun, carry_out
+from aepo.entrypoints.cli.training_run import carry_out, described_run
 
 
 def _print_findings(metrics: Mapping[str, Any], out: Path) -> None:
@@ -30,16 +30,7 @@ def _print_findings(metrics: Mapping[str, Any], out: Path) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    training = TrainingRun(
-        arguments.env,
-        arguments.task,
-        {},
-        arguments.agent,
-        dict(arguments.set),
-        arguments.seed,
-        arguments.episodes,
-        arguments.device,
-    )
+    training = described_run(arguments)._replace(settings=dict(arguments.set), seed=arguments.seed)
     with TrainingProgress() as progress:
         metrics, earlier = carry_out(
             training, arguments.out, progress, resume=arguments.resume, audit=arguments.audit

@@ -1,27 +1,44 @@
 """One training, from names and numbers to a result directory. `train` and `sweep` share it."""
 
-from collections.abc import Mapping
+from argparse import Namespace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from aepo.adapters.files.checkpoint_files import CheckpointFiles
+from aepo.application.environment import Environment
+from aepo.application.grading.evaluate import check_episodes
+from aepo.application.seeds import checked_seed
 from aepo.application.training.ports import Watcher
 from aepo.application.training.settings import settings_from_text
+from aepo.application.training.sweep import TrainingRun
 from aepo.domain.errors import InvalidInputError
+from aepo.domain.task import AnyTask
 from aepo.entrypoints.cli.container import SETTINGS, CliContainer
 
 
-class TrainingRun(NamedTuple):
-    """Plain values, so that it can be sent to another process."""
+def described_run(arguments: Namespace) -> TrainingRun:
+    """With default settings and seed 0."""
+    return TrainingRun(
+        arguments.env,
+        arguments.task,
+        {},
+        arguments.agent,
+        {},
+        0,
+        arguments.episodes,
+        arguments.device,
+    )
 
-    env: str
-    task: str | None
-    options: Mapping[str, Any]
-    agent: str
-    settings: Mapping[str, str]
-    seed: int
-    episodes: int
-    device: str = "cpu"
+
+def check(run: TrainingRun) -> tuple[Environment, AnyTask | None, object]:
+    """Refuses a run that is sure to fail. Otherwise, its environment, task and settings."""
+    environment = CliContainer.catalog().named(run.env)
+    task = None if run.task is None else environment.task(run.task, run.options)
+    check_episodes(run.episodes)
+    checked_seed(run.seed)
+    if run.agent == "q" and run.device != "cpu":
+        raise InvalidInputError("--device needs --agent ppo")
+    return environment, task, settings_from_text(SETTINGS[run.agent], run.settings)
 
 
 def carry_out(
@@ -33,14 +50,11 @@ def carry_out(
     audit: Path | None = None,
 ) -> tuple[dict[str, Any], Path | None]:
     """The metrics, and where an earlier result in `out` is now kept."""
-    container = CliContainer()
-    environment = container.catalog().named(run.env)
-    task = None if run.task is None else environment.task(run.task, run.options)
-    settings: object = settings_from_text(SETTINGS[run.agent], run.settings)
-    checkpoints = CheckpointFiles(out, resume=resume)
+    environment, task, settings = check(run)
+    container, checkpoints = CliContainer(), CheckpointFiles(out, resume=resume)
     if run.agent == "q":
-        if resume or run.device != "cpu":
-            raise InvalidInputError("--resume and --device need --agent ppo")
+        if resume:
+            raise InvalidInputError("--resume needs --agent ppo")
         # Only the learner is audited: grading thousands of episodes into the trail would bury it.
         learner = CliContainer(audit_path=audit).q_learner(settings)
     else:

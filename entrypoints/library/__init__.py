@@ -12,23 +12,40 @@ import gymnasium
 from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
 
 if TYPE_CHECKING:
-    from aepo._api import AEPOAction, AEPOObservation, TrlEnv, UnifiedFintechEnv
+    from aepo._api import (
+        AEPOAction,
+        AEPOObservation,
+        DiscreteActions,
+        TrlEnv,
+        UnifiedFintechEnv,
+        make_sb3_vec_env,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "AEPOAction",
     "AEPOObservation",
     "AepoError",
+    "DiscreteActions",
     "EpisodeNotRunningError",
     "InvalidInputError",
     "TrlEnv",
     "UnifiedFintechEnv",
+    "make_sb3_vec_env",
 ]
 
 
 def _register(gym_id: str, env: str, *, compiled: bool = False) -> None:
     vector = "aepo._api:make_vector_env" if compiled else None
-    gymnasium.register(gym_id, "aepo._api:GymEnv", vector_entry_point=vector, kwargs={"env": env})
+    # The environments check their own input and order, so wrappers would only cost time.
+    gymnasium.register(
+        gym_id,
+        "aepo._api:GymEnv",
+        vector_entry_point=vector,
+        kwargs={"env": env},
+        order_enforce=False,
+        disable_env_checker=True,
+    )
 
 
 _register("aepo/Rail-v0", "rail", compiled=True)

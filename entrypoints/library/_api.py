@@ -3,9 +3,11 @@
 import os
 from typing import Any
 
+import gymnasium
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from aepo._container import LibraryContainer
+from aepo.adapters.gymnasium.discrete import DiscreteActions
 from aepo.adapters.gymnasium.single import SessionEnv
 from aepo.adapters.schemas.rail import AEPOAction, AEPOObservation
 from aepo.adapters.schemas.tool_env import ToolSession
@@ -16,9 +18,11 @@ from aepo.domain.errors import InvalidInputError
 __all__ = [
     "AEPOAction",
     "AEPOObservation",
+    "DiscreteActions",
     "GymEnv",
     "TrlEnv",
     "UnifiedFintechEnv",
+    "make_sb3_vec_env",
     "make_vector_env",
 ]
 
@@ -84,3 +88,13 @@ def make_vector_env(
         autoreset_mode=autoreset_mode,
     )
     return vector
+
+
+def make_sb3_vec_env(gym_id: str = "aepo/Rail-v0", num_envs: int = 1, **options: Any) -> Any:
+    """The compiled rail as a Stable-Baselines3 VecEnv. It takes `gymnasium.make_vec`'s keywords."""
+    from aepo.adapters.sb3.vec_env import CompiledVecEnv
+
+    mode = AutoresetMode.SAME_STEP
+    return CompiledVecEnv(
+        gymnasium.make_vec(gym_id, num_envs, "vector_entry_point", autoreset_mode=mode, **options)
+    )

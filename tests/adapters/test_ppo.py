@@ -77,7 +77,7 @@ def test_it_learns_resumes_exactly_and_plays_without_torch(aepo_cli, monkeypatch
     [
         ("--agent ppo --device abacus", "cannot use device 'abacus'"),
         ("--agent ppo --audit trail", "--audit needs"),
-        ("--resume", "need --agent ppo"),
+        ("--resume", "needs --agent ppo"),
     ],
 )
 def test_options_that_cannot_work_are_refused(aepo_cli, arguments, cause):

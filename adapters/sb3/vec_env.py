@@ -1,0 +1,61 @@
+"""A Gymnasium vector environment with same-step resets, as Stable-Baselines3's VecEnv."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Wrapper
+from gymnasium.vector import VectorEnv
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+
+
+class CompiledVecEnv(VecEnv):
+    """The copies share one object, so attributes and methods are that object's."""
+
+    def __init__(self, vector: VectorEnv[Any, Any, Any]) -> None:
+        self._vector = vector
+        self._actions: Any = None
+        super().__init__(
+            vector.num_envs, vector.single_observation_space, vector.single_action_space
+        )
+
+    def reset(self) -> Any:
+        seed, options = self._seeds[0], self._options[0]
+        self._reset_seeds()
+        self._reset_options()
+        return self._vector.reset(seed=seed, options=options)[0]
+
+    def step_async(self, actions: Any) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, info = self._vector.step(self._actions)
+        done = terminated | truncated
+        infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
+        for copy in np.flatnonzero(done):
+            infos[copy]["terminal_observation"] = info["final_obs"][copy]
+            infos[copy]["TimeLimit.truncated"] = bool(truncated[copy])
+        return observations, rewards.astype(np.float32), done, infos
+
+    def close(self) -> None:
+        self._vector.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._vector, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        setattr(self._vector, attr_name, value)
+
+    def env_method(
+        self,
+        method_name: str,
+        *method_args: Any,
+        indices: VecEnvIndices = None,
+        **method_kwargs: Any,
+    ) -> list[Any]:
+        result = getattr(self._vector, method_name)(*method_args, **method_kwargs)
+        return [result for _ in self._get_indices(indices)]
+
+    def env_is_wrapped(
+        self, wrapper_class: type[Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]

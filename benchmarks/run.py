@@ -1,0 +1,21 @@
+"""Runs every benchmark, or the named ones, and prints Markdown tables."""
+
+import pkgutil
+import platform
+import sys
+
+BENCHMARKS = {
+    "vector": "stepping:vector",
+    "single": "stepping:single",
+    "memory": "stepping:memory",
+    "learning": "learning:learning",
+}
+
+if __name__ == "__main__":
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"unknown benchmark {unknown.pop()!r}: choose from {', '.join(BENCHMARKS)}")
+    print(f"Python {platform.python_version()} on {platform.system()} {platform.machine()}")
+    for name in names:
+        print(f"\n## {name}\n", flush=True)
+        pkgutil.resolve_name(BENCHMARKS[name])()
