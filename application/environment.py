@@ -37,10 +37,15 @@ class Environment:
     """Its own routes and MCP tools, beyond those that every environment has."""
 
     def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
-        """The first task, unless another is named."""
-        for task in self.tasks:
-            if name is None or (isinstance(name, str) and task.name == name):
-                return self.configure(task, options) if options else task
+        """The first task, unless another is named. Options may describe one with its own name."""
+        named = next((task for task in self.tasks if task.name == name), None)
+        task = named or self.tasks[0]
+        if options:
+            task = self.configure(task, options)
+        if name is None or task.name == name:
+            return task
+        if named:
+            raise InvalidInputError(f"name the task {name} or describe {task.name}, not both")
         names = ", ".join(task.name for task in self.tasks)
         raise InvalidInputError(f"unknown task {name!r} for {self.name}: choose from {names}")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from aepo.application.grading.passing import episode_passes
 from aepo.application.policies.base import FALLBACK, Policy
 from aepo.application.replay import first_mismatch
 from aepo.application.session import Session
@@ -31,11 +32,11 @@ class Transcript:
     flags: Counter[str] = field(default_factory=Counter)
     score: float | None = None
     """None unless the episode was played to its end."""
+    passed: bool = False
 
     @property
     def success(self) -> bool:
-        passed = self.score is not None and self.score >= self.task.pass_mark
-        return passed and not self.flags[FALLBACK]
+        return self.passed and not self.flags[FALLBACK]
 
 
 class Commentary(Protocol):
@@ -79,6 +80,7 @@ class Infer:
             transcript.rewards.append(step.reward)
             transcript.flags.update(flags)
             transcript.score = step.score
+            transcript.passed = episode_passes(self.local.episode)
             self.commentary.stepped(len(transcript.rewards), written, step, flags)
 
     def _check(self, step: RemoteStep) -> None:

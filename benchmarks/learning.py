@@ -1,4 +1,4 @@
-"""Training time until the greedy policy scores 0.70 on hard: our PPO against Stable-Baselines3's.
+"""CPU time until the greedy policy scores 0.70 on hard: our PPO against Stable-Baselines3's.
 
 Both train on `hard` alone, with their defaults, on one thread. Both stop at the first check that
 averages 0.70 over 32 fresh episodes. Our checks count as training time, and theirs don't.
@@ -23,7 +23,7 @@ from aepo.entrypoints.cli.training_run import carry_out
 
 TARGET = 0.70
 SEEDS = (1, 2, 3)
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 60
 
 
 class ReachedError(Exception):
@@ -37,14 +37,14 @@ class StopAtTarget:
 
 
 def ours(seed: int) -> tuple[float, int]:
-    started = time.perf_counter()
+    started = time.process_time()
     try:
         with TemporaryDirectory() as scratch:
             carry_out(
                 TrainingRun("rail", "hard", {}, "ppo", {}, seed, 1), Path(scratch), StopAtTarget()
             )
     except ReachedError as reached:
-        return time.perf_counter() - started, reached.args[0]
+        return time.process_time() - started, reached.args[0]
     raise SystemExit(f"our PPO never reached {TARGET} on seed {seed}")
 
 
@@ -54,9 +54,9 @@ def theirs(seed: int) -> tuple[float, int]:
     judge.seed(seed)
     seconds = score = 0.0
     while score < TARGET and seconds < PATIENCE_SECONDS:
-        started = time.perf_counter()
+        started = time.process_time()
         model.learn(model.n_steps, reset_num_timesteps=False)
-        seconds += time.perf_counter() - started
+        seconds += time.process_time() - started
         score = evaluate_policy(model, judge, 32)[0] / 100
     return seconds, model.num_timesteps
 

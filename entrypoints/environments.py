@@ -1,5 +1,7 @@
 """The registration of every environment. Its Gymnasium id is in `library/__init__.py`."""
 
+from functools import partial
+
 from aepo.adapters.schemas.rail import RailCodec
 from aepo.adapters.schemas.rail_briefing import RailBriefing
 from aepo.adapters.schemas.rail_options import configure_rail
@@ -7,19 +9,34 @@ from aepo.application.environment import Environment
 from aepo.domain.rail.classic import CLASSIC_TASKS
 from aepo.domain.rail.curriculum import RailCampaign
 from aepo.domain.rail.heuristic import runbook_for
+from aepo.domain.rail.priced import PRICED_TASKS
+from aepo.domain.rail.task import RailTask
 
-ENVIRONMENTS = (
-    Environment(
-        name="rail",
-        summary="Run a payment rail: stop fraud without flooding the queue or breaking the SLA.",
-        tasks=CLASSIC_TASKS,
+
+def _rail(tasks: tuple[RailTask, ...], summary: str, recall: str) -> Environment:
+    return Environment(
+        name=tasks[0].env,
+        summary=summary,
+        tasks=tasks,
         codec=RailCodec(),
         heuristic=runbook_for,
-        configure=configure_rail,
-        campaign=RailCampaign(CLASSIC_TASKS),
+        configure=partial(configure_rail, tasks),
+        campaign=RailCampaign(tasks),
         compiled=True,
         reward_range=(0.0, 1.0),
         briefing=RailBriefing(),
+        recall=recall,
+    )
+
+
+ENVIRONMENTS = (
+    _rail(
+        CLASSIC_TASKS,
+        "Run a payment rail: stop fraud without flooding the queue or breaking the SLA.",
         recall="rail",
+    ),
+    # Its policies advise on endless streams and may be ignored, so they remember nothing.
+    _rail(
+        PRICED_TASKS, "The rail, with a price on lost customers and missed fraud.", recall="none"
     ),
 )

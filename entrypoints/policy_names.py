@@ -6,7 +6,7 @@ from pathlib import Path
 
 from aepo.adapters.files.policy_file import read_policy, read_pretrained
 from aepo.adapters.python.user_policy import load_user_policy
-from aepo.application.environment import Environment
+from aepo.application.environment import Catalog, Environment
 from aepo.application.policies.base import Policy
 from aepo.application.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
 from aepo.application.policies.saved import SavedPolicy, restore_lag_model, restore_policy
@@ -20,6 +20,7 @@ PRETRAINED = "pretrained"
 @dataclass(frozen=True)
 class PolicyNames:
     randomness: RandomSource
+    catalog: Catalog
 
     def resolve(self, name: str, environment: Environment) -> Policy:
         codec = environment.codec
@@ -42,7 +43,8 @@ class PolicyNames:
 
     def saved(self, name: str, environment: Environment) -> SavedPolicy:
         saved = read_pretrained(environment.name) if name == PRETRAINED else read_policy(Path(name))
-        if saved.env != environment.name:
+        # Either rail's policy can play the other's rules.
+        if type(self.catalog.named(saved.env).codec) is not type(environment.codec):
             raise InvalidInputError(f"{name} was trained on {saved.env}, not {environment.name}")
         return saved
 

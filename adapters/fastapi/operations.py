@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, create_model
 from aepo.adapters.fastapi.models import Grade, Message, Outcome, Rendering, ResetRequest, State
 from aepo.adapters.python.randomness import SeededDice
 from aepo.application.environment import Environment
+from aepo.application.grading.passing import episode_passes
 from aepo.application.operation import Operation
 from aepo.application.session import Session
 
@@ -64,7 +65,7 @@ def _grade(session: Session, _request: None) -> dict[str, Any]:
         "score": episode.score,
         "done": episode.done,
         "pass_mark": task.pass_mark,
-        "passed": episode.done and episode.score >= task.pass_mark,
+        "passed": episode_passes(episode),
         "measures": {
             name: part / whole if whole else None for name, (part, whole) in measures.items()
         },

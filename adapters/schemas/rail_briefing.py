@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from aepo.adapters.schemas.briefing import JsonBriefing, glossary
 from aepo.adapters.schemas.rail import RailCodec
 from aepo.domain.rail.decisions import Decision
+from aepo.domain.rail.prices import Prices
 from aepo.domain.rail.scenario import Rules, Scenario
 from aepo.domain.rail.signals import Signals
 from aepo.domain.rail.task import RailTask
@@ -24,6 +25,24 @@ def _risk_rules(rules: Rules) -> Iterator[str]:
     }
     if earned := [f"{name} earns {bonus:g}" for name, bonus in bonuses.items() if bonus]:
         yield f"When risk_score is above {fraud.high_risk_above:g}: {', '.join(earned)}."
+
+
+def _price_rules(prices: Prices) -> Iterator[str]:
+    if prices.decline_cost or prices.fraud_cost:
+        yield (
+            "A payment is fraud with probability"
+            f" p = 1 / (1 + exp(({prices.even_odds_risk:g} - risk_score)"
+            f" / {prices.risk_spread:g}))."
+        )
+        yield (
+            f"Reject costs {prices.decline_cost:g} * (1 - p), and Challenge"
+            f" {prices.challenge_loses_share:g} of that."
+        )
+        yield (
+            f"Approve costs {prices.fraud_cost:g} * p, and Challenge"
+            f" {prices.challenge_misses_share:g} of that. FullVerify multiplies these two by"
+            f" {prices.verify_misses_share:g}."
+        )
 
 
 def _operating_rules(scenario: Scenario) -> Iterator[str]:
@@ -74,6 +93,7 @@ def rail_rules(task: RailTask) -> str:
         f" fraud, and kafka_lag above {rules.queue.crash_lag:g} is a crash. Either ends the"
         " episode, and that step and all the rest earn 0.",
         *_risk_rules(rules),
+        *_price_rules(rules.prices),
         *_operating_rules(task.scenario),
     )
     return (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from aepo.application.grading.passing import passes
 from aepo.application.grading.runners import EpisodeRunner, Played
 from aepo.application.grading.statistics import Estimate, estimate
 from aepo.application.policies.base import FALLBACK, Policy
@@ -62,7 +63,7 @@ def summarise(task: AnyTask, policy: Policy, sample: Played, graded: Played) -> 
         sample.steps,
         sample.flags,
         graded_score,
-        passed=graded_score >= task.pass_mark and FALLBACK not in graded.flags,
+        passed=passes(task, graded_score, graded.measures) and FALLBACK not in graded.flags,
     )
 
 

@@ -51,7 +51,9 @@ def restore_lag_model(saved: SavedPolicy, name: str) -> LagModel:
 
 def restore_policy(saved: SavedPolicy, name: str, codec: Codec) -> Policy:
     if saved.agent == "q":
-        return QPolicy(name, codec, {task: QTables(group(saved, task)) for task in saved.tasks})
+        return QPolicy(
+            name, codec, {task: QTables(group(saved, f"q/{task}")) for task in saved.tasks}
+        )
     if saved.agent == "ppo" and saved.settings["recall"] in RECALLS:
         return NetworkPolicy(name, codec, group(saved, "actor"), saved.settings["recall"])
     raise InvalidInputError(f"{name} holds an agent that this version doesn't know: {saved.agent}")

@@ -155,7 +155,7 @@ class QLearner:
             learner.update(real, world_model.frozen(), rate, generator)
             journal.round_played(lead, real, played.scenario.rules.fraud)
 
-        snapshots = (grouped(name, each.tables.tables) for name, each in unlocked.items())
+        snapshots = (grouped(f"q/{name}", each.tables.tables) for name, each in unlocked.items())
         arrays = {key: table for snapshot in snapshots for key, table in snapshot.items()}
         saved = SavedPolicy("q", environment.name, tuple(unlocked), asdict(settings), arrays)
         return Learned(

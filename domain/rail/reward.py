@@ -17,6 +17,7 @@ from aepo.domain.rail.fraud import lets_fraud_in, vigilance_bonus
 from aepo.domain.rail.kafka_queue import lag_cost
 from aepo.domain.rail.latency import sla_cost
 from aepo.domain.rail.phases import Phase
+from aepo.domain.rail.prices import expected_losses
 from aepo.domain.rail.scenario import Rules
 from aepo.domain.rail.settlement import deferral_cost
 from aepo.domain.rail.state import Gateway, World
@@ -31,6 +32,7 @@ class Reward(NamedTuple):
     settlement_penalty: float
     bonus: float
     final: float
+    decline_penalty: float = 0.0
 
 
 class Verdict(NamedTuple):
@@ -65,7 +67,8 @@ def judge(
     crash = after.lag > rules.queue.crash_lag and not fraud
     deferring = decision.settlement_policy == DEFERRED_ASYNC_FALLBACK
 
-    losses = ending_cost if fraud else 0.0
+    declines, losses = expected_losses(world.risk, decision, rules.prices)
+    losses = ending_cost if fraud else losses
     sla = sla_cost(after.p99, rules.sla)
     throttle = phase.throttle_cost if decision.infra_routing == THROTTLE else 0.0
     queue = ending_cost if crash else lag_cost(after.lag, rules.queue)
@@ -74,15 +77,25 @@ def judge(
     late = deferral_cost(after.backlog, phase.deferral_cost, rules.settlement) if deferring else 0.0
     bonus = bonuses(world, decision, deferring, rules) + breaker.bonus
 
-    total = clamp(base + bonus - (losses + sla + infra + db + late), 0.0, 1.0)
+    total = clamp(base + bonus - (declines + losses + sla + infra + db + late), 0.0, 1.0)
     final = 0.0 if fraud or crash else total
     # Subtracting from zero, unlike negating, never prints as -0.0.
-    reward = Reward(base, 0.0 - losses, 0.0 - sla, 0.0 - infra, 0.0 - db, 0.0 - late, bonus, final)
+    reward = Reward(
+        base,
+        0.0 - losses,
+        0.0 - sla,
+        0.0 - infra,
+        0.0 - db,
+        0.0 - late,
+        bonus,
+        final,
+        0.0 - declines,
+    )
     return Verdict(reward, fraud, crash)
 
 
 def reward_by_name(reward: Reward) -> dict[str, float]:
-    """Every step needs this, and `_asdict` takes twice as long."""
+    """The terms that all rules have."""
     return {
         "base": reward.base,
         "fraud_penalty": reward.fraud_penalty,

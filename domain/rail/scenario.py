@@ -13,6 +13,7 @@ from aepo.domain.rail.fraud import FraudRules
 from aepo.domain.rail.kafka_queue import QueueRules
 from aepo.domain.rail.latency import LatencyRules, SlaRules
 from aepo.domain.rail.phases import Phase
+from aepo.domain.rail.prices import Prices
 from aepo.domain.rail.settlement import SettlementRules
 from aepo.domain.rail.signals import NoiseRules
 
@@ -34,6 +35,7 @@ class Rules(NamedTuple):
     diurnal: DiurnalRules = DiurnalRules()
     adversary: AdversaryRules = AdversaryRules()
     fraud: FraudRules = FraudRules()
+    prices: Prices = Prices()
     reward: RewardRules = RewardRules()
     noise: NoiseRules = NoiseRules()
 

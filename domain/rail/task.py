@@ -1,7 +1,7 @@
 """A scenario of the rail, fitted to the seam that all environments share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from aepo.domain.rail.chance import Luck, OpeningLuck
@@ -24,6 +24,7 @@ from aepo.domain.task import Dice, Moment, Ratio
 
 # Learners never ask for the measures, so steps are tallied in bulk, and only when they must be.
 _MOST_UNTALLIED = 128
+_LEAST_APPROVED = 0.5
 
 Played = tuple[World, Decision, Gateway, Verdict]
 
@@ -50,6 +51,8 @@ class RailTask:
     pass_mark: float
     first_graded_seed: int
     level: int
+    document: Mapping[str, Any] | None = field(default=None, compare=False)
+    """What a user's own scenario was built from."""
 
     @property
     def max_steps(self) -> int:
@@ -59,7 +62,8 @@ class RailTask:
         return replace(self, scenario=self.scenario._replace(escalation=escalation))
 
     def options(self) -> Mapping[str, Any]:
-        return {"escalation": self.scenario.escalation} if self.scenario.escalation else {}
+        options = {"escalation": self.scenario.escalation, "scenario": self.document}
+        return {name: value for name, value in options.items() if value}
 
     def start(self, dice: Dice) -> Moment[Progress, Signals]:
         opening = OpeningLuck._make(dice.roll(OPENING_ROLL)[: len(OpeningLuck._fields)])
@@ -91,12 +95,15 @@ class RailTask:
         if not state.untallied:
             return {"task": self.name, "curriculum_level": self.level, "raw_obs": raw_obs}
         world, decision, gateway, verdict = state.untallied[-1]
+        breakdown = reward_by_name(verdict.reward)
+        if self.scenario.rules.prices.decline_cost:
+            breakdown["decline_penalty"] = verdict.reward.decline_penalty
         return {
             "phase": self.phase_names[world.schedule.phase],
             "curriculum_level": self.level,
             "step_in_episode": state.rail.step,
             "raw_obs": raw_obs,
-            "reward_breakdown": reward_by_name(verdict.reward),
+            "reward_breakdown": breakdown,
             "termination_reason": ending(verdict),
             "adversary_threat_level_raw": world.threat,
             "blind_spot_triggered": is_blind_spot(world.risk, decision, self.scenario.rules.fraud),
@@ -109,6 +116,11 @@ class RailTask:
 
     def measures(self, state: Progress) -> Mapping[str, Ratio]:
         return episode_measures(self._tally(state))
+
+    def job_was_done(self, measures: Mapping[str, Ratio]) -> bool:
+        """Challenging is cheap enough that, on a hard day, never approving can reach the mark."""
+        approved, low_risk = measures["low_risk_approved_share"]
+        return not self.scenario.rules.prices.decline_cost or approved >= _LEAST_APPROVED * low_risk
 
     def render(self, state: Progress) -> str:
         step, gateway, world = state.rail

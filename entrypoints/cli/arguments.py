@@ -23,8 +23,10 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _add_task(command: ArgumentParser) -> None:
-    command.add_argument("--env", default="rail", help="the environment (default: %(default)s)")
-    command.add_argument("--task", help="one task (default: all of them)")
+    command.add_argument("--env", help="the environment (default: rail)")
+    which = command.add_mutually_exclusive_group()
+    which.add_argument("--task", help="one task (default: all of them)")
+    which.add_argument("--scenario", metavar="FILE", help="a scenario file, or an example's name")
 
 
 def _add_episodes(command: ArgumentParser) -> None:
@@ -133,6 +135,21 @@ def _infer(command: ArgumentParser) -> None:
     _add_audit(command, "every episode, with its fallbacks and vetoes,")
 
 
+def _exploits(command: ArgumentParser) -> None:
+    _add_task(command)
+    command.add_argument(
+        "--policy", default="pretrained", metavar="P", help="to compare with (default: pretrained)"
+    )
+    _add_episodes(command)
+    _add_json(command)
+
+
+def _scenario(command: ArgumentParser) -> None:
+    command.add_argument("verb", choices=["show"])
+    command.add_argument("name", nargs="?", metavar="TASK", help="default: the first task")
+    _add_task(command)
+
+
 def _replay(command: ArgumentParser) -> None:
     command.add_argument("trail", type=Path, metavar="FILE", help="written with --audit")
     _add_json(command)
@@ -144,6 +161,8 @@ _COMMANDS = {
     "serve": (add_serve_flags, "Serve every environment over HTTP, WebSocket and MCP"),
     "infer": (_infer, "Let a language model play through the server"),
     "sweep": (_sweep, "Train on many seeds and settings, here or on Ray"),
+    "exploits": (_exploits, "Search for policies that score well without doing the job"),
+    "scenario": (_scenario, "Print a task as a scenario file to start from"),
     "replay": (_replay, "Re-run an audit trail, and confirm it or name the first difference"),
 }
 

@@ -6,6 +6,7 @@ from aepo.adapters.files.result_directory import ResultDirectory
 from aepo.adapters.files.sweep_directory import SweepDirectory
 from aepo.adapters.python.local_workers import LocalWorkers
 from aepo.adapters.ray.workers import RayWorkers
+from aepo.application.grading.exploits import FindExploits
 from aepo.application.replay import Replay
 from aepo.application.training.ppo_settings import PpoSettings
 from aepo.application.training.q_learning import QLearner, QSettings
@@ -20,7 +21,8 @@ SETTINGS: dict[str, type] = {"q": QSettings, "ppo": PpoSettings}
 
 @containers.copy(Core)
 class CliContainer(Core):
-    policies = providers.Factory(PolicyNames, Core.randomness)
+    policies = providers.Factory(PolicyNames, Core.randomness, Core.catalog)
+    find_exploits = providers.Factory(FindExploits, Core.simulator)
     replay = providers.Factory(Replay, Core.catalog, Core.reset_episode, Core.apply_decision)
     chat_model = providers.Factory(on_demand("openai.chat:OpenAiChat"))
     remote_session = providers.Factory(on_demand("httpx.remote_session:remote_session"))

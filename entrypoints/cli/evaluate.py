@@ -9,6 +9,7 @@ from aepo.application.grading.evaluate import DEFAULT_EPISODES, GRADED_EPISODES,
 from aepo.application.grading.report import evaluation_json
 from aepo.application.policies.base import VETO
 from aepo.application.policies.language import LLM
+from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import CliContainer
 from aepo.entrypoints.cli.language_model import language_policy
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json
@@ -16,8 +17,7 @@ from aepo.entrypoints.cli.output import console, print_evaluation, print_json
 
 def run(arguments: Namespace) -> int:
     container = CliContainer(audit_path=arguments.audit)
-    environment = container.catalog().named(arguments.env)
-    tasks = environment.tasks if arguments.task is None else [environment.task(arguments.task)]
+    environment, tasks = chosen_tasks(arguments)
     names = container.policies()
     runner = ConcurrentRunner(container.runner(), {LLM, f"{LLM}+{VETO}"}, arguments.concurrency)
     usual_episodes = GRADED_EPISODES if LLM in arguments.policy else DEFAULT_EPISODES

@@ -14,6 +14,7 @@ from aepo.application.seeds import FIRST_TRAINING_SEED, checked_seed
 from aepo.domain.errors import AepoError
 from aepo.domain.task import AnyTask
 from aepo.entrypoints.cli import variables
+from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import CliContainer
 from aepo.entrypoints.cli.language_model import language_policy, model_name
 from aepo.entrypoints.cli.serving_arguments import DEFAULT_PORT
@@ -53,8 +54,7 @@ class Lines:
 
 def run(arguments: Namespace) -> int:
     container = CliContainer(audit_path=arguments.audit)
-    environment = container.catalog().named(arguments.env)
-    tasks = environment.tasks if arguments.task is None else [environment.task(arguments.task)]
+    environment, tasks = chosen_tasks(arguments)
     if arguments.seed is not None:
         checked_seed(arguments.seed, FIRST_TRAINING_SEED)
     names = container.policies()

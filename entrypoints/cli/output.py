@@ -62,7 +62,12 @@ def print_evaluation(report: Mapping[str, Any]) -> None:
     print_table(
         "What happened",
         2,
-        ["task", "policy", *(name.replace("_", " ") for name in measures), *flags],
+        [
+            "task",
+            "policy",
+            *(name.removesuffix("_share").replace("_", "\n") for name in measures),
+            *flags,
+        ],
         [
             [
                 result["task"],

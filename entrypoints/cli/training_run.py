@@ -13,27 +13,20 @@ from aepo.application.training.settings import settings_from_text
 from aepo.application.training.sweep import TrainingRun
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.task import AnyTask
+from aepo.entrypoints.cli.chosen_task import chosen_names
 from aepo.entrypoints.cli.container import SETTINGS, CliContainer
 
 
 def described_run(arguments: Namespace) -> TrainingRun:
     """With default settings and seed 0."""
-    return TrainingRun(
-        arguments.env,
-        arguments.task,
-        {},
-        arguments.agent,
-        {},
-        0,
-        arguments.episodes,
-        arguments.device,
-    )
+    names = chosen_names(arguments)
+    return TrainingRun(*names, arguments.agent, {}, 0, arguments.episodes, arguments.device)
 
 
 def check(run: TrainingRun) -> tuple[Environment, AnyTask | None, object]:
     """Refuses a run that is sure to fail. Otherwise, its environment, task and settings."""
     environment = CliContainer.catalog().named(run.env)
-    task = None if run.task is None else environment.task(run.task, run.options)
+    task = None if run.task is None and not run.options else environment.task(run.task, run.options)
     check_episodes(run.episodes)
     checked_seed(run.seed)
     if run.agent == "q" and run.device != "cpu":

@@ -49,6 +49,7 @@ def _register(gym_id: str, env: str, *, compiled: bool = False) -> None:
 
 
 _register("aepo/Rail-v0", "rail", compiled=True)
+_register("aepo/PricedRail-v0", "priced-rail", compiled=True)
 
 
 def __getattr__(name: str) -> Any:

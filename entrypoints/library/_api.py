@@ -7,6 +7,7 @@ import gymnasium
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from aepo._container import LibraryContainer
+from aepo.adapters.files.scenario_file import reading_scenario_files
 from aepo.adapters.gymnasium.discrete import DiscreteActions
 from aepo.adapters.gymnasium.single import SessionEnv
 from aepo.adapters.schemas.rail import AEPOAction, AEPOObservation
@@ -31,7 +32,7 @@ FilePath = str | os.PathLike[str]
 
 def _open(env: str, audit: FilePath | None, options: dict[str, Any]) -> tuple[Session, Preferences]:
     container = LibraryContainer(audit_path=audit)
-    environment = container.catalog().named(env)
+    environment = reading_scenario_files(container.catalog().named(env))
     preferences = Preferences().updated(environment, options)
     return container.callers_session(environment), preferences
 
@@ -79,7 +80,7 @@ def make_vector_env(
             'rendering, adaptive play and the audit trail need vectorization_mode="sync"'
         )
     container = LibraryContainer()
-    environment = container.catalog().named(env)
+    environment = reading_scenario_files(container.catalog().named(env))
     vector: VectorEnv[Any, Any, Any] = container.vector_env(
         environment=environment,
         task=environment.task(task, options),

@@ -7,6 +7,7 @@ from dependency_injector import containers, providers
 from aepo import __version__
 from aepo.adapters.fastapi.app import build_app
 from aepo.adapters.fastapi.service import Seat, Service
+from aepo.application.environment import Catalog
 from aepo.application.episodes import ApplyDecision, CloseEpisode, NoAuditTrail, ResetEpisode
 from aepo.application.grading.baseline import Baseline
 from aepo.application.grading.evaluate import Evaluate
@@ -17,13 +18,13 @@ from aepo.entrypoints.core import CoreContainer as Core
 from aepo.entrypoints.policy_names import PolicyNames
 
 
-def _baseline(randomness: RandomSource) -> Baseline:
+def _baseline(randomness: RandomSource, catalog: Catalog) -> Baseline:
     """Interpreted, so that no request waits for a compiler, and no part of the players' trail."""
     unaudited = NoAuditTrail()
     runner = InterpretedRunner(
         ResetEpisode(randomness, unaudited), ApplyDecision(unaudited), CloseEpisode(unaudited)
     )
-    return Baseline(Evaluate(runner), PolicyNames(randomness).resolve)
+    return Baseline(Evaluate(runner), PolicyNames(randomness, catalog).resolve)
 
 
 @containers.copy(Core)
@@ -37,5 +38,5 @@ class ServerContainer(Core):
         Lobby, seat.provider, Core.clock, Core.randomness, capacity, idle_seconds
     )
     service = providers.Singleton(Service, lobby)
-    baseline = providers.Factory(_baseline, Core.randomness)
+    baseline = providers.Factory(_baseline, Core.randomness, Core.catalog)
     app = providers.Singleton(build_app, Core.catalog, service, baseline, __version__, token)

@@ -12,6 +12,7 @@ from aepo.application.seeds import FIRST_TRAINING_SEED
 from aepo.entrypoints.cli.container import CliContainer
 
 EVERY_TASK = [("aepo/Rail-v0", task) for task in ("easy", "medium", "hard")]
+EVERY_TASK += [("aepo/PricedRail-v0", task) for task in ("hard", "mixed")]
 
 
 def make(copies, gym_id="aepo/Rail-v0", **options):

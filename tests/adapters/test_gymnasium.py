@@ -20,6 +20,7 @@ def make(**options):
 @pytest.mark.parametrize("task", TASKS)
 def test_gymnasiums_checker(task):
     check_env(make(task=task))
+    check_env(gymnasium.make("aepo/PricedRail-v0", task=task.replace("easy", "mixed")).unwrapped)
 
 
 def test_a_copy_goes_on_alone_with_the_same_luck(tmp_path):

@@ -70,3 +70,8 @@ def test_policies_of_every_format_version_still_score_the_same(aepo_cli, policy)
     scores = json.loads((STORED / "scores.json").read_text())[policy.name]
     report = aepo_cli("evaluate", "--policy", policy, "--episodes", 20, "--json").json
     assert [result["score"] for result in report["results"]] == pytest.approx(scores, abs=0.002)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("scenario-*")), ids=lambda path: path.name)
+def test_scenarios_of_every_format_version_still_open(aepo_cli, path):
+    assert "down_share = 0.9" in aepo_cli("scenario", "show", "--scenario", path).out

@@ -52,7 +52,7 @@ def test_each_promotion_adds_a_snapshot_and_every_seed_is_a_training_seed():
 
 def test_the_seed_and_planning_decide_the_tables():
     def table(seed=0, **settings):
-        return learn(make_learner(**settings), seed=seed).policy.arrays["easy/queue"].tolist()
+        return learn(make_learner(**settings), seed=seed).policy.arrays["q/easy/queue"].tolist()
 
     assert table() == table()
     assert table() != table(seed=1)

@@ -6,7 +6,7 @@ from rail import run, step
 from aepo.domain.rail.bank_api import BankStatus
 from aepo.domain.rail.reward import Reward
 
-NOTHING = dict.fromkeys(Reward._fields[1:-1], 0.0)
+NOTHING = dict.fromkeys(Reward._fields, 0.0)
 DEGRADED = BankStatus.DEGRADED
 
 
@@ -55,7 +55,7 @@ def p99_after(wanted):
 )
 def test_a_reward_line(given, terms):
     reward, fraud, crash = step(**given).verdict
-    expected = {"base": 0.8, **NOTHING, **terms, "final": 0.8 + sum(terms.values())}
+    expected = {**NOTHING, "base": 0.8, **terms, "final": 0.8 + sum(terms.values())}
     assert reward._asdict() == pytest.approx(expected)
     assert not fraud
     assert not crash
