@@ -37,7 +37,7 @@ class PolicyNames:
         if re.fullmatch(r"[\w.]+:[\w.]+", name):
             return load_user_policy(name, codec)
         raise InvalidInputError(
-            f"unknown policy {name!r}: give random, heuristic, pretrained, constant:N,N,...,"
+            f"unknown policy {name!r}: give random, heuristic, pretrained, llm, constant:N,N,...,"
             " a trained directory or module:callable"
         )
 

@@ -1,6 +1,6 @@
 """Lays a user's values over the domain's NamedTuples, checking each against its limits."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, NoReturn, get_type_hints
@@ -27,7 +27,7 @@ _LIMITS: Mapping[str, tuple[float, float]] = {
     "per_threat": (0, 100),
 }
 
-_field_types = cache(get_type_hints)
+_field_types: Callable[[Any], Mapping[str, type]] = cache(get_type_hints)
 
 
 def refuse(path: str, allowed: str, value: object) -> NoReturn:
