@@ -1,7 +1,7 @@
 """An environment as the use cases see it, and the catalogue of them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from aepo.application.briefing import Briefing
@@ -23,6 +23,10 @@ class Environment:
     codec: Codec
     heuristic: Callable[[AnyTask], Callable[[Any], Any]]
     """Given the task, makes one episode's function from observation to action."""
+    other_baselines: Mapping[str, Callable[[AnyTask], Callable[[Any], Any]]] = field(
+        default_factory=dict
+    )
+    """More rules like the heuristic, each a policy by its name."""
     configure: Callable[[AnyTask, Mapping[str, Any]], AnyTask] = refuse_options
     """Applies a task's options: the inverse of `Task.options`."""
     campaign: Campaign | None = None
@@ -35,6 +39,8 @@ class Environment:
     """Its prompt and reply parser. Without one, a model is told only the summary and schemas."""
     operations: tuple[Operation, ...] = ()
     """Its own routes and MCP tools, beyond those that every environment has."""
+    ppo_settings: Mapping[str, float] = field(default_factory=dict)
+    """Where its defaults differ from the rail's."""
 
     def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
         """The first task, unless another is named. Options may describe one with its own name."""

@@ -38,6 +38,9 @@ class Episode(NamedTuple):
     def info(self) -> dict[str, Any]:
         return self.setting.task.info(self.now.state)
 
+    def truth(self) -> dict[str, Any]:
+        return self.setting.task.truth(self.now.state)
+
 
 class NoAuditTrail:
     def opened(self, episode: Episode) -> None: ...

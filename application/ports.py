@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from aepo.application.arrays import Features, Floats, Ints
+from aepo.application.arrays import Bools, Features, Floats, Ints
 from aepo.domain.task import AnyTask, Dice
 
 if TYPE_CHECKING:
@@ -49,6 +49,14 @@ class Codec(Protocol):
         """Dividing an observation's array by this puts it in [0, 1]."""
 
     @property
+    def masked(self) -> bool:
+        """Whether an option can be impossible."""
+
+    @property
+    def cosmetic_fields(self) -> frozenset[str]:
+        """Observation fields that no rule reads, and that a library's next version may change."""
+
+    @property
     def observation_model(self) -> type[Any]: ...
     @property
     def action_model(self) -> type[Any]: ...
@@ -57,8 +65,11 @@ class Codec(Protocol):
     def observation_json(self, observation: Any) -> dict[str, Any]: ...
     def action_json(self, action: Any) -> dict[str, Any]: ...
 
+    def action_mask(self, observation: Any) -> Bools:
+        """Whether each option is possible, one decision after another."""
+
     def action_from_numbers(self, numbers: tuple[int, ...], observation: Any) -> Any:
-        """`numbers` are known to be within `option_counts`."""
+        """`numbers` are known to be within `option_counts`. Masked ones let the step pass."""
 
     def checked_numbers(self, given: object) -> tuple[int, ...]: ...
 

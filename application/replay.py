@@ -65,13 +65,16 @@ def closing_facts(episode: Episode) -> dict[str, Any]:
     return {"steps": episode.steps_taken, "score": episode.score}
 
 
-def first_mismatch(recorded: Any, replayed: Any, path: str = "") -> tuple[str, Any, Any] | None:
+def first_mismatch(
+    recorded: Any, replayed: Any, path: str = "", cosmetic: frozenset[str] = frozenset()
+) -> tuple[str, Any, Any] | None:
     if isinstance(recorded, list) and isinstance(replayed, list) and len(recorded) == len(replayed):
         recorded, replayed = dict(enumerate(recorded)), dict(enumerate(replayed))
     if isinstance(recorded, Mapping) and isinstance(replayed, Mapping):
         found = (
-            first_mismatch(recorded.get(key), value, f"{path}.{key}".lstrip("."))
+            first_mismatch(recorded.get(key), value, f"{path}.{key}".lstrip("."), cosmetic)
             for key, value in replayed.items()
+            if key not in cosmetic
         )
         return next(filter(None, found), None)
     if isinstance(recorded, float) and isinstance(replayed, float):
@@ -95,7 +98,8 @@ class Replay:
                 episode, facts = self._redo(entry, running)
             except AepoError as error:
                 raise InvalidInputError(f"line {entry.line}: {error}") from None
-            if mismatch := first_mismatch(entry.facts, facts):
+            cosmetic = self.catalog.named(episode.setting.task.env).codec.cosmetic_fields
+            if mismatch := first_mismatch(entry.facts, facts, cosmetic=cosmetic):
                 difference = Difference(
                     entry.line, entry.episode_id, episode.steps_taken, *mismatch
                 )

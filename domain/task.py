@@ -63,6 +63,9 @@ class Task(Protocol[State, Observation, Action_contra]):
     def info(self, state: State) -> dict[str, Any]:
         """Detail for people and training targets. A graded policy is never given it."""
 
+    def truth(self, state: State) -> dict[str, Any]:
+        """What the observation hides, as JSON values. No transport offers it mid-episode."""
+
     def score(self, state: State) -> float:
         """In [0, 1]."""
 

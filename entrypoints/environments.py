@@ -11,6 +11,7 @@ from aepo.domain.rail.curriculum import RailCampaign
 from aepo.domain.rail.heuristic import runbook_for
 from aepo.domain.rail.priced import PRICED_TASKS
 from aepo.domain.rail.task import RailTask
+from aepo.entrypoints.desks import DESKS
 
 
 def _rail(tasks: tuple[RailTask, ...], summary: str, recall: str) -> Environment:
@@ -39,4 +40,5 @@ ENVIRONMENTS = (
     _rail(
         PRICED_TASKS, "The rail, with a price on lost customers and missed fraud.", recall="none"
     ),
+    *DESKS,
 )

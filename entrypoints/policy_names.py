@@ -28,6 +28,8 @@ class PolicyNames:
             return RandomPolicy(codec, self.randomness)
         if name == "heuristic":
             return RulePolicy(name, environment.heuristic)
+        if name in environment.other_baselines:
+            return RulePolicy(name, environment.other_baselines[name])
         if name.startswith("constant:"):
             parts = re.split(r"[,\s]+", name.removeprefix("constant:").strip())
             numbers = [int(part) if re.fullmatch(r"-?\d{1,9}", part) else part for part in parts]
@@ -36,8 +38,9 @@ class PolicyNames:
             return restore_policy(self.saved(name, environment), name, codec)
         if re.fullmatch(r"[\w.]+:[\w.]+", name):
             return load_user_policy(name, codec)
+        rules = ", ".join(["heuristic", *environment.other_baselines])
         raise InvalidInputError(
-            f"unknown policy {name!r}: give random, heuristic, pretrained, llm, constant:N,N,...,"
+            f"unknown policy {name!r}: give random, {rules}, pretrained, llm, constant:N,N,...,"
             " a trained directory or module:callable"
         )
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Strict, ValidationError
 
-from aepo.application.arrays import Features, Floats
+from aepo.application.arrays import Bools, Features, Floats
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.task import AnyTask
 
@@ -50,6 +50,10 @@ class ModelCodec(ABC):
     full_scale: Floats
     observation_model: type[Any]
     action_model: type[Any]
+    masked = False
+    cosmetic_fields: frozenset[str] = frozenset()
+    number_names: tuple[str, ...] = ()
+    """What errors call each decision's number, if not by the action's fields."""
 
     @abstractmethod
     def observation_array(self, observation: Any) -> Floats: ...
@@ -66,6 +70,9 @@ class ModelCodec(ABC):
 
     def features(self, observation: Any) -> Features:
         return (self.observation_array(observation) * (1.0 / self.full_scale)).astype(np.float32)
+
+    def action_mask(self, observation: Any) -> Bools:
+        return np.ones(sum(self.option_counts), np.bool_)
 
     def parse_action(self, given: object, observation: Any) -> Any:
         if not isinstance(given, self.action_model | Mapping):
@@ -87,7 +94,7 @@ class ModelCodec(ABC):
                 f" not {quoted(given)}"
             )
         for name, number, count in zip(
-            self.action_model.model_fields, numbers, counts, strict=False
+            self.number_names or self.action_model.model_fields, numbers, counts, strict=False
         ):
             if number not in range(count):
                 raise InvalidInputError(f"{name} must be from 0 to {count - 1}, not {number}")

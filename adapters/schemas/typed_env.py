@@ -1,5 +1,6 @@
 """Any environment with pydantic observations and actions and a four-value step."""
 
+from collections.abc import Mapping
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -23,7 +24,9 @@ class TypedSession(Generic[Observation, Action]):
         self._preferences = preferences
         return self.state(), episode.info()
 
-    def step(self, action: Action) -> tuple[Observation, float, bool, dict[str, Any]]:
+    def step(
+        self, action: Action | Mapping[str, Any]
+    ) -> tuple[Observation, float, bool, dict[str, Any]]:
         session = self._session
         parsed = session.environment.codec.parse_action(action, session.episode.now.observation)
         episode = session.step(parsed)
@@ -38,6 +41,10 @@ class TypedSession(Generic[Observation, Action]):
     def score(self) -> float:
         """The episode's score so far, in [0, 1]."""
         return self._session.episode.score
+
+    def hidden_state(self) -> dict[str, Any]:
+        """The truth behind the observation. It is for replay and debugging, not for a policy."""
+        return self._session.episode.truth()
 
     def render(self) -> str:
         episode = self._session.episode

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aepo.application.arrays import Ints
+from aepo.application.arrays import Ints, by_decision
 from aepo.application.policies.base import Actor, ArrayPolicy, BatchActor, Choice, Choices
 from aepo.application.ports import Codec, RandomSource
 from aepo.domain.task import AnyTask
@@ -22,6 +22,21 @@ class RandomPolicy(ArrayPolicy):
         steps = count()
         counts = self.codec.option_counts
         return lambda *_: Choices(self._randomness.pick(seeds, next(steps), counts))
+
+    def start(self, task: AnyTask, seed: int) -> Actor:
+        """Where options can be impossible, it chooses among the others."""
+        if not self.codec.masked:
+            return super().start(task, seed)
+        steps, seeds, counts = count(), np.array([seed]), self.codec.option_counts
+
+        def act(observation: Any) -> Choice:
+            masks = by_decision(self.codec.action_mask(observation), counts)
+            possible = [np.flatnonzero(mask).tolist() for mask in masks]
+            picks = self._randomness.pick(seeds, next(steps), [len(each) for each in possible])[0]
+            numbers = tuple(each[pick] for each, pick in zip(possible, picks, strict=True))
+            return Choice(self.codec.action_from_numbers(numbers, observation))
+
+        return act
 
 
 class ConstantPolicy(ArrayPolicy):

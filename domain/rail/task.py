@@ -111,6 +111,9 @@ class RailTask:
             "settlement_backlog": gateway.backlog,
         }
 
+    def truth(self, state: Progress) -> dict[str, Any]:
+        return state.truth._asdict()
+
     def score(self, state: Progress) -> float:
         return episode_score(state.reward, self.scenario.steps)
 

@@ -47,7 +47,11 @@ def interval(bounds: Sequence[float], sign: str = "") -> str:
 def _measure(name: str, value: float | None) -> str:
     if value is None:
         return "-"
-    return f"{value:.1%}" if name.endswith(("_rate", "_share")) else f"{value:,.1f}"
+    return (
+        f"{value:.1%}"
+        if name.endswith(("_rate", "_share"))
+        else f"{value:,.{2 if abs(value) < 10 else 1}f}"
+    )
 
 
 def _verdict(result: Mapping[str, Any]) -> str:

@@ -16,7 +16,16 @@ if TYPE_CHECKING:
         AEPOAction,
         AEPOObservation,
         DiscreteActions,
+        ForensicsAction,
+        ForensicsObservation,
+        LedgerAction,
+        LedgerObservation,
+        RootCauseAction,
+        RootCauseObservation,
+        TriageAction,
+        TriageObservation,
         TrlEnv,
+        TypedEnv,
         UnifiedFintechEnv,
         make_sb3_vec_env,
     )
@@ -28,8 +37,17 @@ __all__ = [
     "AepoError",
     "DiscreteActions",
     "EpisodeNotRunningError",
+    "ForensicsAction",
+    "ForensicsObservation",
     "InvalidInputError",
+    "LedgerAction",
+    "LedgerObservation",
+    "RootCauseAction",
+    "RootCauseObservation",
+    "TriageAction",
+    "TriageObservation",
     "TrlEnv",
+    "TypedEnv",
     "UnifiedFintechEnv",
     "make_sb3_vec_env",
 ]
@@ -50,6 +68,10 @@ def _register(gym_id: str, env: str, *, compiled: bool = False) -> None:
 
 _register("aepo/Rail-v0", "rail", compiled=True)
 _register("aepo/PricedRail-v0", "priced-rail", compiled=True)
+_register("aepo/AlertTriage-v0", "triage")
+_register("aepo/RootCause-v0", "root-cause")
+_register("aepo/LedgerRepair-v0", "ledger")
+_register("aepo/Forensics-v0", "forensics")
 
 
 def __getattr__(name: str) -> Any:

@@ -10,8 +10,12 @@ from aepo._container import LibraryContainer
 from aepo.adapters.files.scenario_file import reading_scenario_files
 from aepo.adapters.gymnasium.discrete import DiscreteActions
 from aepo.adapters.gymnasium.single import SessionEnv
+from aepo.adapters.schemas.forensics import ForensicsAction, ForensicsObservation
+from aepo.adapters.schemas.ledger import LedgerAction, LedgerObservation
 from aepo.adapters.schemas.rail import AEPOAction, AEPOObservation
+from aepo.adapters.schemas.root_cause import RootCauseAction, RootCauseObservation
 from aepo.adapters.schemas.tool_env import ToolSession
+from aepo.adapters.schemas.triage import TriageAction, TriageObservation
 from aepo.adapters.schemas.typed_env import TypedSession
 from aepo.application.session import Preferences, Session
 from aepo.domain.errors import InvalidInputError
@@ -20,8 +24,17 @@ __all__ = [
     "AEPOAction",
     "AEPOObservation",
     "DiscreteActions",
+    "ForensicsAction",
+    "ForensicsObservation",
     "GymEnv",
+    "LedgerAction",
+    "LedgerObservation",
+    "RootCauseAction",
+    "RootCauseObservation",
+    "TriageAction",
+    "TriageObservation",
     "TrlEnv",
+    "TypedEnv",
     "UnifiedFintechEnv",
     "make_sb3_vec_env",
     "make_vector_env",
@@ -63,6 +76,13 @@ class TrlEnv(ToolSession):
     def __init__(self, env: str = "rail", *, audit: FilePath | None = None) -> None:
         session, _ = _open(env, audit, {})
         super().__init__(session)
+
+
+class TypedEnv(TypedSession[Any, Any]):
+    """Any environment, by its `--env` name. Other keywords are the options that `reset` takes."""
+
+    def __init__(self, env: str, *, audit: FilePath | None = None, **options: Any) -> None:
+        super().__init__(*_open(env, audit, options))
 
 
 def make_vector_env(

@@ -1,0 +1,1 @@
+"""Invented names for the entities of a forensic case."""

@@ -1,0 +1,1 @@
+"""Graph analysis for a forensic case."""

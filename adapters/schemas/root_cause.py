@@ -1,0 +1,124 @@
+"""Root-cause repair's typed models and codec."""
+
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from aepo.adapters.schemas.sealed import Count, LazySchema, SealedCodec, Share, one_hot
+from aepo.domain.root_cause.symptoms import LOG_LINES, LOGS, SLOWEST_MS, Clue
+from aepo.domain.root_cause.system import COMPONENTS, MOVES, Component, Move, Verb
+from aepo.domain.root_cause.task import FREE_INSPECTIONS, MAX_STEPS, Symptoms, in_order
+
+_CLUES = tuple(Clue)
+_NEED_A_TARGET = (Verb.SCALE_UP, Verb.RESTART_SERVICE)
+
+
+class ActionType(StrEnum):
+    INSPECT_DATABASE = "inspect_database"
+    INSPECT_API = "inspect_api"
+    INSPECT_QUEUE = "inspect_queue"
+    INSPECT_CACHE = "inspect_cache"
+    REPAIR_DATABASE = "repair_database"
+    SCALE_UP = "scale_up"
+    RESTART_SERVICE = "restart_service"
+    CLEAR_CACHE = "clear_cache"
+    NO_OP = "no_op"
+    DIAGNOSE = "diagnose"
+
+
+def _name_of(move: Move) -> str:
+    return f"inspect_{move.target}" if move.verb is Verb.INSPECT else move.verb.value
+
+
+_WHOLE_MOVES = {_name_of(move): move for move in MOVES if move.verb not in _NEED_A_TARGET}
+
+
+class ComponentMetrics(LazySchema):
+    """Noisy. A root cause looks like any other component that is down."""
+
+    latency: int = Field(ge=0, le=SLOWEST_MS, description="Milliseconds")
+    error_rate: Share
+    cpu_usage: float = Field(ge=0, le=100, description="Per cent")
+    queue_load: Share
+
+
+class RootCauseObservation(LazySchema):
+    """Symptoms. Trouble flows from database to api to queue to cache, and on to database."""
+
+    metrics: dict[Component, ComponentMetrics]
+    logs: list[str] = Field(description="Each line has more than one possible source")
+    clues: dict[Component, Clue] = Field(description="What each one's latest inspection found")
+    restoring: list[Component] = Field(description="Repairs that finish in the next step")
+    diagnosis: list[Component] = Field(description="The root causes you have claimed, if any")
+    step_count: Count
+    inspections_remaining: Count = Field(description="Free ones. Later ones cost 0.1")
+
+
+class RootCauseAction(LazySchema):
+    """An inspection, a repair, a wait or a diagnosis."""
+
+    action_type: ActionType
+    target: Component | None = Field(None, description="For scale_up and restart_service")
+    root_causes: list[Component] = Field(
+        [], max_length=len(COMPONENTS), description="For diagnose, which is allowed once"
+    )
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        name, whole = self.action_type.value, _WHOLE_MOVES.get(self.action_type)
+        if name in _NEED_A_TARGET and self.target is None:
+            raise ValueError(f"target: {name} needs one")
+        if name not in _NEED_A_TARGET and self.target not in (None, whole and whole.target):
+            raise ValueError(f"target: {name} cannot act on {self.target}")
+        if bool(self.root_causes) != (name == Verb.DIAGNOSE):
+            raise ValueError("root_causes: give at least one with diagnose, and none otherwise")
+        return self
+
+
+class RootCauseOptions(LazySchema):
+    pinned: StrictBool | None = None
+
+
+class RootCauseCodec(SealedCodec):
+    option_counts = (len(MOVES),)
+    number_names = ("the action",)
+    width = len(COMPONENTS) * (5 + len(_CLUES)) + len(LOGS) + 2
+    observation_model = RootCauseObservation
+    action_model = RootCauseAction
+
+    def scaled(self, observation: Symptoms) -> list[float]:
+        numbers: list[float] = []
+        for each, seen, clue in zip(
+            COMPONENTS, observation.metrics, observation.clues, strict=True
+        ):
+            numbers += (seen.latency / SLOWEST_MS, seen.error_rate, seen.cpu_usage / 100)
+            numbers += (seen.queue_load, each in observation.restoring, *one_hot(clue, _CLUES))
+        return [
+            *numbers,
+            *(observation.logs.count(line) / LOG_LINES for line in LOGS),
+            observation.step_count / MAX_STEPS,
+            observation.inspections_remaining / FREE_INSPECTIONS,
+        ]
+
+    def observation_json(self, observation: Symptoms) -> dict[str, Any]:
+        fields, names = super().observation_json(observation), [each.value for each in COMPONENTS]
+        by_name = {key: dict(zip(names, fields[key], strict=True)) for key in ("metrics", "clues")}
+        return fields | by_name
+
+    def action_json(self, action: Move) -> dict[str, Any]:
+        fields: dict[str, Any] = {"action_type": _name_of(action)}
+        if action.target and action.verb in _NEED_A_TARGET:
+            fields["target"] = action.target.value
+        if action.claim:
+            fields["root_causes"] = [each.value for each in in_order(action.claim)]
+        return fields
+
+    def action_from_numbers(self, numbers: tuple[int, ...], observation: Any) -> Move:
+        return MOVES[numbers[0]]
+
+    def action_from_model(self, model: RootCauseAction) -> Move:
+        name = model.action_type.value
+        return _WHOLE_MOVES.get(name) or Move(
+            Verb(name), model.target, frozenset(model.root_causes)
+        )

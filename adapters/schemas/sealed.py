@@ -1,0 +1,71 @@
+"""What the codecs of the environments with hidden truth share."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import ConfigDict, Field, ValidationError
+
+from aepo.adapters.schemas.codec import ModelCodec, Schema, first_problem
+from aepo.application.arrays import Features, Floats
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.sealed import as_json
+from aepo.domain.task import AnyTask
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Count = Annotated[int, Field(ge=0)]
+Identifier = Annotated[str, Field(min_length=1, max_length=16)]
+
+
+class LazySchema(Schema):
+    # Built on first use, so that nobody pays for the environments they don't play.
+    model_config = ConfigDict(defer_build=True)
+
+
+def one_hot(value: object, options: Sequence[object]) -> list[bool]:
+    return [value == option for option in options]
+
+
+def apply_options(model: type[Schema], task: Any, options: Mapping[str, Any]) -> Any:
+    """Each of the model's fields replaces the task's field of the same name, if it is given."""
+    try:
+        parsed = model.model_validate(options)
+    except ValidationError as error:
+        raise InvalidInputError(f"option {first_problem(error)}") from None
+    return replace(task, **parsed.model_dump(exclude_none=True))
+
+
+class SealedCodec(ModelCodec):
+    """Its observations are nested, so the array is made already scaled."""
+
+    width: int
+
+    def __init__(self) -> None:
+        self.full_scale = np.ones(self.width)
+
+    @abstractmethod
+    def scaled(self, observation: Any) -> list[float]:
+        """Numbers in [0, 1]. Whatever is left of the width is padded with zeros."""
+
+    def features(self, observation: Any) -> Features:
+        features, numbers = np.zeros(self.width, np.float32), self.scaled(observation)
+        features[: len(numbers)] = numbers
+        return features
+
+    def observation_array(self, observation: Any) -> Floats:
+        return self.features(observation).astype(np.float64)
+
+    def observation_json(self, observation: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = as_json(observation)
+        return fields
+
+    def action_json(self, action: Any) -> dict[str, Any]:
+        fields: dict[str, Any] = as_json(action)
+        return fields
+
+    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any:
+        from aepo.adapters.matplotlib.text_picture import draw_text
+
+        return draw_text(task.render(states[-1]))

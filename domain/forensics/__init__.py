@@ -1,0 +1,1 @@
+"""Forensic investigation: follow the money from an alert, and flag what was laundered."""

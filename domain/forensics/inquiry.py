@@ -1,0 +1,146 @@
+"""What an investigator has found, and what each of the six actions adds and earns."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.forensics.analysis import Finding, Pattern, analyse
+from aepo.domain.forensics.network import Case, Payment
+from aepo.domain.forensics.ports import Graphs
+
+SHOWN_ENTITIES, SHOWN_PAYMENTS = 25, 60
+TRACE_HOURS = 120
+SUBMITTED = "submitted"
+
+RIGHT_FLAG, WRONG_FLAG = 0.1, -0.05
+GUILTY_ENTITY, GUILTY_TRACE = 0.02, 0.03
+TELLING_ANALYSIS, RELEVANT_ANALYSIS = 0.02, 0.01
+
+
+class Verb(StrEnum):
+    QUERY_ENTITY = "query_entity"
+    TRACE_TRANSACTION = "trace_transaction"
+    FLAG_SUSPICIOUS = "flag_suspicious"
+    ANALYZE_PATTERN = "analyze_pattern"
+    VIEW_NETWORK = "view_network"
+    SUBMIT_REPORT = "submit_report"
+
+
+class Probe(NamedTuple):
+    """`target` is an entity's id, a transaction's id or a pattern, as the verb requires."""
+
+    verb: Verb
+    target: str = ""
+
+
+class Inquiry(NamedTuple):
+    """`entities` and `payments` are what has been found, with the latest first."""
+
+    case: Case
+    entities: tuple[str, ...]
+    message: str
+    payments: tuple[Payment, ...] = ()
+    queried: frozenset[str] = frozenset()
+    traced: frozenset[str] = frozenset()
+    flagged: tuple[str, ...] = ()
+    paid_analyses: frozenset[Pattern] = frozenset()
+    findings: tuple[Finding, ...] = ()
+    page: int = 0
+    step: int = 0
+    ending: str | None = None
+
+    @property
+    def pages(self) -> int:
+        last_entity, last_payment = len(self.entities) - 1, len(self.payments) - 1
+        return 1 + max(last_entity // SHOWN_ENTITIES, last_payment // SHOWN_PAYMENTS)
+
+
+Result = tuple[Inquiry, float]
+
+
+def _revealing(inquiry: Inquiry, first: str, payments: Sequence[Payment]) -> Inquiry:
+    parties = (party for each in payments for party in (each.sender, each.receiver))
+    return inquiry._replace(
+        entities=tuple(dict.fromkeys((first, *parties, *inquiry.entities))),
+        payments=tuple({each.id: each for each in (*payments, *inquiry.payments)}.values()),
+        page=0,
+    )
+
+
+def _found_payment(inquiry: Inquiry, payment_id: str) -> Payment:
+    # The same words whether it exists or not, so that guessing ids teaches nothing.
+    for payment in inquiry.payments:
+        if payment.id == payment_id:
+            return payment
+    raise InvalidInputError(f"transaction_id: {payment_id!r} is not among those found")
+
+
+def query(inquiry: Inquiry, entity_id: str) -> Result:
+    if entity_id not in inquiry.entities:
+        raise InvalidInputError(f"entity_id: {entity_id!r} is not among those found")
+    payments = inquiry.case.involving[entity_id]
+    earns = entity_id in inquiry.case.fraud_entities and entity_id not in inquiry.queried
+    after = _revealing(inquiry, entity_id, payments)._replace(
+        queried=inquiry.queried | {entity_id},
+        message=f"{entity_id} has {len(payments)} transactions, now listed first.",
+    )
+    return after, GUILTY_ENTITY * earns
+
+
+def trace(inquiry: Inquiry, payment_id: str) -> Result:
+    traced, involving = _found_payment(inquiry, payment_id), inquiry.case.involving
+    onward = [
+        each
+        for each in involving[traced.receiver]
+        if each.sender == traced.receiver and 0 < each.hour - traced.hour <= TRACE_HOURS
+    ]
+    earlier = [
+        each
+        for each in involving[traced.sender]
+        if each.receiver == traced.sender and 0 < traced.hour - each.hour <= TRACE_HOURS
+    ]
+    earns = payment_id in inquiry.case.fraud and payment_id not in inquiry.traced
+    after = _revealing(inquiry, traced.receiver, [traced, *onward, *earlier])._replace(
+        traced=inquiry.traced | {payment_id},
+        message=f"Within five days of {payment_id}, {traced.receiver} then sent {_listed(onward)},"
+        f" and {traced.sender} had received {_listed(earlier)}.",
+    )
+    return after, GUILTY_TRACE * earns
+
+
+def _listed(payments: Sequence[Payment]) -> str:
+    return ", ".join(each.id for each in payments) or "nothing"
+
+
+def flag(inquiry: Inquiry, payment_id: str) -> Result:
+    _found_payment(inquiry, payment_id)
+    if payment_id in inquiry.flagged:
+        raise InvalidInputError(f"transaction_id: {payment_id} is already flagged")
+    after = inquiry._replace(
+        flagged=(*inquiry.flagged, payment_id), message=f"{payment_id} is flagged."
+    )
+    return after, RIGHT_FLAG if payment_id in inquiry.case.fraud else WRONG_FLAG
+
+
+def run_analysis(inquiry: Inquiry, pattern: Pattern, telling: Pattern, graphs: Graphs) -> Result:
+    case, findings = inquiry.case, analyse(pattern, inquiry.payments, graphs)
+    # A finding is judged by its payments; only one that names none is judged by its entity.
+    relevant = pattern not in inquiry.paid_analyses and any(
+        not case.fraud.isdisjoint(each.transaction_ids)
+        if each.transaction_ids
+        else not case.fraud_entities.isdisjoint(each.entity_ids)
+        for each in findings
+    )
+    after = inquiry._replace(
+        findings=findings,
+        paid_analyses=inquiry.paid_analyses | {pattern} if relevant else inquiry.paid_analyses,
+        message=f"Findings from the {pattern} analysis: {len(findings)}.",
+    )
+    return after, relevant * (TELLING_ANALYSIS if pattern is telling else RELEVANT_ANALYSIS)
+
+
+def view(inquiry: Inquiry) -> Result:
+    page = (inquiry.page + 1) % inquiry.pages
+    message = f"Page {page + 1} of {inquiry.pages} of what has been found."
+    return inquiry._replace(page=page, message=message), 0.0

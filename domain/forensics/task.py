@@ -1,0 +1,188 @@
+"""Forensic investigation's three tasks, fitted to the seam."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from aepo.domain.draws import Draws
+from aepo.domain.forensics import inquiry, schemes
+from aepo.domain.forensics.analysis import Finding, Pattern
+from aepo.domain.forensics.grading import FULL_BONUS, report_on
+from aepo.domain.forensics.inquiry import SHOWN_ENTITIES, SHOWN_PAYMENTS, Inquiry, Probe, Verb
+from aepo.domain.forensics.network import Kind, Payment
+from aepo.domain.forensics.ports import Graphs, Names
+from aepo.domain.sealed import SealedTask
+from aepo.domain.task import Dice, Moment, Ratio
+
+USUAL_ENTITIES = 80
+OUT_OF_STEPS_PENALTY = -0.1
+REWARD_RANGE = (inquiry.WRONG_FLAG + OUT_OF_STEPS_PENALTY, 1.0 + FULL_BONUS)
+
+_LINES_RENDERED = 15
+
+
+class SeenEntity(NamedTuple):
+    id: str
+    name: str
+    kind: Kind
+    country: str
+    account_age_days: int
+    queried: bool
+
+
+class NetworkStats(NamedTuple):
+    entities_found: int
+    transactions_found: int
+    total_entities: int
+    total_transactions: int
+    truncated: bool
+    page: int
+    pages: int
+
+
+class CaseFile(NamedTuple):
+    case_summary: str
+    subject_id: str
+    message: str
+    entities: tuple[SeenEntity, ...]
+    transactions: tuple[Payment, ...]
+    traced: tuple[str, ...]
+    flagged: tuple[str, ...]
+    findings: tuple[Finding, ...]
+    network_stats: NetworkStats
+    step_count: int
+    steps_remaining: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForensicsTask(SealedTask[Inquiry, CaseFile]):
+    env = "forensics"
+    names: Names
+    graphs: Graphs
+    scheme: schemes.Scheme
+    alert: str
+    telling: Pattern
+    """The analysis that suits the scheme."""
+    num_entities: int = USUAL_ENTITIES
+
+    def options(self) -> Mapping[str, Any]:
+        return {"num_entities": self.num_entities, "max_steps": self.max_steps}
+
+    def start(self, dice: Dice) -> Moment[Inquiry, CaseFile]:
+        case = schemes.open_case(self.scheme, self.num_entities, Draws(dice))
+        return self.moment(Inquiry(case, (case.subject,), f"Start by querying {case.subject}."))
+
+    def step(self, state: Inquiry, action: Probe, dice: Dice) -> Moment[Inquiry, CaseFile]:
+        after, reward = self._answer(state._replace(step=state.step + 1, findings=()), action)
+        out_of_steps = after.step >= self.max_steps and not after.ending
+        return self.moment(after, reward + OUT_OF_STEPS_PENALTY * out_of_steps)
+
+    def _answer(self, state: Inquiry, action: Probe) -> inquiry.Result:
+        verb, target = action
+        if verb is Verb.QUERY_ENTITY:
+            return inquiry.query(state, target)
+        if verb is Verb.TRACE_TRANSACTION:
+            return inquiry.trace(state, target)
+        if verb is Verb.FLAG_SUSPICIOUS:
+            return inquiry.flag(state, target)
+        if verb is Verb.ANALYZE_PATTERN:
+            return inquiry.run_analysis(state, Pattern(target), self.telling, self.graphs)
+        if verb is Verb.VIEW_NETWORK:
+            return inquiry.view(state)
+        report = report_on(state)
+        submitted = state._replace(ending=inquiry.SUBMITTED, message="The report is submitted.")
+        return submitted, report.f1 + report.bonus
+
+    def _seen(self, state: Inquiry, entity_id: str) -> SeenEntity:
+        _, kind, country, age, number = state.case.entities[entity_id]
+        name = (self.names.person if kind is Kind.PERSON else self.names.company)(number)
+        return SeenEntity(entity_id, name, kind, country, age, entity_id in state.queried)
+
+    def observe(self, state: Inquiry) -> CaseFile:
+        case, page = state.case, state.page
+        entity_ids = state.entities[page * SHOWN_ENTITIES : (page + 1) * SHOWN_ENTITIES]
+        payments = state.payments[page * SHOWN_PAYMENTS : (page + 1) * SHOWN_PAYMENTS]
+        totals = len(state.entities), len(state.payments), len(case.entities), len(case.payments)
+        return CaseFile(
+            self.alert.format(case.subject),
+            case.subject,
+            state.message,
+            tuple(self._seen(state, each) for each in entity_ids),
+            payments,
+            tuple(sorted(state.traced)),
+            state.flagged,
+            state.findings,
+            NetworkStats(*totals, state.pages > 1, page + 1, state.pages),
+            state.step,
+            self.max_steps - state.step,
+        )
+
+    def describe(self, observation: CaseFile) -> list[str]:
+        stats = observation.network_stats
+        return [
+            observation.case_summary,
+            observation.message,
+            f"found {stats.entities_found} entities and {stats.transactions_found} transactions,"
+            f" flagged {len(observation.flagged)}",
+            *(f"finding: {each.detail}" for each in observation.findings),
+            *(
+                f"{each.id:<6}{each.sender:>5} -> {each.receiver:<6}${each.amount_usd:>11,.2f}"
+                f"  {each.currency} {each.channel:<13}hour {each.hour:>3}"
+                + "  flagged"
+                * (each.id in observation.flagged)
+                for each in observation.transactions[:_LINES_RENDERED]
+            ),
+        ]
+
+    def truth(self, state: Inquiry) -> dict[str, Any]:
+        return {
+            "fraud_transactions": sorted(state.case.fraud),
+            "fraud_entities": sorted(state.case.fraud_entities),
+        }
+
+    def grade(self, state: Inquiry) -> float:
+        return report_on(state).score
+
+    def measure(self, state: Inquiry) -> Mapping[str, Ratio]:
+        report = report_on(state)
+        return {
+            "precision_rate": Ratio(report.right, report.right + report.wrong),
+            "recall_rate": Ratio(report.right, report.planted),
+            "false_positives": Ratio(report.wrong),
+            "entity_discovery_rate": Ratio(report.guilty_queried, report.guilty),
+            "submission_rate": Ratio(float(state.ending is not None)),
+        }
+
+
+def forensics_tasks(names: Names, graphs: Graphs) -> tuple[ForensicsTask, ...]:
+    task = partial(ForensicsTask, names=names, graphs=graphs)
+    return (
+        task(
+            name="structuring",
+            summary="Find the cash deposits that were split to stay under the reporting threshold.",
+            max_steps=20,
+            pass_mark=0.85,
+            scheme=schemes.structuring,
+            alert="{} may be receiving cash split to stay under the $10,000 reporting threshold.",
+            telling=Pattern.TEMPORAL_BURST,
+        ),
+        task(
+            name="layering",
+            summary="Follow money through chains of intermediaries to one beneficiary.",
+            max_steps=25,
+            pass_mark=0.70,
+            scheme=schemes.layering,
+            alert="{} may be moving money quickly through intermediaries to one beneficiary.",
+            telling=Pattern.CENTRALITY,
+        ),
+        task(
+            name="round-trip",
+            summary="Find the money that leaves the subject and comes back by a long way round.",
+            max_steps=28,
+            pass_mark=0.55,
+            scheme=schemes.round_trip,
+            alert="{} may be sending money out that returns to it through other parties.",
+            telling=Pattern.CYCLES,
+        ),
+    )

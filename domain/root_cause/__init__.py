@@ -1,0 +1,1 @@
+"""Root-cause repair: find what broke from ambiguous symptoms, and fix it in order."""

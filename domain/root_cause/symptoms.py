@@ -1,0 +1,73 @@
+"""What the hidden system lets an engineer see: noisy metrics, ambiguous logs and clues."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from aepo.domain.draws import Draws, unit
+from aepo.domain.root_cause.system import COMPONENTS, Component, Part, Status, System
+
+LOG_LINES = 3
+SLOWEST_MS = 5000
+INCONCLUSIVE_CHANCE = 0.15
+FALSE_SPIKE_CHANCE = 0.10
+STRAY_LOG_CHANCE = 0.25
+# The mean and deviation of how stressed a component looks, by status.
+STRESS = ((0.08, 0.05), (0.45, 0.15), (0.75, 0.15))
+
+_DB, _API, _QUEUE, _CACHE = COMPONENTS
+# Every line has two possible sources, and names neither.
+LOGS = {
+    "timed out waiting for a connection": (_DB, _CACHE),
+    "503 returned to the caller": (_DB, _API),
+    "a write was not acknowledged": (_DB, _QUEUE),
+    "the worker pool is exhausted": (_API, _QUEUE),
+    "a session lookup failed": (_API, _CACHE),
+    "memory is above its high-water mark": (_QUEUE, _CACHE),
+}
+
+
+class Metrics(NamedTuple):
+    latency: int
+    error_rate: float
+    cpu_usage: float
+    queue_load: float
+
+
+class Clue(StrEnum):
+    NOT_INSPECTED = "not_inspected"
+    INCONCLUSIVE = "inconclusive"
+    NOTHING_WRONG = "nothing_wrong"
+    KNOCK_ON = "knock_on"
+    LOCAL_FAULT = "local_fault"
+
+
+def metrics_of(part: Part, draws: Draws) -> Metrics:
+    """A root cause looks just like any other component that is down."""
+    spike = draws.chance(FALSE_SPIKE_CHANCE)
+    mean, deviation = STRESS[max(part.status, Status.DEGRADED) if spike else part.status]
+    stress = mean + deviation * draws.normal()
+    latency, errors, cpu, load = (unit(stress + draws.between((-0.1, 0.1))) for _ in range(4))
+    return Metrics(
+        round(20 + (SLOWEST_MS - 20) * latency**2),
+        round(errors, 2),
+        round(10 + 90 * cpu, 1),
+        round(load, 2),
+    )
+
+
+def logs_of(system: System, draws: Draws) -> tuple[str, ...]:
+    unwell = [each for each, part in zip(COMPONENTS, system, strict=True) if part.status]
+
+    def line() -> str:
+        source: Component = draws.choice(COMPONENTS if draws.chance(STRAY_LOG_CHANCE) else unwell)
+        return draws.choice([text for text, sources in LOGS.items() if source in sources])
+
+    return tuple(line() for _ in range(LOG_LINES)) if unwell else ()
+
+
+def clue_from(part: Part, draws: Draws) -> Clue:
+    if draws.chance(INCONCLUSIVE_CHANCE):
+        return Clue.INCONCLUSIVE
+    if part.faulty:
+        return Clue.LOCAL_FAULT
+    return Clue.KNOCK_ON if part.status else Clue.NOTHING_WRONG

@@ -1,0 +1,1 @@
+"""Alert triage: tell real incidents from noise before they cascade."""

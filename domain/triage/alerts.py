@@ -1,0 +1,81 @@
+"""Alerts: what they truly are, and how a monitor reads them."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from aepo.domain.draws import Draws, Span, unit
+
+CRITICAL_FROM = 0.75
+FALSE_BELOW = 0.30
+
+FALSE_ALARM_SHARE = 0.40
+CRITICAL_SHARE_OF_LONE = 0.45
+CONFIDENCE: Span = (0.30, 1.0)
+
+
+class AlertType(StrEnum):
+    DISK = "disk"
+    MEMORY = "memory"
+    NETWORK = "network"
+    CPU = "cpu"
+    APPLICATION = "application"
+    SECURITY = "security"
+
+
+ALERT_TYPES = tuple(AlertType)
+WEAK_SPOTS = (AlertType.DISK, AlertType.MEMORY, AlertType.NETWORK)
+LATER_LINK_TYPES = (AlertType.CPU, AlertType.APPLICATION)
+LINK_SEVERITY: tuple[Span, ...] = ((FALSE_BELOW, 0.45), (0.50, 0.70), (0.80, 1.0))
+LAST_LINK = len(LINK_SEVERITY) - 1
+
+
+class Link(NamedTuple):
+    """An alert's place in a chain. The trigger is at position 0."""
+
+    trigger_id: str
+    position: int
+    severities: tuple[float, ...]
+
+
+class Alert(NamedTuple):
+    id: str
+    alert_type: AlertType
+    raised_at: int
+    true_severity: float
+    link: Link | None = None
+    visible_severity: float = 0.0
+    confidence: float = 0.0
+
+    @property
+    def critical(self) -> bool:
+        return self.true_severity >= CRITICAL_FROM
+
+    @property
+    def false_alarm(self) -> bool:
+        return self.true_severity < FALSE_BELOW
+
+
+def read(alert: Alert, confidence: float, noise: float, draws: Draws) -> Alert:
+    """The less confident the monitor, the further its reading strays."""
+    stray = noise * (1.2 - confidence) * draws.normal()
+    visible = round(unit(alert.true_severity + stray), 3)
+    return Alert(*alert[:5], visible, round(confidence, 3))
+
+
+def new_alert(step: int, weak_spot: AlertType, correlation: float, draws: Draws) -> Alert:
+    """It gets its id when it joins the queue."""
+    if draws.chance(FALSE_ALARM_SHARE):
+        severity = (0.0, FALSE_BELOW)
+    elif draws.chance(correlation):
+        severities = tuple(map(draws.between, LINK_SEVERITY))
+        return Alert("", weak_spot, step, severities[0], Link("", 0, severities))
+    elif draws.chance(CRITICAL_SHARE_OF_LONE):
+        severity = (CRITICAL_FROM, 1.0)
+    else:
+        severity = (FALSE_BELOW, CRITICAL_FROM)
+    return Alert("", draws.choice(ALERT_TYPES), step, draws.between(severity))
+
+
+def next_link(missed: Link, step: int) -> Alert:
+    link = missed._replace(position=missed.position + 1)
+    return Alert("", LATER_LINK_TYPES[missed.position], step, link.severities[link.position], link)

@@ -1,0 +1,51 @@
+"""The four responses to an alert, and what each earns."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from aepo.domain.triage.alerts import Alert
+
+LOWEST, HIGHEST = -8.0, 15.0
+
+
+class Response(StrEnum):
+    INVESTIGATE = "INVESTIGATE"
+    IGNORE = "IGNORE"
+    ESCALATE = "ESCALATE"
+    DELAY = "DELAY"
+
+
+HANDLING = (Response.INVESTIGATE, Response.ESCALATE)
+
+
+class Triage(NamedTuple):
+    """Without an alert, the step just passes."""
+
+    alert_id: str | None
+    action_type: Response
+
+
+def _for_severity(alert: Alert, response: Response) -> dict[str, float]:
+    if alert.critical:
+        if response in HANDLING:
+            return {"critical_handled": 10.0}
+        return {"missed_critical": -8.0} if response is Response.IGNORE else {"risky_delay": -2.4}
+    if response is Response.DELAY:
+        return {}
+    if alert.false_alarm:
+        if response is Response.IGNORE:
+            return {"false_positive_ignored": 3.0}
+        wasted = "investigation" if response is Response.INVESTIGATE else "escalation"
+        return {f"unnecessary_{wasted}": -2.0}
+    if response is Response.IGNORE:
+        return {"medium_ignored": -2.0 * alert.true_severity}
+    weight = 2.0 if response is Response.INVESTIGATE else 1.0
+    return {"medium_handled": weight * alert.true_severity}
+
+
+def reward_parts(alert: Alert, response: Response) -> dict[str, float]:
+    """Before the task's multiplier."""
+    parts = _for_severity(alert, response)
+    if alert.link and response in HANDLING:
+        parts["failure_prevented"] = 5.0
+    return parts

@@ -1,0 +1,158 @@
+"""Alert triage's three tasks, fitted to the seam."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from aepo.domain.sealed import SealedTask, as_json
+from aepo.domain.task import Dice, Moment, Ratio
+from aepo.domain.triage import grading, reward
+from aepo.domain.triage.alerts import AlertType
+from aepo.domain.triage.desk import (
+    Conditions,
+    Desk,
+    chosen_alert,
+    open_desk,
+    system_load,
+    take_step,
+)
+from aepo.domain.triage.reward import Triage, reward_parts
+
+
+class SeenAlert(NamedTuple):
+    id: str
+    visible_severity: float
+    confidence: float
+    alert_type: AlertType
+    age: int
+
+
+class Pager(NamedTuple):
+    alerts: tuple[SeenAlert, ...]
+    system_load: float
+    queue_length: int
+    time_remaining: int
+    episode_step: int
+    resource_budget: int | None
+    failures_count: int
+    failures_this_step: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriageTask(SealedTask[Desk, Pager]):
+    env = "triage"
+    conditions: Conditions
+    multiplier: float
+    grader: Callable[[grading.Tally], float]
+
+    def start(self, dice: Dice) -> Moment[Desk, Pager]:
+        return self.moment(open_desk(self.conditions, dice))
+
+    def step(self, state: Desk, action: Triage, dice: Dice) -> Moment[Desk, Pager]:
+        alert, response = chosen_alert(state, action), action.action_type
+        earned = sum(reward_parts(alert, response).values()) if alert else 0.0
+        after = take_step(state, alert, response, self.conditions, dice)
+        return self.moment(after, earned * self.multiplier)
+
+    def observe(self, state: Desk) -> Pager:
+        step, waiting = state.step, len(state.queue)
+        alerts = [
+            SeenAlert(a.id, a.visible_severity, a.confidence, a.alert_type, step - a.raised_at)
+            for a in state.queue
+        ]
+        return Pager(
+            tuple(alerts),
+            system_load(waiting, state.failures),
+            waiting,
+            self.max_steps - step,
+            step,
+            state.budget,
+            state.failures,
+            state.new_failures,
+        )
+
+    def describe(self, observation: Pager) -> list[str]:
+        budget = observation.resource_budget
+        return [
+            f"load {observation.system_load:.0%}"
+            f"  failures {observation.failures_count}/{self.conditions.failure_limit}"
+            f"  investigations left {'unlimited' if budget is None else budget}",
+            *(
+                f"{alert.id:<5}{alert.alert_type:<12} severity {alert.visible_severity:.2f}"
+                f"  confidence {alert.confidence:.2f}  age {alert.age}"
+                for alert in observation.alerts
+            ),
+        ]
+
+    def truth(self, state: Desk) -> dict[str, Any]:
+        alerts = {each.id: each for each in (*(alert for alert, _ in state.outcomes), *state.queue)}
+        groups: dict[str, list[str]] = {}
+        for alert in alerts.values():
+            if alert.link:
+                groups.setdefault(alert.link.trigger_id, []).append(alert.id)
+        answered = [(alert, response) for alert, response in state.outcomes if response]
+        rewards: Counter[str] = Counter()
+        for alert, response in answered:
+            rewards.update(reward_parts(alert, response))
+        return {
+            "weak_spot": state.weak_spot.value,
+            "true_severities": [[each.id, each.true_severity] for each in alerts.values()],
+            "false_positives": [each.id for each in alerts.values() if each.false_alarm],
+            "correlation_groups": list(groups.values()),
+            "pending_links": [as_json(each.link) for each in state.coming],
+            "processed_alerts": [
+                {"alert_id": a.id, "action": r.value, "action_correct": grading.is_correct(a, r)}
+                for a, r in answered
+            ],
+            "reward_totals": {name: self.multiplier * total for name, total in rewards.items()},
+        }
+
+    def grade(self, state: Desk) -> float:
+        return self.grader(grading.count(state.outcomes, self.max_steps))
+
+    def measure(self, state: Desk) -> Mapping[str, Ratio]:
+        tally = grading.count(state.outcomes, self.max_steps)
+        productive = tally.investigations - tally.wasted_investigations
+        return {
+            "correct_action_rate": Ratio(tally.correct, tally.steps),
+            "resolved_score": Ratio(max(0.0, tally.resolved), tally.resolvable),
+            "resource_efficiency": Ratio(productive, tally.investigations),
+            "chain_detection_rate": Ratio(tally.chains_stopped, tally.chains),
+            "system_failures": Ratio(tally.failures),
+            "stability_score": Ratio(grading.stability(tally.failures)),
+        }
+
+
+TRIAGE_TASKS = (
+    TriageTask(
+        name="easy",
+        summary="Answer each alert correctly, with as many investigations as you like.",
+        max_steps=30,
+        pass_mark=0.70,
+        conditions=Conditions(correlation=0.10, noise=0.20, budget=None, failure_limit=5),
+        multiplier=1.0,
+        grader=grading.grade_accuracy,
+    ),
+    TriageTask(
+        name="medium",
+        summary="Resolve what matters, with three investigations for every ten steps.",
+        max_steps=40,
+        pass_mark=0.55,
+        conditions=Conditions(correlation=0.20, noise=0.25, budget=3, failure_limit=5),
+        multiplier=1.1,
+        grader=grading.grade_resolution,
+    ),
+    TriageTask(
+        name="hard",
+        summary="Stop chains of alerts early, before they cascade, without crying wolf.",
+        max_steps=50,
+        pass_mark=0.50,
+        conditions=Conditions(correlation=0.40, noise=0.25, budget=3, failure_limit=3),
+        multiplier=1.2,
+        grader=grading.grade_chains,
+    ),
+)
+
+_STEEPEST = max(task.multiplier for task in TRIAGE_TASKS)
+REWARD_RANGE = (reward.LOWEST * _STEEPEST, reward.HIGHEST * _STEEPEST)

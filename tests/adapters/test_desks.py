@@ -1,0 +1,108 @@
+"""The four desks' codecs, routes and libraries, where conformance says nothing."""
+
+import json
+from itertools import permutations
+from pathlib import Path
+
+import gymnasium
+import pytest
+from starlette.testclient import TestClient
+
+import aepo
+from aepo.adapters.networkx.graphs import NetworkxGraphs
+from aepo.entrypoints.server.container import ServerContainer
+
+
+@pytest.mark.parametrize(
+    ("env", "action", "cause"),
+    [
+        ("triage", {"alert_id": "A99", "action_type": "IGNORE"}, "'A99' is not waiting"),
+        ("triage", {"alert_id": "A1", "action_type": "PANIC"}, "action_type: Input should be"),
+        ("triage", [10, 0], "the alert's slot must be from 0 to 9"),
+        ("root-cause", {"action_type": "scale_up"}, "target: scale_up needs one"),
+        ("root-cause", {"action_type": "clear_cache", "target": "api"}, "cannot act on api"),
+        ("root-cause", {"action_type": "diagnose"}, "root_causes: give at least one"),
+        ("ledger", {"operation": "revert", "entry_id": 1}, "a revert takes none"),
+        ("ledger", {"operation": "fix", "entry_id": True}, "entry_id: Input should be"),
+        ("forensics", {"action_type": "query_entity"}, "entity_id: query_entity needs one"),
+        ("forensics", {"action_type": "view_network", "pattern": "cycles"}, "takes none"),
+    ],
+)
+def test_a_bad_action_is_named(env, action, cause):
+    typed = aepo.TypedEnv(env)
+    before, _ = typed.reset(seed=0)
+    with pytest.raises(aepo.InvalidInputError, match=cause):
+        typed.step(action)
+    assert typed.state() == before
+
+
+@pytest.mark.parametrize(
+    ("env", "options"),
+    [
+        ("ledger", {"num_transactions": 10_001}),
+        ("ledger", {"budget": float("nan")}),
+        ("ledger", {"error_probability": 0}),
+        ("forensics", {"num_entities": 39}),
+        ("root-cause", {"pinned": "yes"}),
+    ],
+)
+def test_a_bad_option_is_named(env, options):
+    with pytest.raises(aepo.InvalidInputError, match=f"option {next(iter(options))}"):
+        aepo.TypedEnv(env, **options)
+
+
+def test_the_ledger_is_four_numbers_and_three_actions():
+    options = {"num_transactions": 40, "error_probability": 0.25, "budget": 80, "max_steps": 10}
+    env = gymnasium.make("aepo/LedgerRepair-v0", **options)
+    assert env.action_space == gymnasium.spaces.Discrete(3)
+    assert env.reset(seed=0)[0] == pytest.approx([0.25, 0, 0, 0.004])
+    assert env.step(1)[1] == -1.5  # With nothing to revert, it skips.
+    assert env.step(0)[0] == pytest.approx([9 / 40, 10 / 80, 2 / 10, 0.004])
+
+
+def test_diagnose_gives_no_verdict_until_the_end():
+    with TestClient(ServerContainer().app()) as client:
+
+        def post(route, **body):
+            return client.post(f"/envs/root-cause/{route}", json=body)
+
+        assert post("diagnose", root_causes=["api"]).status_code == 409
+        replies = []
+        for claim in ("api", "database"):
+            post("reset", seed=1, options={"pinned": True})
+            replies.append((post("diagnose", root_causes=[claim]).json(), post("grader").json()))
+            assert post("diagnose", root_causes=["cache"]).status_code == 422
+        assert replies[0] == replies[1]
+        assert replies[0][0] == {"correct": None, "done": False, "step_count": 1}
+        post("step", action={"action_type": "repair_database"})
+        last = post("step", action={"action_type": "no_op"}).json()
+        assert last["info"]["truth"]["diagnosis_correct"] is True
+        verdicts = [
+            post("diagnose", root_causes=[c]).json()["correct"] for c in ("api", "database")
+        ]
+        assert verdicts == [False, True]
+
+
+def test_networkx_finds_brokers_and_stops_at_the_limits():
+    graphs, ring = NetworkxGraphs(), [(3, 1), (1, 2), (2, 3)]
+    assert graphs.betweenness([(0, 1), (1, 2)]) == {0: 0, 1: 0.5, 2: 0}
+    assert (graphs.cycles(ring, 3, 9), graphs.cycles(ring, 2, 9)) == ([[1, 2, 3]], [])
+    assert len(graphs.cycles(list(permutations(range(40), 2)), 6, 500)) == 500
+
+
+def test_a_trail_outlives_a_change_in_fakers_names(aepo_cli):
+    env = aepo.TypedEnv("forensics", audit="trail")
+    seen, _ = env.reset(seed=0)
+    env.step({"action_type": "query_entity", "entity_id": seen.subject_id})
+    env.step({"action_type": "analyze_pattern", "pattern": "cycles"})
+    text = Path("trail").read_text()
+    Path("trail").write_text(text.replace(json.dumps(seen.entities[0].name), '"Another"'))
+    assert "Another" in Path("trail").read_text()
+    assert aepo_cli("replay", "trail").code == 0
+
+
+@pytest.mark.parametrize(("env", "policy"), [("triage", "threshold"), ("ledger", "greedy")])
+def test_each_baseline_is_a_named_policy(aepo_cli, env, policy):
+    run = ["evaluate", "--env", env, "--task", "easy", "--episodes", 5, "--json"]
+    chance, rule = aepo_cli(*run, "--policy", "random", policy).json["results"]
+    assert rule["score"] > chance["score"] + 0.15
