@@ -1,7 +1,7 @@
 """Proximal policy optimisation: one network for all the tasks that it is given."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -41,6 +41,30 @@ def _checked_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def _minibatches(
+    network: ActorCritic,
+    sequences: Tensor,
+    fresh: Tensor,
+    played: Tensor,
+    settings: PpoSettings,
+    generator: np.random.Generator,
+) -> Iterator[tuple[Tensor, Tensor]]:
+    """Rows of the played steps, and what the network sees at each. A memory learns through
+    time, so it is given whole copies rather than scattered steps."""
+    inputs = sequences[played]
+    row_of = played.flatten().cumsum(0).view_as(played) - 1
+    choices = len(inputs) if network.memory is None else played.shape[1]
+    pieces = min(choices, max(1, len(inputs) // settings.minibatch))
+    for _ in range(settings.epochs):
+        order = torch.from_numpy(generator.permutation(choices)).to(played.device)
+        for chosen in order.tensor_split(pieces):
+            if network.memory is None:
+                yield chosen, inputs[chosen]
+            else:
+                seen = network.unrolled(sequences[:, chosen], fresh[:, chosen])
+                yield row_of[:, chosen][played[:, chosen]], seen[played[:, chosen]]
+
+
 def _update(
     network: ActorCritic,
     optimiser: torch.optim.Optimizer,
@@ -54,32 +78,32 @@ def _update(
 
     played = rollout.played
     with torch.no_grad():
-        inputs = network.standardised(tensor(rollout.inputs))
+        sequences, fresh = network.standardised(tensor(rollout.inputs)), tensor(rollout.fresh)
+        inputs = network.unrolled(sequences, fresh)
         values = network.values(inputs).cpu().numpy() * _VALUE_SCALE
         gains = advantages(rollout, values, settings.discount, settings.trace)[played]
         returns = tensor((gains + values[:-1][played]).astype(np.float32)) / _VALUE_SCALE
         gain = tensor(((gains - gains.mean()) / (gains.std() + 1e-8)).astype(np.float32))
         inputs, actions = inputs[:-1][tensor(played)], tensor(rollout.actions[played])
-        before = network.log_chances(inputs).gather(0, actions.T[None]).sum((0, 1))
+        possible = None if rollout.possible is None else tensor(rollout.possible[played])
+        before = network.log_chances(inputs, possible).gather(0, actions.T[None]).sum((0, 1))
 
     optimiser.param_groups[0]["lr"] = settings.rate * share_left
-    for _ in range(settings.epochs):
-        order = tensor(generator.permutation(len(gain)))
-        for rows in order.tensor_split(max(1, len(gain) // settings.minibatch)):
-            seen = inputs[rows]
-            log_chances = network.log_chances(seen)
-            ratio = (log_chances.gather(0, actions[rows].T[None]).sum((0, 1)) - before[rows]).exp()
-            clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
-            entropy = -(log_chances.exp() * log_chances).sum() / len(rows)
-            loss = (
-                -torch.minimum(ratio * gain[rows], clipped * gain[rows]).mean()
-                - settings.entropy * share_left * entropy
-                + (network.values(seen) - returns[rows]).square().mean()
-            )
-            optimiser.zero_grad()
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
-            optimiser.step()
+    lessons = _minibatches(network, sequences[:-1], fresh[:-1], tensor(played), settings, generator)
+    for rows, seen in lessons:
+        log_chances = network.log_chances(seen, None if possible is None else possible[rows])
+        ratio = (log_chances.gather(0, actions[rows].T[None]).sum((0, 1)) - before[rows]).exp()
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        entropy = -(log_chances.exp() * log_chances).sum() / len(rows)
+        loss = (
+            -torch.minimum(ratio * gain[rows], clipped * gain[rows]).mean()
+            - settings.entropy * share_left * entropy
+            + (network.values(seen) - returns[rows]).square().mean()
+        )
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        optimiser.step()
 
 
 def _state_arrays(network: ActorCritic, optimiser: torch.optim.Optimizer) -> dict[str, Any]:
@@ -132,7 +156,10 @@ class PpoLearner:
 
         for round_number in range(rounds_done, settings.rounds):
             generator = np.random.default_rng([seed, round_number])
-            rollout = play(vectors, network, make_recall(copies), horizon, generator)
+            rollout = play(
+                vectors, network, make_recall(copies), horizon, generator, environment.codec.masked
+            )
+            rollout = rollout._replace(rewards=rollout.rewards * settings.reward_scale)
             if round_number == 0:
                 # An untrained actor is uniform on any scale, so these steps remain its own.
                 network.fit_scale(torch.from_numpy(rollout.inputs).flatten(0, 1).to(device))
@@ -174,8 +201,12 @@ class PpoLearner:
         nothing = np.zeros((1, len(codec.option_counts)), np.int64)
         inputs = RECALLS[environment.recall](1).inputs(blank, nothing, np.ones(1, np.bool_))
         with seeded_torch(seed):
-            return ActorCritic(inputs.shape[1], codec.option_counts, self.settings.width)
+            return ActorCritic(
+                inputs.shape[1], codec.option_counts, self.settings.width, self.settings.memory
+            )
 
     @staticmethod
     def _with_actor(saved: SavedPolicy, network: ActorCritic) -> SavedPolicy:
-        return saved._replace(arrays={**saved.arrays, **grouped("actor", network.actor_arrays())})
+        actor, memory = network.actor_arrays(), network.memory_arrays()
+        arrays = {**saved.arrays, **grouped("actor", actor), **grouped("memory", memory)}
+        return saved._replace(arrays=arrays)

@@ -55,5 +55,6 @@ def restore_policy(saved: SavedPolicy, name: str, codec: Codec) -> Policy:
             name, codec, {task: QTables(group(saved, f"q/{task}")) for task in saved.tasks}
         )
     if saved.agent == "ppo" and saved.settings["recall"] in RECALLS:
-        return NetworkPolicy(name, codec, group(saved, "actor"), saved.settings["recall"])
+        actor, memory = group(saved, "actor"), group(saved, "memory")
+        return NetworkPolicy(name, codec, actor, saved.settings["recall"], memory)
     raise InvalidInputError(f"{name} holds an agent that this version doesn't know: {saved.agent}")

@@ -12,6 +12,8 @@ class PpoSettings:
     minibatch: int = setting(1024, 16, 2**22, "steps in a gradient update")
     epochs: int = setting(2, 1, 100, "passes over each batch")
     width: int = setting(64, 4, 4096, "units in each of the two hidden layers")
+    memory: int = setting(0, 0, 1024, "units of recurrent memory (a GRU); 0 for none")
+    reward_scale: float = setting(1.0, 0, 1000, "multiplies rewards, to bring them near 1")
     rate: float = setting(0.003, 0, 1, "learning rate at the start; it falls evenly to 0")
     discount: float = setting(0.99, 0, 0.999, "weight of the next step against this one")
     trace: float = setting(0.9, 0, 1, "lambda of the advantage estimate")

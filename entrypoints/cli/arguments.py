@@ -50,7 +50,7 @@ def _add_json(command: ArgumentParser) -> None:
 def _add_learning(command: ArgumentParser, out: str, example: str) -> None:
     _add_task(command)
     command.add_argument(
-        "--agent", choices=["q", "ppo"], default="q", help="the learner (default: q)"
+        "--agent", choices=["q", "ppo"], help="the learner (default: q on a rail, else ppo)"
     )
     command.add_argument("--device", default="cpu", help="where ppo trains, such as cuda")
     command.add_argument(

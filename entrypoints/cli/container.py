@@ -1,5 +1,8 @@
 """The command line's wiring."""
 
+from collections.abc import Callable
+from typing import Any
+
 from dependency_injector import containers, providers
 
 from aepo.adapters.files.result_directory import ResultDirectory
@@ -17,6 +20,10 @@ from aepo.entrypoints.core import on_demand
 from aepo.entrypoints.policy_names import PolicyNames
 
 SETTINGS: dict[str, type] = {"q": QSettings, "ppo": PpoSettings}
+
+
+def _vector(compiled: Callable[..., Any], interpreted: Callable[..., Any], **wanted: Any) -> Any:
+    return (compiled if wanted["environment"].compiled else interpreted)(**wanted)
 
 
 @containers.copy(Core)
@@ -38,9 +45,14 @@ class CliContainer(Core):
         randomness=Core.randomness,
         clock=Core.clock,
     )
+    interpreted_vector = providers.Factory(
+        on_demand("gymnasium.interpreted:InterpretedVectorEnv"), Core.session.provider
+    )
     ppo_learner = providers.Factory(
         on_demand("torch.ppo:PpoLearner"),
-        make_vector=Core.vector_env.provider,
+        make_vector=providers.Factory(
+            _vector, Core.vector_env.provider, interpreted_vector.provider
+        ).provider,
         runner=Core.runner,
         clock=Core.clock,
     )

@@ -20,7 +20,8 @@ from aepo.entrypoints.cli.container import SETTINGS, CliContainer
 def described_run(arguments: Namespace) -> TrainingRun:
     """With default settings and seed 0."""
     names = chosen_names(arguments)
-    return TrainingRun(*names, arguments.agent, {}, 0, arguments.episodes, arguments.device)
+    agent = arguments.agent or ("q" if CliContainer.catalog().named(names[0]).compiled else "ppo")
+    return TrainingRun(*names, agent, {}, 0, arguments.episodes, arguments.device)
 
 
 def check(run: TrainingRun) -> tuple[Environment, AnyTask | None, object]:
@@ -31,7 +32,9 @@ def check(run: TrainingRun) -> tuple[Environment, AnyTask | None, object]:
     checked_seed(run.seed)
     if run.agent == "q" and run.device != "cpu":
         raise InvalidInputError("--device needs --agent ppo")
-    return environment, task, settings_from_text(SETTINGS[run.agent], run.settings)
+    own = environment.ppo_settings if run.agent == "ppo" else {}
+    given = {name: str(value) for name, value in own.items()} | dict(run.settings)
+    return environment, task, settings_from_text(SETTINGS[run.agent], given)
 
 
 def carry_out(
