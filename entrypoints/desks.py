@@ -6,6 +6,7 @@ from typing import Any
 
 from aepo.adapters.faker.names import FakerNames
 from aepo.adapters.networkx.graphs import NetworkxGraphs
+from aepo.adapters.schemas import desk_briefings as briefings
 from aepo.adapters.schemas.diagnosis import DIAGNOSE
 from aepo.adapters.schemas.forensics import ForensicsCodec, ForensicsOptions
 from aepo.adapters.schemas.ledger import LedgerCodec, LedgerOptions
@@ -36,6 +37,7 @@ TRIAGE = Environment(
     summary="Triage alerts: tell incidents from noise, and stop chains before they cascade.",
     tasks=triage.TRIAGE_TASKS,
     codec=TriageCodec(),
+    briefing=briefings.TriageBriefing(),
     heuristic=partial(_on_any_task, by_urgency),
     other_baselines={"threshold": partial(_on_any_task, by_threshold)},
     reward_range=triage.REWARD_RANGE,
@@ -47,6 +49,7 @@ ROOT_CAUSE = Environment(
     summary="Find which component broke first from ambiguous symptoms, and repair the system.",
     tasks=root_cause.ROOT_CAUSE_TASKS,
     codec=RootCauseCodec(),
+    briefing=briefings.RootCauseBriefing(),
     heuristic=Engineer,
     configure=partial(apply_options, RootCauseOptions),
     reward_range=root_cause.REWARD_RANGE,
@@ -58,6 +61,7 @@ LEDGER = Environment(
     summary="Repair a double-entry ledger on a budget, when one fix can break other entries.",
     tasks=ledger.LEDGER_TASKS,
     codec=LedgerCodec(),
+    briefing=briefings.LedgerBriefing(),
     heuristic=CarefulBookkeeper,
     other_baselines={"greedy": partial(_on_any_task, greedily)},
     configure=partial(apply_options, LedgerOptions),
@@ -69,6 +73,7 @@ FORENSICS = Environment(
     summary="Follow the money from an alert, and flag the transactions that launder it.",
     tasks=forensics.forensics_tasks(FakerNames(), NetworkxGraphs()),
     codec=ForensicsCodec(),
+    briefing=briefings.ForensicsBriefing(),
     heuristic=Investigator,
     configure=partial(apply_options, ForensicsOptions),
     reward_range=forensics.REWARD_RANGE,

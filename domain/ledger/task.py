@@ -125,7 +125,7 @@ class LedgerTask(SealedTask[Workbench, Audit]):
 LEDGER_TASKS = (
     LedgerTask(
         name="easy",
-        summary="Six independent faults in twenty entries.",
+        summary="Fix faults that are independent of each other.",
         max_steps=50,
         pass_mark=0.80,
         num_transactions=20,
@@ -135,7 +135,7 @@ LEDGER_TASKS = (
     ),
     LedgerTask(
         name="hard",
-        summary="Six faults in thirty entries. A fix made too early corrupts other entries.",
+        summary="Find a safe order: a fix made too early corrupts other entries.",
         max_steps=50,
         pass_mark=0.70,
         num_transactions=30,
@@ -145,7 +145,7 @@ LEDGER_TASKS = (
     ),
     LedgerTask(
         name="expert",
-        summary="Ten faults in sixty entries, chained, with damage that shows late.",
+        summary="Untangle chains of faults on a tight budget, when damage shows late.",
         max_steps=100,
         pass_mark=0.55,
         num_transactions=60,

@@ -1,15 +1,23 @@
 """The four desks' codecs, routes and libraries, where conformance says nothing."""
 
 import json
+import random
 from itertools import permutations
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 import pytest
+from fakes import FakeClock, FakeRandomSource
+from serving import in_process
 from starlette.testclient import TestClient
 
 import aepo
 from aepo.adapters.networkx.graphs import NetworkxGraphs
+from aepo.application.policies.baselines import RandomPolicy
+from aepo.application.policies.language import LanguagePolicy
+from aepo.entrypoints.core import CoreContainer
+from aepo.entrypoints.desks import DESKS
 from aepo.entrypoints.server.container import ServerContainer
 
 
@@ -81,6 +89,46 @@ def test_diagnose_gives_no_verdict_until_the_end():
             post("diagnose", root_causes=[c]).json()["correct"] for c in ("api", "database")
         ]
         assert verdicts == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("env", "reply", "cause"),
+    [
+        ("triage", {"alert_id": "A99", "action_type": "IGNORE"}, "not waiting"),
+        ("ledger", {"operation": "revert"}, "nothing to revert"),
+        ("ledger", {"operation": "fix", "entry_id": 99}, "not a listed suspect"),
+        ("forensics", {"action_type": "query_entity", "entity_id": "E0"}, "not on this page"),
+        ("forensics", {"action_type": "flag_suspicious", "transaction_id": "T1"}, "not on this"),
+    ],
+)
+def test_a_model_is_told_why_its_action_is_impossible(env, reply, cause):
+    player = aepo.TrlEnv(env)
+    player.reset(seed=0)
+    with pytest.raises(aepo.InvalidInputError, match=cause):
+        player.act(json.dumps(reply))
+
+
+class Parrot:
+    """A model that repeats what was possible at some earlier step, and may be no longer."""
+
+    def __init__(self, replies):
+        self.replies, self.choose = replies, random.Random(0).choice
+
+    def reply(self, conversation, seconds_left):
+        return self.choose(self.replies)
+
+
+@pytest.mark.parametrize("environment", DESKS, ids=lambda each: each.name)
+def test_no_reply_from_a_model_stops_an_episode(environment):
+    task, briefing = environment.tasks[-1], environment.briefing
+    actions = in_process(environment, task, 0)[0][:-1]
+    if environment.name == "root-cause":
+        actions = [{"action_type": "diagnose", "root_causes": ["api"]}]
+    chance = RandomPolicy(environment.codec, FakeRandomSource())
+    model = Parrot([json.dumps(action) for action in actions])
+    policy = LanguagePolicy(model, briefing, chance, FakeClock(), 1.0)
+    played = CoreContainer().interpreted_runner().play(task, policy, np.arange(3))
+    assert 0 < played.flags["fallback"] < played.steps
 
 
 def test_networkx_finds_brokers_and_stops_at_the_limits():
