@@ -103,7 +103,10 @@ def fields_of(case):
 
 def measure(environment, task, seeds):
     container = CoreContainer()
-    runner, names = container.interpreted_runner(), PolicyNames(container.randomness())
+    runner, names = (
+        container.interpreted_runner(),
+        PolicyNames(container.randomness(), container.catalog()),
+    )
 
     def scores(policies):
         return {p.name: float(runner.play(task, p, seeds).scores.mean()) for p in policies}
