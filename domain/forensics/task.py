@@ -19,8 +19,6 @@ USUAL_ENTITIES = 80
 OUT_OF_STEPS_PENALTY = -0.1
 REWARD_RANGE = (inquiry.WRONG_FLAG + OUT_OF_STEPS_PENALTY, 1.0 + FULL_BONUS)
 
-_LINES_RENDERED = 15
-
 
 class SeenEntity(NamedTuple):
     id: str
@@ -128,10 +126,10 @@ class ForensicsTask(SealedTask[Inquiry, CaseFile]):
             *(f"finding: {each.detail}" for each in observation.findings),
             *(
                 f"{each.id:<6}{each.sender:>5} -> {each.receiver:<6}${each.amount_usd:>11,.2f}"
-                f"  {each.currency} {each.channel:<13}hour {each.hour:>3}"
+                f"  in {each.currency} by {each.channel:<13}hour {each.hour:>3}"
                 + "  flagged"
                 * (each.id in observation.flagged)
-                for each in observation.transactions[:_LINES_RENDERED]
+                for each in observation.transactions
             ),
         ]
 
