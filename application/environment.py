@@ -41,6 +41,8 @@ class Environment:
     """Its own routes and MCP tools, beyond those that every environment has."""
     ppo_settings: Mapping[str, float] = field(default_factory=dict)
     """Where its defaults differ from the rail's."""
+    legend: Mapping[str, Any] = field(default_factory=dict)
+    """What the console needs to know beyond the schemas, as JSON values."""
 
     def task(self, name: object = None, options: Mapping[str, Any] | None = None) -> AnyTask:
         """The first task, unless another is named. Options may describe one with its own name."""

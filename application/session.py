@@ -19,6 +19,8 @@ class Session:
     apply_decision: ApplyDecision
     close_episode: CloseEpisode
     policy: str = "external"
+    actions: list[Any] = field(default_factory=list, init=False)
+    """Those taken in this episode."""
     _episode: Episode | None = field(default=None, init=False)
     _campaign: Campaign | None = field(default=None, init=False)
     _may_promote: bool = field(default=False, init=False)
@@ -32,6 +34,12 @@ class Session:
     @property
     def running(self) -> bool:
         return self._episode is not None and not self._episode.done
+
+    @property
+    def running_episode(self) -> Episode:
+        if self.episode.done:
+            raise EpisodeNotRunningError("the episode has ended: reset first")
+        return self.episode
 
     def reset(
         self,
@@ -51,10 +59,12 @@ class Session:
             seed = self.randomness.seed_after(self._episode.setting.seed if self._episode else None)
         self._episode = self.reset_episode(chosen, seed, self.policy, episode_id)
         self._campaign, self._may_promote = campaign, task is None
+        self.actions = []
         return self._episode
 
     def step(self, action: Any, flags: Sequence[str] = ()) -> Episode:
         episode = self._episode = self.apply_decision(self.episode, action, flags)
+        self.actions.append(action)
         if episode.now.terminated or episode.now.truncated:
             self._campaign = self.close_episode(
                 episode, self._campaign, may_promote=self._may_promote

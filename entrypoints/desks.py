@@ -7,6 +7,7 @@ from typing import Any
 from aepo.adapters.faker.names import FakerNames
 from aepo.adapters.networkx.graphs import NetworkxGraphs
 from aepo.adapters.schemas import desk_briefings as briefings
+from aepo.adapters.schemas import legends
 from aepo.adapters.schemas.diagnosis import DIAGNOSE
 from aepo.adapters.schemas.forensics import ForensicsCodec, ForensicsOptions
 from aepo.adapters.schemas.ledger import LedgerCodec, LedgerOptions
@@ -38,6 +39,7 @@ TRIAGE = Environment(
     tasks=triage.TRIAGE_TASKS,
     codec=TriageCodec(),
     briefing=briefings.TriageBriefing(),
+    legend=legends.TRIAGE,
     heuristic=partial(_on_any_task, by_urgency),
     other_baselines={"threshold": partial(_on_any_task, by_threshold)},
     reward_range=triage.REWARD_RANGE,
@@ -50,6 +52,7 @@ ROOT_CAUSE = Environment(
     tasks=root_cause.ROOT_CAUSE_TASKS,
     codec=RootCauseCodec(),
     briefing=briefings.RootCauseBriefing(),
+    legend=legends.ROOT_CAUSE,
     heuristic=Engineer,
     configure=partial(apply_options, RootCauseOptions),
     reward_range=root_cause.REWARD_RANGE,
@@ -62,6 +65,7 @@ LEDGER = Environment(
     tasks=ledger.LEDGER_TASKS,
     codec=LedgerCodec(),
     briefing=briefings.LedgerBriefing(),
+    legend=legends.LEDGER,
     heuristic=CarefulBookkeeper,
     other_baselines={"greedy": partial(_on_any_task, greedily)},
     configure=partial(apply_options, LedgerOptions),
@@ -74,6 +78,7 @@ FORENSICS = Environment(
     tasks=forensics.forensics_tasks(FakerNames(), NetworkxGraphs()),
     codec=ForensicsCodec(),
     briefing=briefings.ForensicsBriefing(),
+    legend=legends.FORENSICS,
     heuristic=Investigator,
     configure=partial(apply_options, ForensicsOptions),
     reward_range=forensics.REWARD_RANGE,

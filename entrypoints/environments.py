@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from aepo.adapters.schemas.legends import rail_legend
 from aepo.adapters.schemas.rail import RailCodec
 from aepo.adapters.schemas.rail_briefing import RailBriefing
 from aepo.adapters.schemas.rail_options import configure_rail
@@ -27,6 +28,7 @@ def _rail(tasks: tuple[RailTask, ...], summary: str, recall: str) -> Environment
         reward_range=(0.0, 1.0),
         briefing=RailBriefing(),
         recall=recall,
+        legend=rail_legend(tasks[0].scenario.rules),
     )
 
 

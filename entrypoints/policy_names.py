@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from aepo.adapters.files.policy_file import read_policy, read_pretrained
+from aepo.adapters.files.policy_file import pretrained_path, read_policy, read_pretrained
 from aepo.adapters.python.user_policy import load_user_policy
 from aepo.application.environment import Catalog, Environment
 from aepo.application.policies.base import Policy
@@ -21,6 +21,10 @@ PRETRAINED = "pretrained"
 class PolicyNames:
     randomness: RandomSource
     catalog: Catalog
+
+    def built_in(self, environment: Environment) -> list[str]:
+        shipped = [PRETRAINED] if pretrained_path(environment.name).exists() else []
+        return [*shipped, "heuristic", *environment.other_baselines, "random"]
 
     def resolve(self, name: str, environment: Environment) -> Policy:
         codec = environment.codec

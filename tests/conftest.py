@@ -1,4 +1,9 @@
 import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -38,3 +43,16 @@ def trained_directory(tmp_path_factory):
     arguments = ["train", "--out", str(directory), "--episodes", "50", "--set", "rounds=80"]
     assert main(arguments) == 0
     return directory
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """The wheel, built from a copy of the source and unpacked."""
+    work = tmp_path_factory.mktemp("wheel")
+    ignored = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "results")
+    source = shutil.copytree(Path(__file__).parents[1], work / "source", ignore=ignored)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", work, source]
+    subprocess.run(build, check=True, capture_output=True, cwd=work)
+    with zipfile.ZipFile(next(work.glob("*.whl"))) as wheel:
+        wheel.extractall(work / "site")
+    return work / "site"

@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -10,19 +9,6 @@ import pytest
 ROOT = Path(__file__).parents[1]
 LAYERS = ("domain", "application", "adapters", "entrypoints")
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The wheel, built from a copy of the source and unpacked."""
-    work = tmp_path_factory.mktemp("wheel")
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "results")
-    source = shutil.copytree(ROOT, work / "source", ignore=ignored)
-    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", work, source]
-    subprocess.run(build, check=True, capture_output=True, cwd=work)
-    with zipfile.ZipFile(next(work.glob("*.whl"))) as wheel:
-        wheel.extractall(work / "site")
-    return work / "site"
 
 
 def run_installed(site, *arguments, **variables):

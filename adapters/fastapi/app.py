@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from aepo.adapters.fastapi import routes
+from aepo.adapters.fastapi import console, routes, watching
 from aepo.adapters.fastapi.bearer import RequireToken
 from aepo.adapters.fastapi.desk import Desk
 from aepo.adapters.fastapi.documented import DocumentedApp
@@ -15,6 +15,7 @@ from aepo.adapters.fastapi.service import Service
 from aepo.adapters.fastapi.wire import error_response
 from aepo.application.environment import Catalog
 from aepo.application.grading.baseline import Baseline
+from aepo.application.watching.agents import Agents
 from aepo.domain.errors import AepoError
 
 # OpenEnv reads this as the version of its own standard, and wants 1.x.
@@ -24,7 +25,12 @@ _SWEEP_SECONDS = 1.0
 
 
 def build_app(
-    catalog: Catalog, service: Service, baseline: Baseline, version: str, token: str | None
+    catalog: Catalog,
+    service: Service,
+    baseline: Baseline,
+    agents: Agents,
+    version: str,
+    token: str | None,
 ) -> DocumentedApp:
     paths = {environment.name: f"/envs/{environment.name}" for environment in catalog}
 
@@ -43,7 +49,7 @@ def build_app(
         yield
         sweeper.cancel()
 
-    def app_for(desk: Desk, **settings: Any) -> DocumentedApp:
+    def app_for(desk: Desk, base: str, **settings: Any) -> DocumentedApp:
         app = DocumentedApp(
             needs_token=token is not None,
             title=f"AEPO: {desk.environment.name}",
@@ -55,14 +61,18 @@ def build_app(
         routes.add_episode_routes(app, desk)
         routes.add_session_routes(app, desk)
         routes.add_baseline_route(app, desk, baseline)
-        routes.add_description_routes(app, desk, paths)
+        watching.add_watching_routes(app, desk, agents)
+        routes.add_description_routes(app, desk, paths, base)
         return app
 
     desks = [Desk(environment, service, version) for environment in catalog]
-    root = app_for(desks[0], lifespan=sweeping)
+    root = app_for(desks[0], "", lifespan=sweeping)
+    console.add_console(root)
     for desk in desks:
-        root.mount(paths[desk.environment.name], app_for(desk))
+        base = paths[desk.environment.name]
+        root.mount(base, app_for(desk, base))
     if token is not None:
         public = {base + path for base in ("", *paths.values()) for path in _PUBLIC_PATHS}
+        public |= console.paths()
         root.add_middleware(RequireToken, token=token, public_paths=public, service=service)
     return root

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, create_model
 from aepo.adapters.fastapi.models import Grade, Message, Outcome, Rendering, ResetRequest, State
 from aepo.adapters.python.randomness import SeededDice
 from aepo.application.environment import Environment
+from aepo.application.episodes import Episode
 from aepo.application.grading.passing import episode_passes
 from aepo.application.operation import Operation
 from aepo.application.session import Session
@@ -14,11 +15,10 @@ from aepo.application.session import Session
 _EXAMPLE_SEED = 42
 
 
-def _outcome(session: Session) -> dict[str, Any]:
-    episode = session.episode
+def outcome_of(environment: Environment, episode: Episode) -> dict[str, Any]:
     now, done, info = episode.now, episode.done, episode.info()
     return {
-        "observation": session.environment.codec.observation_json(now.observation),
+        "observation": environment.codec.observation_json(now.observation),
         "reward": now.reward if episode.steps_taken else None,
         "done": done,
         "terminated": now.terminated,
@@ -34,13 +34,13 @@ def _reset(session: Session, request: ResetRequest) -> dict[str, Any]:
     named = request.task is not None or request.options
     task = session.environment.task(request.task, request.options) if named else None
     session.reset(task, request.seed, adaptive=request.adaptive, episode_id=request.episode_id)
-    return _outcome(session)
+    return outcome_of(session.environment, session.episode)
 
 
 def _step(session: Session, request: Any) -> dict[str, Any]:
     codec = session.environment.codec
     session.step(codec.parse_action(request.action, session.episode.now.observation))
-    return _outcome(session)
+    return outcome_of(session.environment, session.episode)
 
 
 def _state(session: Session, _request: None) -> dict[str, Any]:
@@ -56,8 +56,7 @@ def _state(session: Session, _request: None) -> dict[str, Any]:
     }
 
 
-def _grade(session: Session, _request: None) -> dict[str, Any]:
-    episode = session.episode
+def grade_of(episode: Episode) -> dict[str, Any]:
     task = episode.setting.task
     measures = task.measures(episode.now.state) if episode.done else {}
     return {
@@ -70,6 +69,10 @@ def _grade(session: Session, _request: None) -> dict[str, Any]:
             name: part / whole if whole else None for name, (part, whole) in measures.items()
         },
     }
+
+
+def _grade(session: Session, _request: None) -> dict[str, Any]:
+    return grade_of(session.episode)
 
 
 def _render(session: Session, _request: None) -> dict[str, Any]:
@@ -128,6 +131,7 @@ def openenv_schemas(environment: Environment, state_model: type[Any]) -> dict[st
     observation = _model(
         codec.observation_model.__name__,
         codec.observation_model,
+        __doc__=codec.observation_model.__doc__,
         reward=_reward(environment, None),
         done=(bool, False),
         metadata=(dict[str, Any], {}),

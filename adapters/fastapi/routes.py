@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import Request, Response, WebSocket
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from aepo.adapters.fastapi import mcp, models
+from aepo.adapters.fastapi import console, mcp, models
 from aepo.adapters.fastapi.desk import Desk
 from aepo.adapters.fastapi.documented import DocumentedApp, Handler
 from aepo.adapters.fastapi.openenv_socket import serve_socket
@@ -20,9 +20,10 @@ from aepo.adapters.fastapi.wire import (
     validated,
 )
 from aepo.application.grading.baseline import Baseline
+from aepo.application.operation import Operation
 
 
-def _unchanging(make_document: Callable[[], object]) -> Handler:
+def unchanging(make_document: Callable[[], object]) -> Handler:
     document = cache(make_document)
 
     async def handler(request: Request) -> Response:
@@ -31,29 +32,30 @@ def _unchanging(make_document: Callable[[], object]) -> Handler:
     return handler
 
 
+def add_operation_route(app: DocumentedApp, desk: Desk, operation: Operation) -> None:
+    async def handler(request: Request) -> Response:
+        given = await read_json(request) if request.method == "POST" else {}
+        key = request.headers.get(SESSION_HEADER)
+        return json_response(await desk.service.perform(desk.environment, operation, key, given))
+
+    app.offer(
+        operation.method,
+        f"/{operation.name}",
+        operation.summary,
+        handler,
+        operation.reply_model,
+        operation.request_model,
+        refusals=() if operation.name == "reset" else (409,),
+        in_session=True,
+    )
+
+
 def add_episode_routes(app: DocumentedApp, desk: Desk) -> None:
-    def handler_for(name: str) -> Handler:
-        async def handler(request: Request) -> Response:
-            given = await read_json(request) if request.method == "POST" else {}
-            key = request.headers.get(SESSION_HEADER)
-            return json_response(await desk.perform(name, key, given))
-
-        return handler
-
     async def socket(websocket: WebSocket) -> None:
         await serve_socket(websocket, desk)
 
-    for name, operation in desk.operations.items():
-        app.offer(
-            operation.method,
-            f"/{name}",
-            operation.summary,
-            handler_for(name),
-            operation.reply_model,
-            operation.request_model,
-            refusals=() if name == "reset" else (409,),
-            in_session=True,
-        )
+    for operation in desk.operations.values():
+        add_operation_route(app, desk, operation)
     app.router.add_websocket_route("/ws", socket)
 
 
@@ -117,7 +119,9 @@ def add_baseline_route(app: DocumentedApp, desk: Desk, baseline: Baseline) -> No
     app.offer("GET", "/baseline", "Score the heuristic", score, models.Scores, refusals=(429,))
 
 
-def add_description_routes(app: DocumentedApp, desk: Desk, paths: Mapping[str, str]) -> None:
+def add_description_routes(
+    app: DocumentedApp, desk: Desk, paths: Mapping[str, str], base: str
+) -> None:
     environment, version = desk.environment, desk.version
 
     def health() -> dict[str, Any]:
@@ -136,13 +140,14 @@ def add_description_routes(app: DocumentedApp, desk: Desk, paths: Mapping[str, s
         return Response(text, media_type=CONTENT_TYPE_LATEST)
 
     schemas = partial(openenv_schemas, environment, desk.operations["state"].reply_model)
+    front_door = console.for_browsers(unchanging(health), environment.name, base)
+    app.offer("GET", "/", "See what is served", front_door, models.Health)
     for path, summary, make_document, model in (
-        ("/", "See what is served", health, models.Health),
         ("/health", "Check that the server is up", health, models.Health),
         ("/metadata", "Describe the environment", metadata, models.Metadata),
         ("/tasks", "List the tasks", tasks, models.Tasks),
         ("/schema", "Get the JSON schemas", schemas, models.Schemas),
     ):
-        app.offer("GET", path, summary, _unchanging(make_document), model)
+        app.offer("GET", path, summary, unchanging(make_document), model)
     text = {"200": {"content": {"text/plain": {"schema": {"type": "string"}}}}}
     app.offer("GET", "/metrics", "Scrape Prometheus metrics", metrics, None, other_replies=text)

@@ -67,8 +67,12 @@ def read_policy(location: Path) -> SavedPolicy:
     return SavedPolicy(header.agent, header.env, header.tasks, header.settings, arrays)
 
 
+def pretrained_path(env: str) -> Path:
+    return Path(__file__).parent / "pretrained" / f"{env}.safetensors"
+
+
 def read_pretrained(env: str) -> SavedPolicy:
-    path = Path(__file__).parent / "pretrained" / f"{env}.safetensors"
+    path = pretrained_path(env)
     if not path.exists():
         raise InvalidInputError(f"no pretrained policy is shipped for {env}")
     return read_policy(path)

@@ -14,6 +14,7 @@ from aepo.application.grading.evaluate import Evaluate
 from aepo.application.grading.runners import InterpretedRunner
 from aepo.application.lobby import DEFAULT_CAPACITY, DEFAULT_IDLE_SECONDS, Lobby
 from aepo.application.ports import RandomSource
+from aepo.application.watching.agents import Agents
 from aepo.entrypoints.core import CoreContainer as Core
 from aepo.entrypoints.policy_names import PolicyNames
 
@@ -25,6 +26,11 @@ def _baseline(randomness: RandomSource, catalog: Catalog) -> Baseline:
         ResetEpisode(randomness, unaudited), ApplyDecision(unaudited), CloseEpisode(unaudited)
     )
     return Baseline(Evaluate(runner), PolicyNames(randomness, catalog).resolve)
+
+
+def _agents(randomness: RandomSource, catalog: Catalog) -> Agents:
+    names = PolicyNames(randomness, catalog)
+    return Agents(randomness, names.built_in, names.resolve)
 
 
 @containers.copy(Core)
@@ -39,4 +45,7 @@ class ServerContainer(Core):
     )
     service = providers.Singleton(Service, lobby)
     baseline = providers.Factory(_baseline, Core.randomness, Core.catalog)
-    app = providers.Singleton(build_app, Core.catalog, service, baseline, __version__, token)
+    agents = providers.Factory(_agents, Core.randomness, Core.catalog)
+    app = providers.Singleton(
+        build_app, Core.catalog, service, baseline, agents, __version__, token
+    )

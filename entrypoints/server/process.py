@@ -56,7 +56,7 @@ def _announce(listener: socket.socket, *, has_token: bool) -> None:
     host, port = listener.getsockname()[:2]
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     log = structlog.get_logger()
-    log.info("listening", url=url, docs=f"{url}/docs")
+    log.info("listening", url=url, console=f"{url}/console", docs=f"{url}/docs")
     if not has_token and not ip_address(host).is_loopback:
         log.warning("anyone who can reach this port can play: set AEPO_TOKEN to prevent it")
 

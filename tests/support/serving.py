@@ -38,10 +38,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def running_server(*flags, token=""):
+def running_server(*flags, token="", **variables):
     with tempfile.NamedTemporaryFile("a") as log:
         command = [sys.executable, "-m", "aepo", "serve", "--port", "0", *map(str, flags)]
-        process = subprocess.Popen(command, stderr=log, env={**os.environ, "AEPO_TOKEN": token})
+        variables = {**os.environ, "AEPO_TOKEN": token, **variables}
+        process = subprocess.Popen(command, stderr=log, env=variables)
         server = Server(process, Path(log.name))
         try:
             while not server.log("listening"):

@@ -1,0 +1,89 @@
+// The server's public routes. The session's id lives only in this tab's memory.
+
+const TOKEN_KEY = "aepo-token";
+const PATIENCE_MS = 120_000;
+
+let token = stored((storage) => storage.getItem(TOKEN_KEY));
+let sessionId = null;
+const descriptions = new Map();
+
+export class Refusal extends Error {
+  constructor(code, detail) {
+    super(detail);
+    this.code = code;
+  }
+
+  /** Whether the request itself was at fault, so that sending it again can't help. */
+  get isMistake() {
+    return ["VALIDATION_ERROR", "INVALID_JSON"].includes(this.code);
+  }
+}
+
+function stored(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // Framed by another site, as in a Space, a page may be denied storage.
+  }
+}
+
+export const hasToken = () => Boolean(token);
+
+export function useToken(given) {
+  // A header holds bytes, and fetch would fail on any other character as if the server were gone.
+  token = String.fromCharCode(...new TextEncoder().encode(given.trim()));
+  stored((storage) => storage.setItem(TOKEN_KEY, token));
+}
+
+const authorization = () => (token ? { Authorization: `Bearer ${token}` } : {});
+
+/** GET without a body, and POST with one: a Blob as it is, anything else as JSON. */
+export async function request(path, body, { headers = {}, read = "json" } = {}) {
+  let problem;
+  try {
+    const response = await fetch(path, {
+      method: body === undefined ? "GET" : "POST",
+      headers: { ...authorization(), ...headers },
+      body: body instanceof Blob ? body : JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+    if (response.ok) return await response[read]();
+    const status = { code: "FAILED", detail: `it answered with status ${response.status}` };
+    problem = { ...status, ...(await response.json().catch(() => ({}))) };
+  } catch {
+    throw new Refusal("UNREACHABLE", "no answer");
+  }
+  throw new Refusal(problem.code, problem.detail);
+}
+
+export async function inSession(path, body) {
+  sessionId ??= (await request("sessions", {})).session_id;
+  try {
+    return await request(path, body, { headers: { "X-Session-Id": sessionId } });
+  } catch (error) {
+    if (error.code === "SESSION_ERROR") sessionId = null;
+    throw error;
+  }
+}
+
+addEventListener("pagehide", () => {
+  if (!sessionId) return;
+  const headers = { ...authorization(), "X-Session-Id": sessionId };
+  fetch("sessions", { method: "DELETE", headers, keepalive: true }).catch(() => {});
+});
+
+async function remembered(path) {
+  if (!descriptions.has(path)) descriptions.set(path, await request(path));
+  return descriptions.get(path);
+}
+
+export const environmentPaths = async () => (await remembered("health")).environments;
+
+/** All that the server says about an environment before it is played. */
+export async function describe(name) {
+  const base = `.${(await environmentPaths())[name]}/`;
+  const [{ tasks }, { description }, schema, legend] = await Promise.all(
+    ["tasks", "metadata", "schema", "legend"].map((route) => remembered(base + route)),
+  );
+  return { name, base, tasks, description, schema, legend };
+}

@@ -1,0 +1,165 @@
+// The rail's gauges, charts and reasons. Every threshold and amount comes from the server.
+
+import { chart, earnings } from "./chart.js";
+import { html } from "./dom.js";
+import { fixed, signed, title } from "./words.js";
+
+const STATE_TONES = {
+  open: "bad",
+  "half-open": "warn",
+  degraded: "warn",
+  down: "bad",
+  saturated: "warn",
+};
+// A gauge ends a little past its limit, so that the limit can be seen on it.
+const GAUGE_SPAN = 1.25;
+const LEAST_SHOWN = 0.0005;
+
+const toneOf = (value, { warning = Infinity, limit }) =>
+  value > limit ? "bad" : value > warning ? "warn" : "good";
+
+function meter(share, markAt) {
+  const mark = markAt && html("i", { style: `left: ${100 * markAt}%` });
+  return html("div.meter", html("span", { style: `width: ${100 * Math.min(1, share)}%` }), mark);
+}
+
+const stage = (name, value, tone, gauge, note) =>
+  html(
+    "li.stage",
+    { "data-tone": tone },
+    html("span.name", name),
+    html("strong", value),
+    gauge,
+    html("small", note),
+  );
+
+/** A payment's way through the rail, from left to right. */
+export function stages({ info: { raw_obs: now }, panel }, { thresholds }) {
+  const measured = (name, signal, unit, note) => {
+    const lines = thresholds[signal];
+    const gauge = meter(now[signal] / lines.limit / GAUGE_SPAN, 1 / GAUGE_SPAN);
+    return stage(name, fixed(now[signal]) + unit, toneOf(now[signal], lines), gauge, note);
+  };
+  const tone = (state) => STATE_TONES[state] ?? "good";
+  const payment = `${now.transaction_type ? "Card" : "UPI"}, ${now.merchant_tier ? "enterprise" : "small shop"}`;
+  return html(
+    "ol.stages",
+    { "aria-label": "The rail now" },
+    measured("Payment risk", "risk_score", "", payment),
+    stage(
+      "Breaker",
+      title(panel.breaker),
+      tone(panel.breaker),
+      meter(1),
+      panel.breaker === "closed" ? "Traffic flows" : "Shedding load",
+    ),
+    measured("Queue lag", "kafka_lag", "", `Limit ${fixed(thresholds.kafka_lag.limit)}`),
+    measured("P99 latency", "rolling_p99", " ms", `SLA ${fixed(thresholds.rolling_p99.limit)} ms`),
+    stage(
+      "DB pool",
+      `${fixed(now.db_connection_pool)}%`,
+      tone(panel.pool),
+      meter(now.db_connection_pool / 100),
+      title(panel.pool),
+    ),
+    stage("Bank", title(panel.bank), tone(panel.bank), meter(1), `Backlog ${panel.backlog}`),
+  );
+}
+
+function phasesOf(frames, steps) {
+  const phases = [];
+  frames.slice(0, steps).forEach(({ panel: { phase } }, step) => {
+    if (phases.at(-1)?.name !== phase) phases.push({ name: phase, from: step });
+    phases.at(-1).to = step + 1;
+  });
+  return phases;
+}
+
+export function railCharts({ thresholds }, steps, onPick, stretch = 1) {
+  const [lag, p99, risk, reward] = [140, 92, 72, 84].map((height) => chart(height * stretch));
+  const limits = (signal, label) => {
+    const { warning, limit } = thresholds[signal];
+    return [{ at: limit, tone: "bad", label }, ...(warning ? [{ at: warning, tone: "warn" }] : [])];
+  };
+
+  /** Each player is `{frames, tone, name}`, and each forecast a reply of /what-if with a tone. */
+  function draw(players, { cursor, forecasts = [] } = {}) {
+    const longest = players.reduce((most, each) =>
+      each.frames.length > most.frames.length ? each : most,
+    );
+    const shared = { steps, cursor, onPick, phases: phasesOf(longest.frames, steps) };
+    const at = (values) => values[cursor] ?? values.at(-1);
+    const series =
+      (signal, unit, ending) =>
+      ({ frames, tone }) => {
+        const values = frames.map(({ info }) => info.raw_obs[signal]);
+        const failed = ending && frames.at(-1).info.termination_reason === ending;
+        return { values, tone, failed, reading: fixed(at(values)) + unit };
+      };
+    const ahead = (signal) =>
+      forecasts.map((each) => ({ ...each[signal], tone: each.tone, step: longest.frames.length }));
+    const alone = players.length === 1;
+    lag.draw({
+      ...shared,
+      title: "Queue lag, messages",
+      namesPhases: true,
+      series: players.map((player) => ({
+        ...series("kafka_lag", "", "crash")(player),
+        name: player.name,
+      })),
+      limits: limits("kafka_lag", "Crash"),
+      forecasts: ahead("kafka_lag"),
+    });
+    p99.draw({
+      ...shared,
+      title: "P99 latency",
+      series: players.map(series("rolling_p99", " ms")),
+      limits: limits("rolling_p99", "SLA"),
+      forecasts: ahead("rolling_p99"),
+    });
+    risk.draw({
+      ...shared,
+      title: alone ? "Payment risk" : "Payment risk, the same for both",
+      top: 100,
+      series: [{ ...series("risk_score", "")(longest), shape: "dots", tone: "plain" }],
+      limits: limits("risk_score", "High risk"),
+    });
+    const rewards = longest.frames.map((frame) => frame.reward);
+    const each = {
+      values: rewards,
+      tone: longest.tone,
+      shape: "bars",
+      reading: at(rewards)?.toFixed(2),
+    };
+    const earned = alone
+      ? { title: "Reward for each step", top: 1, series: [each] }
+      : { title: "Reward so far", series: players.map(earnings) };
+    reward.draw({ ...shared, ...earned, numbersSteps: true });
+  }
+
+  return {
+    element: html(
+      "div.charts",
+      [lag, p99, risk, reward].map((each) => each.element),
+    ),
+    draw,
+  };
+}
+
+export const choicesInWords = (action, { decisions }) =>
+  decisions.map(({ name, options }) => options[action[name]].title);
+
+export function reasons({ panel, reward }) {
+  const line = ({ text, amount }) =>
+    html(
+      "li",
+      { "data-tone": amount < 0 ? "bad" : "good" },
+      html("span", text),
+      html("b", signed(amount, 3)),
+    );
+  return html(
+    "ul.reasons",
+    panel.reasons.filter(({ amount }) => Math.abs(amount) >= LEAST_SHOWN).map(line),
+    html("li.total", html("span", "Reward"), html("b", fixed(reward, 3))),
+  );
+}

@@ -1,0 +1,251 @@
+// Playing the rail: the six decisions, the agent's advice, the what-if and the reasons.
+
+import { button, fill, html, key, offer, shortcuts, table as grid } from "./dom.js";
+import { linkTo, named } from "./link.js";
+import { choicesInWords, railCharts, reasons, stages } from "./rail.js";
+import { fixed, percent, title } from "./words.js";
+
+const MANY_STEPS = 10;
+
+function decisionGroup({ name, title: heading, options }, place) {
+  const option = ({ title: label, effect }, value) =>
+    html(
+      "label.option",
+      html("input", { type: "radio", name, value, checked: value === 0 }),
+      html("span", label),
+      html("small", effect),
+    );
+  return html(
+    "fieldset.decision",
+    html("legend", key(place + 1), heading),
+    html("div.options", options.map(option)),
+  );
+}
+
+function forecastTable(forecasts) {
+  const range = ({ low, high }) =>
+    fixed(low) === fixed(high) ? fixed(low) : `${fixed(low)}–${fixed(high)}`;
+  const ending = ({ crash_chance: crash, fraud_chance: fraud }) =>
+    crash || fraud
+      ? html(
+          "span",
+          { "data-tone": "bad" },
+          `${percent(fraud || crash)} ${fraud ? "fraud" : "crash"}`,
+        )
+      : "no";
+  const row = (each) => [
+    html("span", { "data-tone": each.tone }, each.who),
+    fixed(each.reward, 2),
+    range(each.kafka_lag),
+    range(each.rolling_p99),
+    ending(each),
+  ];
+  return grid(["What if", "Reward", "Lag", "P99", "Ends?"], forecasts.map(row));
+}
+
+export function railBoard(game, table) {
+  const { env, task } = game.setup;
+  const { rail, policies } = env.legend;
+  let asking = false;
+  let advice = null;
+  let forecasts = [];
+  let reviewed = null;
+  let wanted = 0;
+
+  const [gauges, standing, why] = [html("div.gauges"), html("p.standing"), html("div.why")];
+  const [whatIf, told, ending] = [
+    html("div.what-if"),
+    html("p.advice.unseen", { role: "status" }),
+    html("div"),
+  ];
+  const charts = railCharts(rail, task.max_steps, review);
+  const whyHeading = html("h2");
+  const earlier = button(".small", "‹", () => review(shownStep() - 1), {
+    "aria-label": "Earlier step",
+  });
+  const later = button(".small", "›", () => review(shownStep() + 1), {
+    "aria-label": "Later step",
+  });
+  const go = button(".primary", ["Step", key("↵")], () => take(1));
+  const policy = offer(
+    html("select", { "aria-label": "Agent" }),
+    policies.map((name) => [name, title(name)]),
+  );
+  const ask = button("", ["What would the agent do?", key("A")], toggleAdvice, {
+    "aria-pressed": "false",
+  });
+  const advising = html(
+    "div.advising",
+    { hidden: true },
+    told,
+    html("div.buttons", policy, button(".agent", ["Take its step", key("F")], follow)),
+  );
+  const form = html(
+    "form.card.controls",
+    { "aria-label": "Decisions", onchange: consult },
+    html("header", html("h2", "Your decisions"), button(".quiet", "Start over", table.restart)),
+    rail.decisions.map(decisionGroup),
+    whatIf,
+    html(
+      "div.buttons.stepping",
+      go,
+      button("", `×${MANY_STEPS}`, () => take(MANY_STEPS), {
+        "aria-label": `Take ${MANY_STEPS} steps`,
+      }),
+      ask,
+    ),
+    advising,
+  );
+
+  const lastStep = () => game.frames.length - 1;
+  const shownStep = () => reviewed ?? lastStep();
+  const askAgent = async () => (await game.ask("advice", { policy: policy.value })).action;
+
+  function chosen() {
+    return Object.fromEntries(
+      rail.decisions.map(({ name }) => [name, Number(form.elements[name].value)]),
+    );
+  }
+
+  function take(times) {
+    const action = chosen();
+    table.step(() => action, times);
+  }
+
+  function cycle({ name, options }) {
+    form.elements[name].value = (chosen()[name] + 1) % options.length;
+    consult();
+  }
+
+  function toggleAdvice() {
+    asking = !asking;
+    ask.ariaPressed = String(asking);
+    consult();
+  }
+
+  function follow() {
+    table.step(async () => {
+      const action = await askAgent();
+      for (const [name, value] of Object.entries(action)) form.elements[name].value = value;
+      return action;
+    });
+  }
+
+  /** Of several requests in the queue, only the latest is worth making. */
+  function consult() {
+    const turn = ++wanted;
+    table.consult(async () => {
+      if (turn !== wanted) return;
+      advice = asking ? await askAgent() : null;
+      const forecast = async (who, tone, action) => ({
+        who,
+        tone,
+        ...(await game.ask("what-if", { action })),
+      });
+      const asked = [
+        forecast("Yours", "first", chosen()),
+        ...(advice ? [forecast("Agent's", "second", advice)] : []),
+      ];
+      forecasts = await Promise.all(asked);
+      fill(whatIf, forecastTable(forecasts));
+      whatIf.title = `From ${forecasts[0].trials} trial steps with other luck. Nine in ten fall within each range.`;
+      drawAdvice();
+      drawHistory();
+    });
+  }
+
+  function drawAdvice() {
+    advising.hidden = !advice;
+    fill(told, advice && `The agent would choose: ${choicesInWords(advice, rail).join(", ")}`);
+    for (const input of form.querySelectorAll("input")) {
+      input.parentNode.classList.toggle("advised", advice?.[input.name] === Number(input.value));
+    }
+  }
+
+  function review(step) {
+    reviewed = step >= lastStep() ? null : Math.max(1, step);
+    drawHistory();
+  }
+
+  function drawHistory() {
+    const step = shownStep();
+    const frame = game.frames[step];
+    charts.draw([{ frames: game.frames, tone: "first" }], {
+      cursor: reviewed ?? undefined,
+      forecasts,
+    });
+    if (step) {
+      const choices = html("small", choicesInWords(frame.action, rail).join(" · "));
+      fill(whyHeading, `Why step ${step} earned ${fixed(frame.reward, 2)} `, choices);
+      fill(why, reasons(frame));
+    } else {
+      const watch = html(
+        "a",
+        { href: linkTo("compare", named(game.setup)) },
+        "watch two agents play",
+      );
+      fill(whyHeading, "A payment is waiting");
+      fill(
+        why,
+        html(
+          "p.muted",
+          "Make the six decisions and take a step. Each step's reward is explained here. Or first ",
+          watch,
+          ".",
+        ),
+      );
+    }
+    earlier.ariaDisabled = String(step <= 1);
+    later.ariaDisabled = String(step === lastStep());
+  }
+
+  function drawStanding() {
+    const { panel, observation } = game.now;
+    const fact = (name, value, rest) => html("span", `${name} `, html("strong", value), rest);
+    fill(
+      standing,
+      fact("Step", lastStep(), ` of ${task.max_steps}`),
+      fact("Score", fixed(panel.score, 3), `, pass mark ${fixed(task.pass_mark, 2)}`),
+      fact("Phase", panel.phase),
+      fact("Threat", fixed(observation.adversary_threat_level, 1)),
+      fact("Entropy", fixed(observation.system_entropy)),
+    );
+  }
+
+  return {
+    element: html(
+      "div.board.rail",
+      gauges,
+      html("div.side", form, ending),
+      html(
+        "section.card.explained",
+        html("header", whyHeading, html("div.buttons", earlier, later)),
+        why,
+      ),
+      html(
+        "section.card.history",
+        { "aria-label": "The episode so far" },
+        standing,
+        charts.element,
+      ),
+    ),
+    draw(outcome) {
+      [reviewed, forecasts] = [null, []];
+      form.hidden = Boolean(outcome);
+      fill(ending, outcome);
+      fill(gauges, stages(game.now, rail));
+      drawStanding();
+      drawHistory();
+      consult();
+    },
+    focus: () => go.focus({ preventScroll: true }),
+    refuse: (message) => fill(whatIf, html("p.error", { role: "alert" }, message)),
+    onKey(event) {
+      // A key held down must not queue steps that go on after it is let go.
+      const paced = (act) => () => (event.repeat && table.busy()) || act();
+      const digits = rail.decisions.map((decision, place) => [place + 1, () => cycle(decision)]);
+      const steps = { Enter: paced(() => take(1)), f: paced(follow) };
+      shortcuts(event, { ...Object.fromEntries(digits), ...steps, a: toggleAdvice });
+    },
+  };
+}

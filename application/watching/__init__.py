@@ -1,0 +1,1 @@
+"""What people are shown beside an episode: reasons, advice, what-ifs and other players' games."""

@@ -1,0 +1,94 @@
+"""Real headless Chromium, against a server that runs from the wheel."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from serving import running_server
+
+_KEEP_TO_THIS_MACHINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+class Tab:
+    def __init__(self, page, origin):
+        self.page, self.origin, self.errors = page, origin, []
+        page.on("pageerror", lambda error: self.errors.append(error.stack))
+        page.on("console", self._logged)
+        page.on("request", self._requested)
+
+    def _logged(self, message):
+        if message.type in ("error", "warning"):
+            self.errors.append(message.text)
+
+    def _requested(self, request):
+        if not request.url.removeprefix("blob:").startswith((self.origin, "data:")):
+            self.errors.append(f"asked another host for {request.url}")
+
+    def failed_requests(self):
+        """Chromium logs each refused request itself. A test that causes one claims it here."""
+        found = [re.match(r"Failed to load resource: \D*?(\d{3}|net::)", e) for e in self.errors]
+        self.errors = [error for error, match in zip(self.errors, found, strict=True) if not match]
+        return {match[1] for match in found if match}
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    def settle(self):
+        self.page.locator("[aria-busy=true]").first.wait_for(state="detached")
+
+    def sees(self, text, within="body"):
+        from playwright.sync_api import expect
+
+        expect(self.page.locator(within)).to_contain_text(text, use_inner_text=True, timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def serve(installed):
+    variables = {"PYTHONPATH": str(installed)}
+    where = [sys.executable, "-c", "import aepo.adapters.browser as package; print(package)"]
+    assert str(installed) in subprocess.check_output(where, env=os.environ | variables, text=True)
+    return partial(running_server, **variables)
+
+
+@pytest.fixture(scope="module")
+def server(serve):
+    with serve() as server:
+        yield server
+
+
+# Playwright keeps an event loop running, which must end before other tests start theirs.
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = shutil.which("chromium")
+    assert path, "these tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=_KEEP_TO_THIS_MACHINE)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens tabs in one profile. The test fails if any of them logs an error."""
+    context, tabs = browser.new_context(), []
+
+    def open_tab(link="", url=server.url):
+        tabs.append(Tab(context.new_page(), url))
+        tabs[-1].page.goto(f"{url}/{link}")
+        return tabs[-1]
+
+    yield open_tab
+    errors = [error for tab in tabs for error in tab.errors]
+    context.close()
+    assert errors == []
