@@ -23,6 +23,7 @@ from aepo.domain.root_cause.system import COMPONENTS, DECAY_EVERY, REPAIR_STEPS,
 from aepo.domain.root_cause.task import RootCauseTask, Symptoms
 from aepo.domain.triage import grading
 from aepo.domain.triage.alerts import CRITICAL_FROM, FALSE_BELOW, LATER_LINK_TYPES, WEAK_SPOTS
+from aepo.domain.triage.desk import PATIENCE, PATIENCE_UNDER_LOAD
 from aepo.domain.triage.reward import Response, Triage
 from aepo.domain.triage.task import Pager, TriageTask
 
@@ -48,6 +49,7 @@ def triage_rules(task: TriageTask) -> str:
         " INVESTIGATE, which uses the budget, and ESCALATE, which is free, both handle it. IGNORE"
         " drops it. DELAY keeps it and takes a surer reading. A critical alert that is ignored or"
         f" times out is a system failure, and {task.conditions.failure_limit} end the episode."
+        f" Alerts time out at age {PATIENCE}, or {PATIENCE_UNDER_LOAD} when the load is high."
         " Some mild alerts start chains, which come back worse as"
         f" {' and then '.join(LATER_LINK_TYPES)} alerts unless handled. In one episode all chains"
         f" start from the same type: {', '.join(WEAK_SPOTS[:-1])} or {WEAK_SPOTS[-1]}."
@@ -79,7 +81,8 @@ def root_cause_rules(task: RootCauseTask) -> str:
         " may act on others. A restart cannot cure a database that is a root cause. clear_cache"
         " revives a cache that is down at once. scale_up mends only a degraded component. Half your"
         " score is final health, 30% is making everything healthy in few steps, and 20% is"
-        " inspecting each root cause before you repair it. diagnose earns nothing."
+        " inspecting each root cause before you repair it, cut by each repair of something healthy."
+        " diagnose earns nothing."
     )
 
 
@@ -100,7 +103,7 @@ def ledger_rules(task: LedgerTask) -> str:
         f" {task.tangle.longest_delay} more steps. A revert undoes that damage too."
     )
     return (
-        f"You repair a simulated ledger with ${task.budget:g}. fix (${COSTS[Operation.FIX]})"
+        f"You repair a simulated ledger with ${task.budget:,.10g}. fix (${COSTS[Operation.FIX]})"
         f" corrects a suspect entry, revert (${COSTS[Operation.REVERT]}) undoes your latest"
         " standing fix, and skip is free and moves to the next suspect. Passing the budget ends the"
         f" episode.{tangled if task.tangle.share else ''} Your score is the share of errors"

@@ -14,24 +14,13 @@ _CLUES = tuple(Clue)
 _NEED_A_TARGET = (Verb.SCALE_UP, Verb.RESTART_SERVICE)
 
 
-class ActionType(StrEnum):
-    INSPECT_DATABASE = "inspect_database"
-    INSPECT_API = "inspect_api"
-    INSPECT_QUEUE = "inspect_queue"
-    INSPECT_CACHE = "inspect_cache"
-    REPAIR_DATABASE = "repair_database"
-    SCALE_UP = "scale_up"
-    RESTART_SERVICE = "restart_service"
-    CLEAR_CACHE = "clear_cache"
-    NO_OP = "no_op"
-    DIAGNOSE = "diagnose"
-
-
 def _name_of(move: Move) -> str:
     return f"inspect_{move.target}" if move.verb is Verb.INSPECT else move.verb.value
 
 
 _WHOLE_MOVES = {_name_of(move): move for move in MOVES if move.verb not in _NEED_A_TARGET}
+_NAMES = map(_name_of, (*MOVES, Move(Verb.DIAGNOSE)))
+ActionType = StrEnum("ActionType", {name.upper(): name for name in _NAMES})  # type: ignore[misc]
 
 
 class ComponentMetrics(LazySchema):

@@ -13,7 +13,7 @@ from aepo.domain.root_cause.system import (
     Verb,
     downstream,
 )
-from aepo.domain.root_cause.task import RootCauseTask, Symptoms
+from aepo.domain.root_cause.task import RootCauseTask, Symptoms, in_order
 from aepo.domain.task import AnyTask
 
 _LOOKS_UNWELL, _LOOKS_DOWN = 0.25, 0.58
@@ -24,10 +24,11 @@ def _revive(component: Component) -> Move:
 
 
 class Engineer:
-    """Plays one episode. It knows how many root causes the task has, and nothing hidden."""
+    """Plays one episode. It knows how many root causes there are and how far they reach."""
 
     def __init__(self, task: AnyTask) -> None:
         self._root_count = len(cast(RootCauseTask, task).classic_roots)
+        self._reach = len(cast(RootCauseTask, task).cascade.reach)
         self._treated: set[Component] = set()
         self._stress: dict[Component, float] = {}
         self._last = WAIT
@@ -68,7 +69,9 @@ class Engineer:
         return Move(Verb.INSPECT, max(suspects, key=suspicion))
 
     def _mop_up(self) -> Move:
-        worst = max(COMPONENTS, key=self._stress.__getitem__)
+        # Whatever else looks unwell is only a spike in its metrics.
+        victims = {downstream(root, n + 1) for root in self._treated for n in range(self._reach)}
+        worst = max(in_order(frozenset(victims)), key=self._stress.__getitem__)
         if self._stress[worst] < _LOOKS_UNWELL:
             return WAIT
         scaled_in_vain = self._last == Move(Verb.SCALE_UP, worst)

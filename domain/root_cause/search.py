@@ -11,6 +11,7 @@ from aepo.domain.root_cause.system import (
     advance,
     broken_by,
     health,
+    is_needless,
     newly_identified,
 )
 
@@ -26,6 +27,7 @@ def optimal_steps(roots: frozenset[Component], cascade: Cascade) -> int:
             (advance(system, move, step, cascade), identified | newly_identified(system, move))
             for system, identified in frontier
             for move in MOVES
+            if not is_needless(system, move)
         }
         if any(identified == roots and health(system) == 1.0 for system, identified in frontier):
             return step

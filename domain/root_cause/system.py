@@ -133,6 +133,13 @@ def advance(system: System, move: Move, step: int, cascade: Cascade) -> System:
     return system
 
 
+def is_needless(system: System, move: Move) -> bool:
+    """Whether it is a repair of something healthy."""
+    if move.verb is Verb.INSPECT or move.target is None:
+        return False
+    return system[COMPONENTS.index(move.target)].status is Status.HEALTHY
+
+
 def newly_identified(system: System, move: Move) -> frozenset[Component]:
     """A root cause counts as identified if it is inspected before its repair begins."""
     if move.verb is Verb.INSPECT and move.target:

@@ -19,6 +19,7 @@ from aepo.domain.root_cause.system import (
     advance,
     broken_by,
     health,
+    is_needless,
     newly_identified,
 )
 from aepo.domain.sealed import SealedTask
@@ -51,6 +52,7 @@ class Incident(NamedTuple):
     clues: tuple[Clue, ...] = (Clue.NOT_INSPECTED,) * len(COMPONENTS)
     inspections: int = 0
     identified: frozenset[Component] = frozenset()
+    needless_repairs: int = 0
     claim: frozenset[Component] = frozenset()
     spent: float = 0.0
     ending: str | None = None
@@ -111,6 +113,7 @@ class RootCauseTask(SealedTask[Incident, Symptoms]):
             clues=clues,
             inspections=state.inspections + inspecting,
             identified=state.identified | newly_identified(state.system, action),
+            needless_repairs=state.needless_repairs + is_needless(state.system, action),
             claim=state.claim or action.claim,
             spent=state.spent + cost,
             ending=REPAIRED if repaired else None,
@@ -149,6 +152,7 @@ class RootCauseTask(SealedTask[Incident, Symptoms]):
             "root_causes": [each.value for each in in_order(state.roots)],
             "status": {component.value: part.status.name.lower() for component, part in parts},
             "optimal_steps": optimal_steps(state.roots, self.cascade),
+            "needless_repairs": state.needless_repairs,
             "diagnosis_correct": state.claim == state.roots if state.claim else None,
         }
 
@@ -159,7 +163,8 @@ class RootCauseTask(SealedTask[Incident, Symptoms]):
 
     def root_fix(self, state: Incident) -> float:
         cured = (not state.system[COMPONENTS.index(root)].faulty for root in state.identified)
-        return sum(cured) / len(state.roots)
+        # Or a script that inspects and repairs everything, reading nothing, would earn it all.
+        return sum(cured) / (len(state.roots) + state.needless_repairs)
 
     def grade(self, state: Incident) -> float:
         parts = health(state.system), self.efficiency(state), self.root_fix(state)

@@ -103,6 +103,8 @@ def test_the_bonus_waits_for_every_root():
         ([inspect(API), inspect(DB), REPAIR_DATABASE, WAIT], 0.5 + 0.3 * 3 / 4 + 0.2),
         ([REPAIR_DATABASE, WAIT], 0.8),
         ([REPAIR_DATABASE, inspect(DB)], 0.8),
+        ([inspect(DB), REPAIR_DATABASE, CLEAR_CACHE], 0.8 + 0.2 / 2),
+        ([inspect(DB), REPAIR_DATABASE, scale(API)], 1.0),
         ([inspect(DB)] + [WAIT] * 19, 0.5 * 0.5),
     ],
 )
