@@ -46,7 +46,11 @@ class Codec(Protocol):
 
     @property
     def full_scale(self) -> Floats:
-        """Dividing an observation's array by this puts it in [0, 1]."""
+        """Dividing an observation's array by this gives its features."""
+
+    @property
+    def feature_limits(self) -> Floats:
+        """Each feature lies between 0 and its limit, which is usually 1."""
 
     @property
     def masked(self) -> bool:

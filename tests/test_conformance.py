@@ -72,13 +72,12 @@ def test_gymnasiums_checker(environment, task):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_every_step_keeps_to_its_declared_shapes_and_ranges(environment, task, seed):
     codec, episodes = environment.codec, episodes_of(environment, task, seed)
-    low, high = environment.reward_range
+    (low, high), space = environment.reward_range, make(environment).observation_space
     for episode in episodes:
         seen = episode.now.observation
         codec.observation_model.model_validate_json(json.dumps(codec.observation_json(seen)))
         features = codec.features(seen)
-        assert features.shape == codec.full_scale.shape
-        assert 0 <= features.min() <= features.max() <= 1
+        assert features in space
         assert low <= episode.now.reward <= high
         assert 0 <= episode.score <= 1
         json.dumps([episode.info(), episode.truth()], allow_nan=False)

@@ -16,7 +16,7 @@ from aepo.domain.errors import InvalidInputError
 def spaces_for(codec: Codec) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     counts = codec.option_counts
     actions = spaces.Discrete(counts[0]) if len(counts) == 1 else spaces.MultiDiscrete(list(counts))
-    return spaces.Box(0.0, 1.0, codec.full_scale.shape, np.float32), actions
+    return spaces.Box(0.0, codec.feature_limits.astype(np.float32)), actions
 
 
 class SessionEnv(gymnasium.Env[Features, Any]):

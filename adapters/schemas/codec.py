@@ -68,6 +68,10 @@ class ModelCodec(ABC):
     @abstractmethod
     def picture(self, task: AnyTask, states: Sequence[Any]) -> Any: ...
 
+    @property
+    def feature_limits(self) -> Floats:
+        return np.ones_like(self.full_scale)
+
     def features(self, observation: Any) -> Features:
         return (self.observation_array(observation) * (1.0 / self.full_scale)).astype(np.float32)
 

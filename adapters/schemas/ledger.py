@@ -5,12 +5,13 @@ from pydantic import Field, model_validator
 
 from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.sealed import Count, LazySchema, SealedCodec, Share
-from aepo.application.arrays import Bools
+from aepo.application.arrays import Bools, Floats
 from aepo.domain.ledger.books import Symptom
-from aepo.domain.ledger.repair import Operation, Repair
+from aepo.domain.ledger.repair import COSTS, Operation, Repair
 from aepo.domain.ledger.task import LISTED_SUSPECTS, MAX_TRANSACTIONS, Audit
 
 MAX_STEPS = 100_000
+MOST_DOLLARS = MAX_STEPS * max(COSTS.values())
 
 _OPERATIONS = tuple(Operation)
 
@@ -65,7 +66,7 @@ class LedgerAction(LazySchema):
 class LedgerOptions(LazySchema):
     num_transactions: WholeNumber | None = Field(None, ge=1, le=MAX_TRANSACTIONS)
     error_probability: float | None = Field(None, gt=0, le=1, strict=True)
-    budget: float | None = Field(None, gt=0, strict=True)
+    budget: float | None = Field(None, gt=0, le=MOST_DOLLARS, strict=True)
     max_steps: WholeNumber | None = Field(None, ge=1, le=MAX_STEPS)
 
 
@@ -80,13 +81,13 @@ class LedgerCodec(SealedCodec):
     observation_model = LedgerObservation
     action_model = LedgerAction
 
+    @property
+    def feature_limits(self) -> Floats:
+        return np.array([1.0, MOST_DOLLARS, MAX_STEPS, MAX_TRANSACTIONS])
+
     def scaled(self, observation: Audit) -> list[float]:
-        return [
-            observation.error_ratio,
-            min(1.0, observation.total_cost / observation.budget),
-            observation.actions_taken / observation.max_steps,
-            observation.num_transactions / MAX_TRANSACTIONS,
-        ]
+        error_ratio, total_cost, actions_taken, num_transactions, *_ = observation
+        return [error_ratio, total_cost, actions_taken, num_transactions]
 
     def action_mask(self, observation: Audit) -> Bools:
         return np.array(_possible(observation))

@@ -47,7 +47,7 @@ class SealedCodec(ModelCodec):
 
     @abstractmethod
     def scaled(self, observation: Any) -> list[float]:
-        """Numbers in [0, 1]. Whatever is left of the width is padded with zeros."""
+        """The features. Whatever is left of the width is padded with zeros."""
 
     def features(self, observation: Any) -> Features:
         features, numbers = np.zeros(self.width, np.float32), self.scaled(observation)

@@ -85,7 +85,7 @@ class LedgerTask(SealedTask[Workbench, Audit]):
     def describe(self, observation: Audit) -> list[str]:
         return [
             f"{observation.num_errors} of {observation.num_transactions} entries suspect"
-            f"  spent ${observation.total_cost:,} of ${observation.budget:,.0f}",
+            f"  spent ${observation.total_cost:,} of ${observation.budget:,.10g}",
             *(
                 f"{'>' if place == 0 else ' '}{each.entry_id:>4} {each.reference} {each.memo:<20}"
                 f"{each.symptom.replace('_', ' '):<19}off by {_money(each.imbalance)}"
