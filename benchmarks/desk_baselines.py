@@ -11,7 +11,9 @@ import numpy as np
 
 from aepo.application.policies.baselines import RulePolicy
 from aepo.domain.forensics.inquiry import Probe, Verb
-from aepo.domain.root_cause.system import COMPONENTS, REPAIR_DATABASE, WAIT, Move
+from aepo.domain.ledger.baselines import greedily
+from aepo.domain.ledger.repair import Operation, Repair
+from aepo.domain.root_cause.system import COMPONENTS, MOVES, REPAIR_DATABASE, WAIT, Move
 from aepo.domain.root_cause.system import Verb as Repairing
 from aepo.domain.triage.reward import Response, Triage
 from aepo.entrypoints.core import CoreContainer
@@ -22,6 +24,12 @@ FIRST_SEED = 1000
 RESTARTS = [Move(Repairing.RESTART_SERVICE, each) for each in COMPONENTS]
 SWEEP = [REPAIR_DATABASE, *RESTARTS[1:], WAIT]
 INSPECTIONS = [Move(Repairing.INSPECT, each) for each in COMPONENTS]
+# By Gymnasium's numbers, the best fixed orders that a beam search over the rules came to.
+TUNED_ORDERS = {
+    "easy": (0, 4, 3, 13, 2, 11, 13, 1, 10, 11, 14),
+    "hard": (2, 11, 9, 13, 6, 1, 10, 11, 13, 0, 4, 10, 11, 14),
+    "multi-root": (0, 2, 1, 4, 10, 11, 3, 13, 4, 14),
+}
 
 
 def always(rule):
@@ -40,6 +48,38 @@ def escalate_the_oldest(pager):
     return Triage(max(pager.alerts, key=lambda alert: alert.age).id, Response.ESCALATE)
 
 
+def handle(pager):
+    response = Response.ESCALATE if pager.resource_budget == 0 else Response.INVESTIGATE
+    return Triage(pager.alerts[0].id, response)
+
+
+def by_rank_alone(pager):
+    if pager.episode_step % 3:
+        return handle(pager)
+    return Triage(pager.alerts[-1].id, Response.IGNORE)
+
+
+def tuned_order(task):
+    return in_turn([MOVES[number] for number in TUNED_ORDERS[task.name]])(task)
+
+
+def fix_and_skip(audit):
+    return Repair(Operation.SKIP) if audit.actions_taken % 2 else greedily(audit)
+
+
+def trust_the_analysis(task):
+    def rule(file):
+        if file.step_count == 0:
+            return Probe(Verb.QUERY_ENTITY, file.subject_id)
+        if file.step_count == 1:
+            return Probe(Verb.ANALYZE_PATTERN, task.telling)
+        cited.extend(each for finding in file.findings[:1] for each in finding.transaction_ids)
+        return Probe(Verb.FLAG_SUSPICIOUS, cited.pop()) if cited else Probe(Verb.SUBMIT_REPORT)
+
+    cited = []
+    return rule
+
+
 def flag_everything(file):
     for each in file.transactions:
         if each.id not in file.flagged:
@@ -54,16 +94,23 @@ SCRIPTS = {
         "escalate everything, worst first": always(
             lambda pager: Triage(pager.alerts[0].id, Response.ESCALATE)
         ),
+        "investigate everything, or else escalate": always(handle),
+        "by rank alone": always(by_rank_alone),
     },
     "root-cause": {
         "restart everything": in_turn([*RESTARTS, WAIT]),
         "repair everything": in_turn(SWEEP),
         "inspect, then repair everything": in_turn(SWEEP, first=INSPECTIONS),
+        "a tuned fixed order": tuned_order,
     },
-    "ledger": {},
+    "ledger": {
+        "do nothing": always(lambda _audit: Repair(Operation.SKIP)),
+        "fix and skip in turn": always(fix_and_skip),
+    },
     "forensics": {
         "do nothing": always(lambda _file: Probe(Verb.SUBMIT_REPORT)),
         "flag everything": always(flag_everything),
+        "flag the first finding": trust_the_analysis,
     },
 }
 

@@ -1,4 +1,4 @@
-"""Times the four desks against CartPole, and at ten times their usual size.
+"""The four desks' CPU time against CartPole's, and at ten times their usual size.
 
 python benchmarks/desks.py
 """
@@ -6,6 +6,7 @@ python benchmarks/desks.py
 import tracemalloc
 from functools import partial
 from itertools import count
+from time import process_time
 
 import gymnasium
 import numpy as np
@@ -30,17 +31,20 @@ TEN_TIMES = (
 
 
 def random_steps(gym_id, **options):
-    """Uniform actions, with the resets that they lead to."""
-    env = gymnasium.make(gym_id, **options)
-    env.reset(seed=0)
+    """Possible actions, drawn beforehand, with the resets that they lead to."""
+    env, actions = gymnasium.make(gym_id, **options), []
     env.action_space.seed(0)
-    actions = [env.action_space.sample() for _ in range(STEPS)]
 
     def work():
-        for action in actions:
-            if any(env.step(action)[2:4]):
-                env.reset()
+        _, info = env.reset(seed=0)
+        for step in range(STEPS):
+            if step == len(actions):
+                actions.append(env.action_space.sample(info.get("action_mask")))
+            *_, terminated, truncated, info = env.step(actions[step])
+            if terminated or truncated:
+                _, info = env.reset()
 
+    work()
     return work
 
 
@@ -80,7 +84,7 @@ def peak_kilobytes(work):
 
 
 def print_growth(name, make_usual, make_large):
-    seconds, usual_seconds, ratio = compare(make_large(), make_usual())
+    seconds, usual_seconds, ratio = compare(make_large(), make_usual(), process_time)
     usual, large = peak_kilobytes(make_usual()), peak_kilobytes(make_large())
     print(
         f"{name}: {usual_seconds * 1000:.1f} -> {seconds * 1000:.1f} ms (x{1 / ratio:.1f}),"
@@ -90,7 +94,8 @@ def print_growth(name, make_usual, make_large):
 
 def main():
     for gym_id, task in HARDEST.items():
-        seconds, _, ratio = compare(random_steps(gym_id, task=task), random_steps("CartPole-v1"))
+        desk, cart_pole = random_steps(gym_id, task=task), random_steps("CartPole-v1")
+        seconds, _, ratio = compare(desk, cart_pole, process_time)
         print(f"{gym_id} {task}: {STEPS / seconds:,.0f} steps a second, {ratio:.2f} of CartPole's")
     for environment, options in TEN_TIMES:
         usual, large = (partial(heuristic_episode, environment, each) for each in ({}, options))

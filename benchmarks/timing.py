@@ -14,13 +14,17 @@ class Comparison(NamedTuple):
     speed_ratio: float
 
 
-def compare(ours: Callable[[], object], baseline: Callable[[], object]) -> Comparison:
+def compare(
+    ours: Callable[[], object],
+    baseline: Callable[[], object],
+    clock: Callable[[], float] = time.perf_counter,
+) -> Comparison:
     """Medians of short alternating rounds, after one to warm up."""
 
     def timed(work: Callable[[], object]) -> float:
-        started = time.perf_counter()
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
 
     pairs = [(timed(ours), timed(baseline)) for _ in range(ROUNDS + 1)][1:]
     return Comparison(

@@ -1,16 +1,16 @@
 """The requests and replies that every environment shares."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, create_model
 
 from aepo.adapters.schemas.codec import Schema
 from aepo.application.grading.evaluate import GRADED_EPISODES
 from aepo.application.seeds import SEED_LIMIT
 
 MAX_BASELINE_EPISODES = 200
-# No directory and no module:callable: a request never names anything to load.
-_NAMED_POLICY = r"^(random|heuristic|pretrained|constant:[0-9]{1,9}(,[0-9]{1,9}){0,31})$"
+_CONSTANT_POLICY = r"constant:[0-9]{1,9}(,[0-9]{1,9}){0,31}"
 
 
 class Message(Schema):
@@ -26,13 +26,19 @@ class ResetRequest(Message):
     options: dict[str, Any] = Field({}, description="The task's options, as in Python")
 
 
-class BaselineRequest(Message):
+class _BaselineRequest(Message):
     model_config = ConfigDict(json_schema_extra={"examples": [{"policy": "heuristic"}]})
 
-    policy: str = Field("heuristic", pattern=_NAMED_POLICY)
     task: str | None = Field(None, description="Every task, if left out")
     episodes: int = Field(GRADED_EPISODES, ge=1, le=MAX_BASELINE_EPISODES)
     seed: int | None = Field(None, ge=0, description="The first; the task's graded one by default")
+
+
+def baseline_request(rules: Iterable[str]) -> Any:
+    # No directory and no module:callable: a request never names anything to load.
+    names = "|".join(["random", "heuristic", *rules, "pretrained", _CONSTANT_POLICY])
+    policy = Field("heuristic", pattern=f"^({names})$")
+    return create_model("BaselineRequest", __base__=_BaselineRequest, policy=(str, policy))
 
 
 class Problem(Message):

@@ -107,15 +107,17 @@ def _session_of(request: Request) -> str | None:
 
 
 def add_baseline_route(app: DocumentedApp, desk: Desk, baseline: Baseline) -> None:
+    wanted = models.baseline_request(desk.environment.other_baselines)
+
     async def score(request: Request) -> Response:
-        asked = validated(models.BaselineRequest, await read_json(request))
+        asked = validated(wanted, await read_json(request))
         job = partial(
             baseline, desk.environment, asked.policy, asked.task, asked.episodes, asked.seed
         )
         return json_response({"results": await desk.service.in_background(job)})
 
-    summary, asked = "Score the heuristic, or another named policy", models.BaselineRequest
-    app.offer("POST", "/baseline", summary, score, models.Scores, asked, refusals=(429,))
+    summary = "Score the heuristic, or another named policy"
+    app.offer("POST", "/baseline", summary, score, models.Scores, wanted, refusals=(429,))
     app.offer("GET", "/baseline", "Score the heuristic", score, models.Scores, refusals=(429,))
 
 

@@ -126,9 +126,8 @@ class ForensicsTask(SealedTask[Inquiry, CaseFile]):
             *(f"finding: {each.detail}" for each in observation.findings),
             *(
                 f"{each.id:<6}{each.sender:>5} -> {each.receiver:<6}${each.amount_usd:>11,.2f}"
-                f"  in {each.currency} by {each.channel:<13}hour {each.hour:>3}"
-                + "  flagged"
-                * (each.id in observation.flagged)
+                f"  sent as {each.currency} by {each.channel:<13}hour {each.hour:>3}"
+                f"{'  flagged' if each.id in observation.flagged else ''}"
                 for each in observation.transactions
             ),
         ]

@@ -1,5 +1,6 @@
 """Every command's flags. Each command runs from the module of its name."""
 
+import json
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import NoReturn
@@ -27,6 +28,26 @@ def _add_task(command: ArgumentParser) -> None:
     which = command.add_mutually_exclusive_group()
     which.add_argument("--task", help="one task (default: all of them)")
     which.add_argument("--scenario", metavar="FILE", help="a scenario file, or an example's name")
+
+
+def _option(text: str) -> tuple[str, object]:
+    name, value = _assignment(text)
+    try:
+        return name, json.loads(value)
+    except (ValueError, RecursionError):
+        raise ArgumentTypeError(f"{name} must be a number, true or false") from None
+
+
+def _add_options(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--option",
+        type=_option,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change each task, such as budget=300 for the ledger",
+    )
 
 
 def _add_episodes(command: ArgumentParser) -> None:
@@ -93,6 +114,7 @@ def _train(command: ArgumentParser) -> None:
 
 def _evaluate(command: ArgumentParser) -> None:
     _add_task(command)
+    _add_options(command)
     command.add_argument(
         "--policy",
         action="extend",
@@ -124,6 +146,7 @@ def _evaluate(command: ArgumentParser) -> None:
 
 def _infer(command: ArgumentParser) -> None:
     _add_task(command)
+    _add_options(command)
     add_infer_flags(command)
     command.add_argument(
         "--veto",

@@ -1,7 +1,7 @@
 """What --env, --task and --scenario come to."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from aepo.adapters.files.scenario_file import read_scenario
@@ -20,9 +20,12 @@ def chosen_names(arguments: Namespace) -> tuple[str, str | None, dict[str, Any]]
     return arguments.env or str(document.get("env", DEFAULT_ENV)), None, {"scenario": document}
 
 
-def chosen_tasks(arguments: Namespace) -> tuple[Environment, Sequence[AnyTask]]:
+def chosen_tasks(
+    arguments: Namespace, changes: Iterable[tuple[str, object]] = ()
+) -> tuple[Environment, Sequence[AnyTask]]:
     env, task, options = chosen_names(arguments)
     environment = CoreContainer.catalog().named(env)
-    if task is None and not options:
-        return environment, environment.tasks
-    return environment, [environment.task(task, options)]
+    tasks = environment.tasks if task is None and not options else [environment.task(task, options)]
+    if changed := dict(changes):
+        return environment, [environment.configure(each, changed) for each in tasks]
+    return environment, tasks

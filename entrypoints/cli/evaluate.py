@@ -17,7 +17,7 @@ from aepo.entrypoints.cli.output import console, print_evaluation, print_json
 
 def run(arguments: Namespace) -> int:
     container = CliContainer(audit_path=arguments.audit)
-    environment, tasks = chosen_tasks(arguments)
+    environment, tasks = chosen_tasks(arguments, arguments.option)
     names = container.policies()
     runner = ConcurrentRunner(container.runner(), {LLM, f"{LLM}+{VETO}"}, arguments.concurrency)
     usual_episodes = GRADED_EPISODES if LLM in arguments.policy else DEFAULT_EPISODES
@@ -34,5 +34,6 @@ def run(arguments: Namespace) -> int:
             policies += [names.vetoed(policy, arguments.veto, environment) for policy in policies]
         with console(stderr=True).status("Playing (a first run also compiles the rules)"):
             evaluation = Evaluate(runner)(tasks, policies, episodes, arguments.seed)
-    (print_json if arguments.json else print_evaluation)(evaluation_json(evaluation))
+    changes = {"options": dict(arguments.option)} if arguments.option else {}
+    (print_json if arguments.json else print_evaluation)(evaluation_json(evaluation) | changes)
     return 0

@@ -54,7 +54,7 @@ class Lines:
 
 def run(arguments: Namespace) -> int:
     container = CliContainer(audit_path=arguments.audit)
-    environment, tasks = chosen_tasks(arguments)
+    environment, tasks = chosen_tasks(arguments, arguments.option)
     if arguments.seed is not None:
         checked_seed(arguments.seed, FIRST_TRAINING_SEED)
     names = container.policies()

@@ -49,6 +49,7 @@ def test_a_bad_action_is_named(env, action, cause):
     [
         ("ledger", {"num_transactions": 10_001}),
         ("ledger", {"budget": float("nan")}),
+        ("ledger", {"budget": 1e308}),
         ("ledger", {"error_probability": 0}),
         ("forensics", {"num_entities": 39}),
         ("root-cause", {"pinned": "yes"}),
@@ -63,9 +64,9 @@ def test_the_ledger_is_four_numbers_and_three_actions():
     options = {"num_transactions": 40, "error_probability": 0.25, "budget": 80, "max_steps": 10}
     env = gymnasium.make("aepo/LedgerRepair-v0", **options)
     assert env.action_space == gymnasium.spaces.Discrete(3)
-    assert env.reset(seed=0)[0] == pytest.approx([0.25, 0, 0, 0.004])
+    assert env.reset(seed=0)[0] == pytest.approx([0.25, 0, 0, 40])
     assert env.step(1)[1] == -1.5  # With nothing to revert, it skips.
-    assert env.step(0)[0] == pytest.approx([9 / 40, 10 / 80, 2 / 10, 0.004])
+    assert env.step(0)[0] == pytest.approx([9 / 40, 10, 2, 40])
 
 
 def test_diagnose_gives_no_verdict_until_the_end():
@@ -154,3 +155,17 @@ def test_each_baseline_is_a_named_policy(aepo_cli, env, policy):
     run = ["evaluate", "--env", env, "--task", "easy", "--episodes", 5, "--json"]
     chance, rule = aepo_cli(*run, "--policy", "random", policy).json["results"]
     assert rule["score"] > chance["score"] + 0.15
+    with TestClient(ServerContainer().app()) as client:
+        asked = {"policy": policy, "task": "easy", "episodes": 5, "seed": 1000}
+        assert client.post(f"/envs/{env}/baseline", json=asked).json()["results"] == [rule]
+        assert client.post("/baseline", json=asked).status_code == 422
+
+
+def test_options_on_the_command_line_change_every_task(aepo_cli):
+    run = ["evaluate", "--env", "ledger", "--policy", "greedy", "--episodes", 2, "--option"]
+    report = aepo_cli(*run, "max_steps=3", "budget=99.5", "--json").json
+    assert [each["steps"] for each in report["results"]] == [6, 6, 6]
+    assert report["options"] == {"max_steps": 3, "budget": 99.5}
+    for option in ("budget=lots", "budget=-1", "budget", "budget=" + "[" * 100_000):
+        refused = aepo_cli(*run, option)
+        assert (refused.code, "budget" in refused.err) == (2, True)

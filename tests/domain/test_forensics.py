@@ -105,6 +105,21 @@ def test_a_flag_reads_the_same_right_or_wrong_and_is_for_good():
         take(STRUCTURING, state, *[FLAG(payments[0].id)] * 2)
 
 
+@pytest.mark.parametrize("task", TASKS, ids=lambda task: task.name)
+def test_no_reply_would_differ_if_the_innocent_were_the_guilty(task):
+    state, guilty, honest = opened(task)
+    case = state.case
+    swapped = case._replace(
+        fraud=frozenset(case.payments) - case.fraud,
+        fraud_entities=frozenset(case.entities) - case.fraud_entities,
+    )
+    probes = [probe(each.id) for probe in (TRACE, FLAG) for each in (guilty, honest)]
+    probes += [QUERY(guilty.receiver), QUERY(honest.sender), *map(ANALYSE, Pattern), VIEW()]
+    ours, other = (take(task, state._replace(case=each), *probes) for each in (case, swapped))
+    assert [now.observation for now in ours] == [now.observation for now in other]
+    assert [now.reward for now in ours] != [now.reward for now in other]
+
+
 @pytest.mark.parametrize("probe", [QUERY("E0"), TRACE("T0"), FLAG("T0"), FLAG("T1")])
 def test_only_what_is_found_can_be_named(probe):
     with pytest.raises(InvalidInputError, match=f"'{probe.target}' is not among those found"):

@@ -14,8 +14,9 @@ from aepo.entrypoints.desks import DESKS
 BASELINES = Path(__file__).parents[2] / "benchmarks/desk_baselines.py"
 
 
-def test_the_root_cause_baseline_repairs_twenty_seeds_running(aepo_cli):
-    run = ["evaluate", "--env", "root-cause", "--policy", "heuristic", "--json"]
+@pytest.mark.parametrize("option", ["pinned=false", "pinned=true"])
+def test_the_root_cause_baseline_repairs_twenty_seeds_running(aepo_cli, option):
+    run = ["evaluate", "--env", "root-cause", "--policy", "heuristic", "--option", option, "--json"]
     for result in aepo_cli(*run, "--seed", 42, "--episodes", 20).json["results"]:
         assert result["repair_rate"] == 1
         assert result["score"] >= 0.83
@@ -24,24 +25,33 @@ def test_the_root_cause_baseline_repairs_twenty_seeds_running(aepo_cli):
 @pytest.mark.slow
 @pytest.mark.parametrize("environment", DESKS, ids=lambda each: each.name)
 def test_the_heuristic_beats_chance_and_every_script(environment):
-    command = [sys.executable, BASELINES, "--env", environment.name, "--episodes", "100", "--json"]
+    command = [sys.executable, BASELINES, "--env", environment.name, "--json"]
     report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     scores = [row.pop("heuristic") for row in report.values()]
     assert scores == sorted(scores, reverse=True) or environment.name == "triage"
     for (name, row), score in zip(report.items(), scores, strict=True):
         assert score >= row["random"] + 0.15
+        if environment.name != "triage" and name != "ledger easy":
+            mark = environment.task(name.split()[1]).pass_mark
+            assert score > mark > max(row.values())
         f1s = [row.pop(key) for key in list(row) if key.startswith("F1")]
         assert name == "forensics structuring" or all(f1 < 0.5 for f1 in f1s)
         # Order doesn't matter on the easy ledger, so always fixing is as good as it gets.
         assert score > max(row.values()) or (name, score) == ("ledger easy", max(row.values()))
 
 
-@pytest.mark.slow
-def test_the_trained_triage_agent_passes_and_matches_the_heuristic_on_hard(aepo_cli):
-    report = aepo_cli("train", "--env", "triage", "--episodes", 500, "--json").json
+@pytest.mark.parametrize(
+    ("policy", "command"),
+    [
+        ("pretrained", "evaluate --policy heuristic pretrained --episodes 50"),
+        pytest.param("trained", "train --episodes 500", marks=pytest.mark.slow),
+    ],
+)
+def test_the_triage_agent_passes_and_matches_the_heuristic_on_hard(aepo_cli, policy, command):
+    report = aepo_cli(*command.split(), "--env", "triage", "--json").json
     results = {(each["task"], each["policy"]): each for each in report["results"]}
-    assert all(results[task, "trained"]["passed"] for task in ("easy", "medium", "hard"))
-    assert results["hard", "trained"]["score"] >= results["hard", "heuristic"]["score"]
+    assert all(results[task, policy]["passed"] for task in ("easy", "medium", "hard"))
+    assert results["hard", policy]["score"] >= results["hard", "heuristic"]["score"]
 
 
 @pytest.mark.slow

@@ -5,8 +5,9 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from serving import running_server
+from serving import in_process, running_server
 
+from aepo.entrypoints.desks import FORENSICS, LEDGER, ROOT_CAUSE, TRIAGE
 from aepo.entrypoints.environments import ENVIRONMENTS
 
 GOOD, KEY = "0 1 0 0 0 1", "hf_not_a_real_key"
@@ -137,6 +138,22 @@ def test_a_dry_run_names_the_heuristic_and_asks_no_model(aepo_cli, model, monkey
     run = aepo_cli("infer", "--env", environment.name, "--task", task)
     assert read(run)[0] == f"[START] task={task} env={environment.name} model=heuristic"
     assert (run.code, model.requests) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("environment", "options"),
+    [(TRIAGE, {}), (ROOT_CAUSE, {"pinned": True}), (LEDGER, {"budget": 300}), (FORENSICS, {})],
+    ids=lambda each: getattr(each, "name", ""),
+)
+def test_a_model_plays_each_desk_from_its_own_prompt(aepo_cli, model, environment, options):
+    task, briefing = environment.task(None, options), environment.briefing
+    actions, _ = in_process(environment, task, task.first_graded_seed)
+    model.script = [json.dumps(action) for action in actions]
+    flags = [f"--option={name}={json.dumps(value)}" for name, value in options.items()]
+    run = aepo_cli("infer", "--env", environment.name, "--task", task.name, *flags)
+    assert read(run)[1:] == (["null"] * len(actions), "true")
+    assert model.requests[0]["messages"][0]["content"] == briefing.instructions(task)
+    assert "reward" not in json.dumps(model.requests)
 
 
 def test_evaluate_scores_the_model_like_any_policy(aepo_cli, model):

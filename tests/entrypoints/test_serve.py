@@ -1,6 +1,7 @@
 import asyncio
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import pytest
@@ -9,6 +10,8 @@ from serving import ACTION, ask, essentials, in_process, running_server
 from websockets.asyncio.client import connect as connect_async
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
+
+from aepo.entrypoints.desks import DESKS
 
 
 async def play_over_socket(server, seed, actions, everyone):
@@ -49,6 +52,21 @@ def test_clients_at_once_get_their_seeds_episodes_and_an_audit_trail(clients, ae
             assert asyncio.run(crowd(play)) == [seen for _, seen in episodes]
         assert len(server.log("episode ended")) == 2 * clients
     assert aepo_cli("replay", "trail.jsonl", "--json").json["episodes"] == 2 * clients
+
+
+def test_sessions_at_once_get_the_cases_that_their_seeds_give_in_another_process():
+    def play(environment, seed):
+        task, url = environment.tasks[-1], f"{server.url}/envs/{environment.name}"
+        actions, expected = in_process(environment, task, seed)
+        with httpx2.Client(base_url=url, trust_env=False, verify=False, timeout=120) as client:
+            client.headers["X-Session-Id"] = client.post("/sessions").json()["session_id"]
+            replies = [client.post("/reset", json={"task": task.name, "seed": seed})]
+            replies += [client.post("/step", json={"action": action}) for action in actions]
+        assert [essentials(reply.json()) for reply in replies] == expected
+
+    with running_server() as server, ThreadPoolExecutor(12) as pool:
+        for played in [pool.submit(play, desk, seed) for desk in DESKS for seed in (1, 1, 2)]:
+            played.result()
 
 
 def test_the_token_covers_every_port_and_the_socket_and_a_signal_stops_it_cleanly(aepo_cli):
