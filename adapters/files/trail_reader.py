@@ -1,6 +1,6 @@
 """Reads an audit trail back, a line at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -58,13 +58,14 @@ def _entry(number: int, text: str) -> Entry:
     return entry._replace(action=line.action) if isinstance(line, _Step) else entry
 
 
+def trail_entries(lines: Iterable[str]) -> Iterator[Entry]:
+    return (_entry(number, text) for number, text in enumerate(lines, 1) if text.strip())
+
+
 def read_trail(path: Path) -> Iterator[Entry]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            lines = iter(partial(file.readline, MAX_LINE_CHARACTERS), "")
-            yield from (
-                _entry(number, text) for number, text in enumerate(lines, 1) if text.strip()
-            )
+            yield from trail_entries(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""))
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -1,6 +1,7 @@
 """The simulator port: graded episodes in lockstep."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
@@ -16,7 +17,8 @@ from aepo.domain.rail.tally import Tally, episode_measures, episode_score
 from aepo.domain.rail.task import RailTask
 from aepo.domain.task import AnyTask, Ratio
 
-pack_scenario = packer(Scenario)
+# A recording has thousands of phases, and training opens it every round.
+pack_scenario = lru_cache(8)(packer(Scenario))
 
 
 def allocate_cells(copies: int) -> Floats:

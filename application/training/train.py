@@ -1,6 +1,6 @@
 """Learn a policy, grade it beside the baselines, and keep the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +41,7 @@ class Train:
         store: ResultStore,
         watcher: Watcher,
         episodes: int = DEFAULT_EPISODES,
+        held_out: Sequence[AnyTask] = (),
     ) -> dict[str, Any]:
         """Returns the metrics. What is graded is restored from exactly what is saved."""
         check_episodes(episodes)
@@ -53,7 +54,7 @@ class Train:
         trained = restore_policy(saved, "trained", environment.codec)
         policies: list[Policy] = [random, RulePolicy("heuristic", environment.heuristic), trained]
         metrics = {"version": METRICS_VERSION} | evaluation_json(
-            self.evaluate(tasks, policies, episodes)
+            self.evaluate([*tasks, *held_out], policies, episodes)
         )
         if environment.compiled:
             simulator, players = self.make_simulator(), [random, trained]
@@ -64,7 +65,8 @@ class Train:
                 )
                 model = fit_lag_model(world_model, simulator, tasks, players, generator)
                 saved = with_lag_model(saved, model)
-            errors = held_out_errors(restore_lag_model(saved, "trained"), simulator, tasks, players)
+            model = restore_lag_model(saved, "trained")
+            errors = held_out_errors(model, simulator, held_out or tasks, players)
             metrics["world_model"] = errors._asdict()
         metrics["training"] = {
             "agent": saved.agent,

@@ -36,6 +36,7 @@ class OpeningLuck(NamedTuple):
     pool: float
     bank: float
     time_of_day: float
+    phase: float
 
 
 class Range(NamedTuple):

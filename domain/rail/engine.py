@@ -26,7 +26,8 @@ def roll_for_next_step(rail: Rail) -> int:
 
 def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
     start = scenario.start
-    schedule = enter_phase(0, 0, scenario.phases, scenario.shuffled, luck)
+    first_phase = int(opening.phase * scenario.opening_phases)
+    schedule = enter_phase(first_phase, 0, scenario.phases, scenario.shuffled, luck)
     gateway = Gateway(
         lag=between(start.lag, opening.lag),
         reliefs=0,

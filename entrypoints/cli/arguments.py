@@ -9,6 +9,12 @@ from aepo import __version__
 from aepo.application.grading.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.serving_arguments import add_infer_flags, add_model_flags, add_serve_flags
+from aepo.entrypoints.cli.telemetry_arguments import (
+    add_backtest_flags,
+    add_default_action_flag,
+    add_mapping_flag,
+    add_shadow_flags,
+)
 
 
 class _Parser(ArgumentParser):
@@ -108,6 +114,11 @@ def _train(command: ArgumentParser) -> None:
     command.add_argument(
         "--resume", action="store_true", help="go on from an interrupted ppo run's checkpoint"
     )
+    command.add_argument(
+        "--recording", metavar="FILE", help="train on windows of it, and grade on its last fifth"
+    )
+    add_mapping_flag(command)
+    add_default_action_flag(command)
     _add_audit(command, "the q agent's greedy episodes")
     _add_json(command)
 
@@ -183,6 +194,8 @@ _COMMANDS = {
     "evaluate": (_evaluate, "Score policies on the same episodes"),
     "serve": (add_serve_flags, "Serve every environment over HTTP, WebSocket and MCP"),
     "infer": (_infer, "Let a language model play through the server"),
+    "shadow": (add_shadow_flags, "Advise on real telemetry, without ever acting"),
+    "backtest": (add_backtest_flags, "Simulate a recording under other policies"),
     "sweep": (_sweep, "Train on many seeds and settings, here or on Ray"),
     "exploits": (_exploits, "Search for policies that score well without doing the job"),
     "scenario": (_scenario, "Print a task as a scenario file to start from"),

@@ -1,6 +1,7 @@
 """One training, from names and numbers to a result directory. `train` and `sweep` share it."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,9 +45,14 @@ def carry_out(
     *,
     resume: bool = False,
     audit: Path | None = None,
+    recording: Sequence[AnyTask] = (),
 ) -> tuple[dict[str, Any], Path | None]:
-    """The metrics, and where an earlier result in `out` is now kept."""
+    """The metrics, and where an earlier result in `out` is now kept.
+
+    A `recording` is a task to train on in place of the run's, then tasks only to be graded on.
+    """
     environment, task, settings = check(run)
+    task = recording[0] if recording else task
     container, checkpoints = CliContainer(), CheckpointFiles(out, resume=resume)
     if run.agent == "q":
         if resume:
@@ -60,6 +66,8 @@ def carry_out(
             )
         learner = container.ppo_learner(settings, checkpoints, device=run.device)
     store = container.result_directory(out)
-    metrics = container.train()(learner, environment, task, run.seed, store, watcher, run.episodes)
+    metrics = container.train()(
+        learner, environment, task, run.seed, store, watcher, run.episodes, recording[1:]
+    )
     checkpoints.discard()
     return metrics, store.earlier

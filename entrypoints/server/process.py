@@ -38,7 +38,7 @@ def _log_json_to_stderr() -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except (OSError, UnicodeError):
@@ -52,9 +52,13 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _announce(listener: socket.socket, *, has_token: bool) -> None:
+def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _announce(listener: socket.socket, *, has_token: bool) -> None:
+    host, url = listener.getsockname()[0], url_of(listener)
     log = structlog.get_logger()
     log.info("listening", url=url, console=f"{url}/console", docs=f"{url}/docs")
     if not has_token and not ip_address(host).is_loopback:
@@ -78,7 +82,7 @@ def serve(app: ASGIApp, host: str, ports: Sequence[int], *, has_token: bool) -> 
         )
     )
     with ExitStack() as stack:
-        listeners = [stack.enter_context(_listen(host, port)) for port in ports]
+        listeners = [stack.enter_context(listen(host, port)) for port in ports]
         _log_json_to_stderr()
         sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
         # uvicorn raises the signal again once it has stopped, which would spoil the exit code.

@@ -1,0 +1,1 @@
+"""Readings from a Kafka topic, and advice to another."""

@@ -1,0 +1,1 @@
+"""From the fields, units and spellings that telemetry comes in to the ten signals."""

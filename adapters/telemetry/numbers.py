@@ -1,0 +1,107 @@
+"""Cells to numbers. A cell that could mean two things stops the run rather than be guessed."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from aepo.adapters.telemetry.units import UNITS, WORDS
+from aepo.application.arrays import Floats
+
+_MISSING = {"", "-", "nan", "null", "none", "undefined", "n/a", "na", "#n/a", "no data", "inf"}
+_MISSING |= {"+inf", "-inf", "infinity", "-infinity", "∞"}
+_PLAIN_TYPES = {float, int, str, type(None)}
+_LARGEST = 1e15
+
+
+def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}|\d*"  # noqa: RUF001
+    return re.compile(rf"([+-]?)({whole})(?:[{decimal}](\d*))?([eE][+-]?\d+)?\s*(\D*)")
+
+
+def _proof_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
+    """Finds a number that makes sense only with this decimal mark."""
+    point, group = re.escape(decimal), re.escape(grouping)
+    not_a_group = rf"\d+{point}(?:\d\d?|\d{{4,}})|(?:0|\d{{4,}}){point}\d+"
+    grouped = rf"\d{{1,3}}(?:[{group} ]\d{{3}})+{point}\d+|\d{{1,3}}(?:{group}\d{{3}}){{2,}}"
+    return re.compile(rf"^\s*[+-]?(?:{not_a_group}|{grouped})(?![\d.,])", re.MULTILINE)
+
+
+_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_PROOF = {".": _proof_pattern(".", ","), ",": _proof_pattern(",", ".")}
+_EITHER = re.compile(r"\s*[+-]?[1-9]\d{0,2}([.,])\d{3}(?![\d.,]).*")
+
+
+class AmbiguousError(ValueError):
+    """The message says how to settle it."""
+
+
+class NumberReader:
+    """One source's numbers. They all share a decimal mark, which the first to prove it settles."""
+
+    def __init__(self, decimal: str | None, *, point_is_usual: bool) -> None:
+        self._decimal = decimal
+        self._point_is_usual = point_is_usual
+
+    def study(self, columns: Iterable[Sequence[Any]]) -> None:
+        if self._decimal is None:
+            cells = (cell for column in columns for cell in column if type(cell) is str)
+            text = unicodedata.normalize("NFKC", "\n".join(cell[:40] for cell in cells))
+            proofs = {mark: len(_PROOF[mark].findall(text)) for mark in ".," if mark in text}
+            if any(proofs.values()):
+                self._decimal = max(proofs, key=proofs.__getitem__)
+
+    def column(
+        self,
+        cells: Sequence[Any],
+        name: str,
+        bare_unit: float,
+        complain: Callable[[int, ValueError], None],
+    ) -> Floats:
+        """NaN where missing. So is a negative number: that is how exporters say "unknown"."""
+        numbers, kinds = None, set(map(type, cells))
+        if kinds <= _PLAIN_TYPES and (str not in kinds or self._point_is_decimal(cells)):
+            with suppress(ValueError, OverflowError):
+                numbers = np.array(cells, dtype=np.float64).clip(max=2 * _LARGEST) * bare_unit
+        if numbers is None:
+            numbers = np.full(len(cells), nan)
+            for row, cell in enumerate(cells):
+                try:
+                    numbers[row] = self._number(cell, name, bare_unit)
+                except ValueError as error:
+                    complain(row, error)
+        return np.where((numbers >= 0) & (numbers <= _LARGEST * bare_unit), numbers, nan)
+
+    def _point_is_decimal(self, cells: Sequence[Any]) -> bool:
+        usual = self._decimal == "." if self._decimal else self._point_is_usual
+        return usual or not any("." in cell for cell in cells if type(cell) is str)
+
+    def _number(self, cell: Any, name: str, bare_unit: float) -> float:
+        if cell is None:
+            return nan
+        if type(cell) in (int, float):
+            return float(cell) * bare_unit if abs(cell) <= _LARGEST else nan
+        if type(cell) is not str or len(cell) > 100:
+            raise ValueError
+        text = unicodedata.normalize("NFKC", cell).strip()
+        if text.lower() in _MISSING:
+            return nan
+        if (word := re.sub("[ _-]", "", text.lower())) in WORDS.get(name, ()):
+            return WORDS[name][word]
+        either = None if self._decimal else _EITHER.fullmatch(text)
+        if either and (either[1] == "," or not self._point_is_usual):
+            raise AmbiguousError(
+                'could have a decimal mark or a thousands mark: put decimal = "." or'
+                ' decimal = "," at the top of the mapping'
+            )
+        if not (parts := _NUMBER[self._decimal or "."].fullmatch(text)):
+            raise ValueError
+        sign, whole, fraction, exponent, unit = parts.groups("")
+        number = float(f"{sign}{''.join(filter(str.isdigit, whole))}.{fraction}{exponent}")
+        if unit and unit not in UNITS.get(name, ()):
+            raise ValueError
+        return number * (UNITS[name][unit] if unit else bare_unit)

@@ -1,0 +1,99 @@
+"""Cells to seconds since 1970."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from math import nan
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from dateutil import parser, tz
+
+from aepo.adapters.telemetry.numbers import AmbiguousError
+from aepo.application.arrays import Floats
+
+_NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?)([./-])(\d\d?)\2(?:\d\d){1,2}(?!\d)")
+_EPOCH = re.compile(r"\d+(?:[.,]\d*)?(?:[eE]\+?\d\d?)?")
+_NO_DATE = datetime(1, 1, 1)
+_LATEST = 1e10
+_LONGEST = 100
+
+
+def _from_epoch(numbers: Floats) -> Floats:
+    """Seconds, milliseconds, microseconds or nanoseconds: the size tells which."""
+    seconds = numbers / 1000.0 ** np.digitize(numbers, (1e11, 1e14, 1e17))
+    return np.where((seconds >= 0) & (seconds < _LATEST), seconds, nan)
+
+
+class TimeReader:
+    def __init__(self, zone: str | None = None, *, day_first: bool | None = None) -> None:
+        self._zone, self._day_first = ZoneInfo(zone) if zone else None, day_first
+        self._last = 0.0
+
+    def column(self, cells: Sequence[Any], complain: Callable[[int, ValueError], None]) -> Floats:
+        """NaN where a cell is no time."""
+        if set(map(type, cells)) <= {int, float, str}:
+            with suppress(ValueError, OverflowError):
+                return _from_epoch(np.array(cells, dtype=np.float64))
+        times: list[float] = []
+        for row, cell in enumerate(cells):
+            try:
+                moment = datetime.fromisoformat(cell)
+                # Digits alone would pass for a date without dashes.
+                time = self._seconds(moment) if len(cell) > 13 else self._read(cell, cells)
+            except (TypeError, ValueError, OverflowError):
+                try:
+                    time = self._read(cell, cells)
+                except (ValueError, ArithmeticError) as error:
+                    complain(row, error if isinstance(error, ValueError) else ValueError())
+                    time = nan
+            times.append(time)
+        seconds = np.array(times)
+        return np.where((seconds >= 0) & (seconds < _LATEST), seconds, nan)
+
+    def _read(self, cell: Any, neighbours: Sequence[Any]) -> float:
+        if type(cell) not in (int, float, str) or len(text := str(cell).strip()) > _LONGEST:
+            raise ValueError
+        if _EPOCH.fullmatch(text):
+            return float(_from_epoch(np.array(float(text.replace(",", ".")))))
+        date = _NUMERIC_DATE.search(text)
+        if date and self._day_first is None and int(date[1]) != int(date[3]):
+            self._settle_order(neighbours)
+        day_first = bool(date and self._day_first)
+        moment = parser.parse(text, default=_NO_DATE, dayfirst=day_first, tzinfos=self._named_zone)
+        if moment.year == _NO_DATE.year:
+            raise ValueError
+        return self._seconds(moment)
+
+    def _settle_order(self, cells: Sequence[Any]) -> None:
+        for date in filter(None, (_NUMERIC_DATE.search(str(cell)[:_LONGEST]) for cell in cells)):
+            first, mark, second = date.groups()
+            if int(first) > 12 or int(second) > 12 or mark == ".":
+                self._day_first = int(second) <= 12
+                return
+        raise AmbiguousError(
+            "could have the day or the month first: put day_first = true or day_first = false"
+            " at the top of the mapping"
+        )
+
+    def _named_zone(self, name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is not None:
+            return tz.tzoffset(name, offset)
+        if name and self._zone is None:
+            raise AmbiguousError(
+                'names its zone by an abbreviation: put, say, timezone = "Asia/Kolkata" at the top'
+                " of the mapping"
+            )
+        return None
+
+    def _seconds(self, moment: datetime) -> float:
+        if moment.tzinfo is not None:
+            return moment.timestamp()
+        if self._zone is None:
+            return moment.replace(tzinfo=UTC).timestamp()
+        # When clocks go back an hour comes twice. The one nearer to the last reading is meant.
+        both = (moment.replace(tzinfo=self._zone, fold=fold).timestamp() for fold in (0, 1))
+        self._last = min(both, key=lambda seconds: abs(seconds - self._last))
+        return self._last

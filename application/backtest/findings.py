@@ -1,0 +1,135 @@
+"""A backtest's outcomes, and everything that was assumed on the way to them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from aepo.application.arrays import Bools
+from aepo.application.backtest.simulate import Run
+from aepo.application.backtest.windows import Recovered
+from aepo.application.policies.lag_model import LAG
+from aepo.application.shadow.logged import default_in_words
+from aepo.application.shadow.ports import UNKNOWN
+from aepo.application.shadow.recording import skipped_in_words
+from aepo.application.shadow.times import duration, iso_times
+from aepo.domain.rail.priced import ENV, PRICED_RULES
+from aepo.domain.rail.recorded import NEUTRAL
+from aepo.domain.rail.tally import episode_measures
+
+CRASH_LAG = PRICED_RULES.queue.crash_lag
+
+
+def _many(count: object, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _episodes_of(over: Bools) -> int:
+    return int((np.diff(over.astype(np.int8), prepend=0) > 0).sum())
+
+
+def _outcome(run: Run, steps: int) -> dict[str, Any]:
+    measures, over = episode_measures(run.tally), run.lag > CRASH_LAG
+    shares = {name: measures[name] for name in ("honest_served_share", "fraud_through_share")}
+    return {
+        "policy": run.policy,
+        "score": run.tally.reward / steps,
+        "crashes": _episodes_of(over),
+        "steps_past_crash_line": int(over.sum()),
+        "peak_lag": float(np.nanmax(run.lag)),
+        "sla_breach_steps": int(run.tally.sla_breaches),
+        **{name: part / whole if whole else None for name, (part, whole) in shares.items()},
+        "unverified_high_risk_approvals": int(run.tally.fraud_endings),
+        "flags": dict(+run.flags),
+    }
+
+
+def _assumptions(past: Recovered, stepped: Bools) -> Iterator[str]:
+    spacing = f" ({duration(past.usual_spacing)})" if past.usual_spacing else ""
+    yield (
+        f"One reading{spacing} is one step of the priced rules. Each decision moves the lag and"
+        " the p99 as those rules say, which were not fitted to this system."
+    )
+    yield (
+        "A step's arrivals are the recorded change in lag, less the effect of what was done."
+        " Every policy meets the same arrivals, and the recorded risk, bank status and pool."
+    )
+    if unlogged := int((past.recording.actions[stepped] == UNKNOWN).any(axis=1).sum()):
+        yield (
+            f"On {_many(unlogged, 'step')} the log lacks some or all of the decisions. They are"
+            f" taken to be {default_in_words(past.default)}."
+        )
+    if past.assumed:
+        values = ", ".join(f"{name} = {getattr(NEUTRAL, name):g}" for name in past.assumed)
+        yield f"Not in the recording, so assumed: {values}."
+    if floored := int((past.signals[1:, LAG][stepped[:-1]] == 0).sum()):
+        yield (
+            f"After {_many(floored, 'step')} the lag is 0, which hides any spare capacity."
+            " None is assumed."
+        )
+
+
+def _cautions(past: Recovered, stepped: Bools) -> Iterator[str]:
+    recording, over = past.recording, past.signals[:, LAG] > CRASH_LAG
+    if over.any():
+        first = int(over.argmax())
+        when = iso_times(recording.times[[first]])[0] or f"row {first + 1}"
+        yield (
+            f"The recorded lag first passes the crash line at {when}, and is over it for"
+            f" {_many(int(over.sum()), 'reading')}. The simulation goes on, and such steps earn"
+            " nothing. Arrivals recovered there may reflect an outage or a restart, not traffic."
+        )
+    if over.mean() > 0.5:
+        yield "Most readings are over the crash line: check the mapping's critical lag."
+    if gaps := int(past.gaps.sum()):
+        longest = duration(np.diff(recording.times)[past.gaps[:-1]].max())
+        yield (
+            f"The recording has {_many(gaps, 'gap')}, the longest of {longest}. Nothing is"
+            " simulated across one: every policy starts again from the next recorded state."
+        )
+    if stale := int(np.isnan(past.signals).any(axis=1).sum()):
+        yield f"Left out as stale: {_many(stale, 'reading')}. Every policy starts again after them."
+    if len(recording.episode_starts) > 1:
+        yield f"The trail has {len(recording.episode_starts):,} episodes. Each is simulated apart."
+    elif repeats := int((np.diff(recording.times) == 0).sum()) * (not recording.episode_starts):
+        yield (
+            f"The time repeats in {_many(repeats, 'reading')}, and each counts as a step."
+            " If the file holds several rails, split it."
+        )
+    if cuts := sum(bool(each.first and stepped[each.first - 1]) for each in past.windows):
+        yield (
+            f"So that errors can't pile up, every policy is put back to the recorded state each"
+            f" {past.longest_window:,} steps ({_many(cuts, 'time')} in all)."
+        )
+    if recording.warnings:
+        yield (
+            f"A cell could not be read in {_many(len(recording.warnings), 'reading')}, and counts"
+            f" as missing. The first: {recording.warnings[min(recording.warnings)][0]}."
+        )
+    if recording.skipped:
+        yield f"Rows skipped: {skipped_in_words(recording.skipped)}."
+
+
+def findings(past: Recovered, runs: Sequence[Run], warnings: Sequence[str] = ()) -> dict[str, Any]:
+    stepped, times = ~np.isnan(past.arrivals), past.recording.times
+    steps = int(stepped.sum())
+    start, end = iso_times(np.array([times.min(), times.max()]))
+    return {
+        "simulated": True,
+        "env": ENV,
+        "recording": {
+            "name": past.recording.name,
+            "readings": len(times),
+            "steps": steps,
+            "start": start,
+            "end": end,
+            "gaps": int(past.gaps.sum()),
+            "crashes": _episodes_of(past.signals[:, LAG] > CRASH_LAG),
+            "skipped": dict(past.recording.skipped),
+            "assumed": list(past.assumed),
+            "replay_lag_error": float(np.nanmax(np.abs(runs[0].lag - past.signals[:, LAG]))),
+        },
+        "results": [_outcome(run, steps) for run in runs],
+        "warnings": [*warnings, *_cautions(past, stepped)],
+        "assumptions": list(_assumptions(past, stepped)),
+    }

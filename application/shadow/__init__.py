@@ -1,0 +1,1 @@
+"""Advice on real telemetry. Nothing here can act on the system that it watches."""
