@@ -1,0 +1,160 @@
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sidecar import eventually, running_sidecar
+
+from aepo.adapters.files.telemetry_file import EXAMPLE
+from aepo.entrypoints.backtesting import backtest_upload, inspect_upload
+from aepo.entrypoints.cli.advice_view import TerminalView
+
+
+def advise(aepo_cli, **columns):
+    rows = zip(*columns.values(), strict=True)
+    Path("in.csv").write_text("\n".join(",".join(map(str, row)) for row in [columns, *rows]))
+    run = aepo_cli("shadow", "in.csv")
+    assert run.code == 0, run.err
+    return [json.loads(line) for line in run.out.splitlines()]
+
+
+def calm(rows, *, all_signals):
+    draw = np.random.default_rng(0).uniform
+    ranges = {"kafka_lag": (0, 600), "risk_score": (0, 30)}
+    if all_signals:
+        ranges |= {"adversary_threat_level": (0, 3), "system_entropy": (5, 40)}
+        ranges |= {"api_latency": (20, 120), "rolling_p99": (30, 250)}
+        ranges |= {"db_connection_pool": (10, 60), "merchant_tier": (0, 1)}
+    return {name: draw(*span, rows).round() for name, span in ranges.items()}
+
+
+@pytest.mark.parametrize("all_signals", [True, False])
+def test_the_advice_is_sane(aepo_cli, all_signals):
+    usual = calm(300, all_signals=all_signals)
+    words = [line["words"] for line in advise(aepo_cli, **usual)]
+    assert [(it["risk_decision"], it["infra_routing"]) for it in words] == [
+        ("Approve", "Normal")
+    ] * 300
+    climbing = np.linspace(0, 3800, 300)
+    risky = advise(aepo_cli, **usual | {"risk_score": [95] * 300, "kafka_lag": climbing})
+    assert "Approve" not in {line["words"]["risk_decision"] for line in risky}
+    for advice in (risky, advise(aepo_cli, **usual | {"kafka_lag": climbing})):
+        assert "Normal" not in {line["words"]["infra_routing"] for line in advice[-15:]}
+
+
+def test_the_example_is_what_its_script_makes_and_both_commands_run_on_it(aepo_cli):
+    script = Path(__file__).parents[2] / "examples/make_recording.py"
+    assert subprocess.check_output([sys.executable, script]) == EXAMPLE.read_bytes()
+    for _ in range(2):
+        assert "Advised on 190" in aepo_cli("shadow", "example", "--out", "advice.jsonl").err
+    assert len(Path("advice.jsonl").read_text().splitlines()) == 190
+    assert "A simulation of example.csv" in aepo_cli("backtest", "example").out
+    results = aepo_cli("backtest", "example", "--json").json["results"]
+    assert [each["crashes"] for each in results] == [1, 0, 0]
+
+
+def test_a_drafted_mapping_gives_the_same_backtest(aepo_cli):
+    assert aepo_cli("shadow", "init", "example", "--out", "m.toml").code == 0
+    assert aepo_cli("shadow", "init", "example", "--out", "m.toml").code == 2
+    plain = aepo_cli("backtest", "example", "--json").json
+    assert aepo_cli("backtest", "example", "--mapping", "m.toml", "--json").json == plain
+    content = EXAMPLE.read_bytes()
+    _, found = backtest_upload(content, inspect_upload(content)["mapping"])
+    assert found["results"] == plain["results"]
+
+
+def test_the_report_is_self_contained_and_keeps_text_as_text(aepo_cli):
+    Path("<i>.csv").write_text("kafka_lag\n1\n2\n<script>\n")
+    assert aepo_cli("backtest", "<i>.csv", "--report", "r.html").code == 0
+    page = Path("r.html").read_text()
+    assert "Simulated backtest of &lt;i&gt;.csv" in page
+    assert "&lt;script&gt;" in page
+    assert page.count("<figure>") == 8
+    assert [text for text in ("<script", "src=", 'href="h', "@import") if text in page] == []
+
+
+def test_backtesting_an_audit_trail_reproduces_its_lag(aepo_cli):
+    playing = ["--env", "priced-rail", "--task", "mixed", "--episodes", 5, "--audit", "t.jsonl"]
+    aepo_cli("evaluate", "--policy", "pretrained", "random", *playing)
+    lines = [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
+    found = aepo_cli("backtest", "t.jsonl", "--json").json
+    assert found["recording"]["steps"] == sum(line["event"] == "step" for line in lines)
+    assert found["recording"]["replay_lag_error"] < 1e-6
+    peak = max(line["observation"]["kafka_lag"] for line in lines if "observation" in line)
+    assert found["results"][0]["peak_lag"] == pytest.approx(peak)
+
+    # The actions are matched to the right rows: the policy that took them gives the same lag.
+    aepo_cli("evaluate", "--policy", "heuristic", "--task", "medium", *playing[4:7], "h.jsonl")
+    logged, again = aepo_cli("backtest", "h.jsonl", "--policy", "heuristic", "--json").json[
+        "results"
+    ]
+    for fact in ("peak_lag", "steps_past_crash_line", "honest_served_share"):
+        assert again[fact] == pytest.approx(logged[fact])
+
+
+@pytest.mark.parametrize("agent", ["ppo", "q"])
+def test_training_on_a_recording_is_graded_on_its_end(aepo_cli, agent):
+    flags = ["--agent", agent, "--set", "rounds=2", "--episodes", 5, "--json"]
+    metrics = aepo_cli("train", "--recording", "example", *flags).json
+    assert metrics["training"]["tasks"] == ["recording"]
+    assert {each["task"] for each in metrics["results"]} == {"recording", "held-out"}
+    run = aepo_cli("shadow", "example", "--policy", "results")
+    assert json.loads(run.out.splitlines()[0])["policy"].startswith("results@")
+
+
+def test_a_policy_from_the_classic_rules_gets_a_warning(aepo_cli, trained_directory):
+    for command in ("shadow", "backtest"):
+        assert "classic rules" in aepo_cli(command, "example", "--policy", trained_directory).err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("shadow nowhere.csv", "cannot read nowhere.csv"),
+        ("shadow in.csv --out in.csv", "would overwrite"),
+        ("shadow in.csv --start 2h", "for a Prometheus URL"),
+        ("shadow kafka://127.0.0.1:1/t --out kafka://127.0.0.1:1/t", "own topic"),
+        ("shadow http://127.0.0.1:1", "query = "),
+        ("shadow init", "init FILE"),
+        ("backtest in.csv --report no/r.html", "--report"),
+        ("backtest in.csv --default-action 9", "six numbers"),
+        ("train --recording in.csv --task easy", "takes no --task"),
+        ("train --mapping m.toml", "need --recording"),
+    ],
+)
+def test_wrong_input_gets_one_line(aepo_cli, arguments, cause):
+    Path("in.csv").write_text("kafka_lag\n1\n2\n")
+    code, out, err = aepo_cli(*arguments.split())
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_the_terminal_view_gives_reasons_when_the_advice_changes(aepo_cli):
+    advice = advise(aepo_cli, kafka_lag=[10, 20, 3800, "x"])
+    TerminalView(screen := io.StringIO()).write([{**it, "key": "\x1b[2J"} for it in advice])
+    text = screen.getvalue()
+    assert (text.count("Approve: at risk 15"), text.count("abstains")) == (2, 1)
+    assert "\x1b" not in text
+
+
+def test_a_live_pipe_has_a_port_notices_silence_and_stops_cleanly(tmp_path):
+    (mapping := tmp_path / "m.toml").write_text('stale_after = "2s"')
+    first = b'{"kafka_lag": 10}\n'
+    with running_sidecar(tmp_path, "-", "--mapping", mapping, first_input=first) as sidecar:
+        eventually(sidecar.advice)
+        sidecar.send(b'junk\n{"kafka_lag": 3800}\n')
+        eventually(lambda: len(sidecar.advice()) == 2)
+        metrics = eventually(
+            lambda: "no valid JSON" in (text := sidecar.get("metrics").text) and text
+        )
+        assert 'aepo_shadow_readings_total{status="ok"} 2.0' in metrics
+        eventually(lambda: sidecar.get("health").status_code == 503)
+        assert sidecar.get("advice").json()["status"] == "silent"
+        eventually(lambda: "no reading for" in sidecar.log())
+        sidecar.send(first)
+        eventually(lambda: sidecar.get("advice").json().get("id") == "stdin:4")
+        assert sidecar.stop() == 0
+        assert "Advised on 3 readings" in sidecar.log()
