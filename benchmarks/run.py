@@ -9,6 +9,8 @@ BENCHMARKS = {
     "single": "stepping:single",
     "memory": "stepping:memory",
     "learning": "learning:learning",
+    "kafka": "telemetry:kafka",
+    "files": "telemetry:files",
 }
 
 if __name__ == "__main__":

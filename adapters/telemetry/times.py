@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from math import nan
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,6 +19,9 @@ _EPOCH = re.compile(r"\d+(?:[.,]\d*)?(?:[eE]\+?\d\d?)?")
 _NO_DATE = datetime(1, 1, 1)
 _LATEST = 1e10
 _LONGEST = 100
+# Spreadsheets count days. These are the years 2000 to 2099.
+_DAY_ZERO = datetime(1899, 12, 30)
+_SPREADSHEET_DAY = re.compile(r"\s*(3[7-9]|[4-6]\d|7[0-2])\d{3}[.,]\d+")
 
 
 def _from_epoch(numbers: Floats) -> Floats:
@@ -31,10 +34,13 @@ class TimeReader:
     def __init__(self, zone: str | None = None, *, day_first: bool | None = None) -> None:
         self._zone, self._day_first = ZoneInfo(zone) if zone else None, day_first
         self._last = 0.0
+        self._counts_days: bool | None = None
 
     def column(self, cells: Sequence[Any], complain: Callable[[int, ValueError], None]) -> Floats:
         """NaN where a cell is no time."""
-        if set(map(type, cells)) <= {int, float, str}:
+        if self._counts_days is None and cells:
+            self._counts_days = any(_SPREADSHEET_DAY.match(str(cell)) for cell in cells[:3])
+        if not self._counts_days and set(map(type, cells)) <= {int, float, str}:
             with suppress(ValueError, OverflowError):
                 return _from_epoch(np.array(cells, dtype=np.float64))
         times: list[float] = []
@@ -57,7 +63,10 @@ class TimeReader:
         if type(cell) not in (int, float, str) or len(text := str(cell).strip()) > _LONGEST:
             raise ValueError
         if _EPOCH.fullmatch(text):
-            return float(_from_epoch(np.array(float(text.replace(",", ".")))))
+            number = float(text.replace(",", "."))
+            if self._counts_days:
+                return self._seconds(_DAY_ZERO + timedelta(seconds=round(number * 86_400)))
+            return float(_from_epoch(np.array(number)))
         date = _NUMERIC_DATE.search(text)
         if date and self._day_first is None and int(date[1]) != int(date[3]):
             self._settle_order(neighbours)

@@ -28,7 +28,7 @@ def _episodes_of(over: Bools) -> int:
     return int((np.diff(over.astype(np.int8), prepend=0) > 0).sum())
 
 
-def _outcome(run: Run, steps: int) -> dict[str, Any]:
+def _outcome(run: Run, steps: int, *, risk_known: bool) -> dict[str, Any]:
     measures, over = episode_measures(run.tally), run.lag > CRASH_LAG
     shares = {name: measures[name] for name in ("honest_served_share", "fraud_through_share")}
     return {
@@ -38,7 +38,10 @@ def _outcome(run: Run, steps: int) -> dict[str, Any]:
         "steps_past_crash_line": int(over.sum()),
         "peak_lag": float(np.nanmax(run.lag)),
         "sla_breach_steps": int(run.tally.sla_breaches),
-        **{name: part / whole if whole else None for name, (part, whole) in shares.items()},
+        **{
+            name: part / whole if whole and risk_known else None
+            for name, (part, whole) in shares.items()
+        },
         "unverified_high_risk_approvals": int(run.tally.fraud_endings),
         "flags": dict(+run.flags),
     }
@@ -129,7 +132,9 @@ def findings(past: Recovered, runs: Sequence[Run], warnings: Sequence[str] = ())
             "assumed": list(past.assumed),
             "replay_lag_error": float(np.nanmax(np.abs(runs[0].lag - past.signals[:, LAG]))),
         },
-        "results": [_outcome(run, steps) for run in runs],
+        "results": [
+            _outcome(run, steps, risk_known="risk_score" not in past.assumed) for run in runs
+        ],
         "warnings": [*warnings, *_cautions(past, stepped)],
         "assumptions": list(_assumptions(past, stepped)),
     }

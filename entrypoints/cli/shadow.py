@@ -20,7 +20,7 @@ from aepo.entrypoints.cli.advice_view import TerminalView, summary_in_words
 from aepo.entrypoints.shadow.container import ShadowContainer
 
 # A batch is thousands of small objects that die together. Looking for cycles in it is wasted.
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def _draft(arguments: Namespace) -> int:
@@ -102,7 +102,7 @@ def run(arguments: Namespace) -> int:
 
     with ExitStack() as stack:
         stack.callback(gc.set_threshold, *gc.get_threshold())
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
         source = _source(arguments, container, stack)

@@ -38,6 +38,7 @@ def read(content, signals=SIGNALS, **settings):
         '"time"\t"queue.lag "\tp99\n2026-05-20 12:00\t2000\t7.5\n1779278460\t3e4\t1500'.encode(
             "utf-16"
         ),
+        "time;queue.lag;p99\n46162,5;2000;7,5\n46162,5006944;30000;1500",
         "ts,queue.lag,p99\r5/20/2026 12:00 PM,2 K,7.5 ms\r5/20/2026 12:01 PM,30k,1.5 s\r",
         'queue.lag\n\nP99, Queue.Lag, TIME\nms,,\n"1,500.0","30,000",20.05.2026 12:01\n,,\n'
         "7.5,2000,20 May 2026 17:30 +0530\n9,9,Total\n",
