@@ -96,7 +96,8 @@ def kafka() -> None:
     # As the command sets them. They hold for the bare loop too.
     threadpool_limits(1, "blas")
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    producer = Producer({"test.mock.num.brokers": 1, "compression.type": "lz4", "linger.ms": 200})
+    settings = {"test.mock.num.brokers": 1, "compression.type": "lz4", "linger.ms": 200}
+    producer = Producer({**settings, "log_level": 0})
     (broker,) = producer.list_topics(timeout=30).brokers.values()
     for number, row in enumerate(rows(MESSAGES)):
         producer.produce("lag", json.dumps(row), f"rail-{number % RAILS}")
