@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 
 from aepo.adapters.fastapi import console, routes, watching
+from aepo.adapters.fastapi.backtests import Backtests, add_backtest_routes
 from aepo.adapters.fastapi.bearer import RequireToken
 from aepo.adapters.fastapi.desk import Desk
 from aepo.adapters.fastapi.documented import DocumentedApp
@@ -29,6 +30,7 @@ def build_app(
     service: Service,
     baseline: Baseline,
     agents: Agents,
+    backtests: Backtests,
     version: str,
     token: str | None,
 ) -> DocumentedApp:
@@ -67,6 +69,7 @@ def build_app(
 
     desks = [Desk(environment, service, version) for environment in catalog]
     root = app_for(desks[0], "", lifespan=sweeping)
+    add_backtest_routes(root, service, backtests)
     console.add_console(root)
     for desk in desks:
         base = paths[desk.environment.name]

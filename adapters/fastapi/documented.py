@@ -41,7 +41,9 @@ class DocumentedApp(FastAPI):
         refusals: tuple[int, ...] = (),
         in_session: bool = False,
         other_replies: dict[str, Any] | None = None,
+        inputs: dict[str, Any] | None = None,
     ) -> None:
+        """`inputs` describes, in OpenAPI's words, a body that is not JSON and any query."""
         statuses = {*refusals, *([401] if self._needs_token else [])}
         statuses |= {400, 413, 422} if method == "POST" else set()
         statuses |= {404} if in_session else set()
@@ -49,7 +51,7 @@ class DocumentedApp(FastAPI):
             str(status): {"description": HTTPStatus(status).phrase, **self.json_of(Problem)}
             for status in sorted(statuses)
         }
-        extra: dict[str, Any] = {"responses": responses | (other_replies or {})}
+        extra: dict[str, Any] = {"responses": responses | (other_replies or {}), **(inputs or {})}
         if reply:
             extra["responses"]["200"] = self.json_of(reply)
         if request:
@@ -62,7 +64,7 @@ class DocumentedApp(FastAPI):
             handler,
             methods=[method],
             summary=summary,
-            operation_id=f"{method.lower()}_{path.strip('/') or 'root'}",
+            operation_id=f"{method.lower()}_{path.strip('/').replace('/', '_') or 'root'}",
             status_code=204 if method == "DELETE" else 200,
             response_class=Response,
             openapi_extra=extra,

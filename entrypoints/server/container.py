@@ -1,11 +1,14 @@
 """The server's wiring."""
 
+import pkgutil
+from collections.abc import Callable
 from typing import Any
 
 from dependency_injector import containers, providers
 
 from aepo import __version__
 from aepo.adapters.fastapi.app import build_app
+from aepo.adapters.fastapi.backtests import Backtests
 from aepo.adapters.fastapi.service import Seat, Service
 from aepo.application.environment import Catalog
 from aepo.application.episodes import ApplyDecision, CloseEpisode, NoAuditTrail, ResetEpisode
@@ -33,6 +36,15 @@ def _agents(randomness: RandomSource, catalog: Catalog) -> Agents:
     return Agents(randomness, names.built_in, names.resolve)
 
 
+def _backtests() -> Backtests:
+    """Imported on first use, so that the readers of recordings don't slow the server's start."""
+
+    def later(name: str) -> Callable[..., Any]:
+        return lambda *args: pkgutil.resolve_name(f"aepo.entrypoints.backtesting:{name}")(*args)
+
+    return Backtests(later("example_recording"), later("inspect_upload"), later("backtest_upload"))
+
+
 @containers.copy(Core)
 class ServerContainer(Core):
     token: providers.Provider[Any] = providers.Object(None)
@@ -46,6 +58,7 @@ class ServerContainer(Core):
     service = providers.Singleton(Service, lobby)
     baseline = providers.Factory(_baseline, Core.randomness, Core.catalog)
     agents = providers.Factory(_agents, Core.randomness, Core.catalog)
+    backtests = providers.Factory(_backtests)
     app = providers.Singleton(
-        build_app, Core.catalog, service, baseline, agents, __version__, token
+        build_app, Core.catalog, service, baseline, agents, backtests, __version__, token
     )

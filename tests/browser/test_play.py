@@ -98,6 +98,17 @@ def test_each_desk_can_be_played_as_its_heuristic_would(visit, server, desk):
     tab.sees(f"{played['grade']['score']:.3f}", ".outcome")
 
 
+def test_the_schemas_alone_make_a_desk_playable(visit):
+    tab = visit()
+    bare = {"policies": ["heuristic"], "rail": None, "fields": {}, "graph": None}
+    tab.page.route("**/forensics/legend", lambda route: route.fulfill(json=bare))
+    tab.page.get_by_label("Rules").select_option("forensics")
+    subject = tab.page.locator(".tile", has_text="Subject id").locator("dd").inner_text().split()[0]
+    tab.page.get_by_label("Entity id").fill(subject)
+    tab.button("Step").click()
+    tab.sees(f"1. query entity · {subject}")
+
+
 def test_a_refused_action_says_why_and_costs_nothing(visit):
     tab = visit("#play?env=root-cause")
     tab.page.get_by_role("radio", name="Diagnose").check()

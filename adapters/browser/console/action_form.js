@@ -6,12 +6,12 @@ import { title } from "./words.js";
 
 const isNumeric = ({ type }) => type === "integer" || type === "number";
 
-function choices(name, schema, values, type) {
+function choices(name, values, type) {
   const inputs = values.map((_, place) =>
     html("input", { type, name, checked: type === "radio" && place === 0 }),
   );
   const options = values.map((value, place) =>
-    html("label.option", inputs[place], html("span", title(value))),
+    html("label.option", inputs[place], html("span", title(value ?? "none"))),
   );
   const checked = () => values.filter((_, place) => inputs[place].checked);
   return {
@@ -30,10 +30,8 @@ function identifier(name) {
     read,
     write: (id) => (select.selectedIndex = ids.indexOf(id)),
     offer(known, mayBeNone) {
-      const kept = read();
       ids = known;
       offer(select, [...ids.map(String), ...(mayBeNone || !ids.length ? [["", "None"]] : [])]);
-      select.selectedIndex = Math.max(0, ids.indexOf(kept));
     },
   };
 }
@@ -74,10 +72,11 @@ export function actionForm({ schema: { action: root }, legend }) {
     const required = root.required?.includes(name) ?? false;
     const members = schema.type === "array" && resolve(schema.items, root).enum;
     const values = schema.type === "boolean" ? [false, true] : schema.enum;
+    const none = schema.nullable && !conditions(name).length ? [null] : [];
     let control;
     if (hintFor(name).ids) control = identifier(name);
-    else if (values) control = choices(name, schema, values, "radio");
-    else if (members) control = choices(name, schema, members, "checkbox");
+    else if (values) control = choices(name, [...none, ...values], "radio");
+    else if (members) control = choices(name, members, "checkbox");
     else if (schema.type === "object" && !required) continue;
     else control = typed(name, schema, required);
     const element = html(

@@ -72,7 +72,7 @@ addEventListener("pagehide", () => {
   fetch("sessions", { method: "DELETE", headers, keepalive: true }).catch(() => {});
 });
 
-async function remembered(path) {
+export async function remembered(path) {
   if (!descriptions.has(path)) descriptions.set(path, await request(path));
   return descriptions.get(path);
 }

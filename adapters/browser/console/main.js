@@ -1,5 +1,6 @@
 // Shows the view that the address names.
 
+import { backtestView } from "./backtest.js";
 import { compareView } from "./compare.js";
 import { fill } from "./dom.js";
 import { linkTo, named, readLink } from "./link.js";
@@ -11,6 +12,7 @@ import { title } from "./words.js";
 const views = new Map([
   ["play", playView()],
   ["compare", compareView()],
+  ["backtest", backtestView()],
 ]);
 const tabs = document.querySelectorAll("nav a");
 let current = "play";

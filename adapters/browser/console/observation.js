@@ -99,7 +99,7 @@ export function observationView(observation, { schema: { observation: root }, le
       const note = root.properties[name]?.description;
       const section = html(
         "section",
-        html("h3", title(name), note && html("small", note)),
+        html("h2", title(name), note && html("small", note)),
         collection(name, value, schema),
       );
       // A table of results is news, and must not be buried under the long lists of things to pick.

@@ -82,7 +82,7 @@ export function railBoard(game, table) {
   );
   const form = html(
     "form.card.controls",
-    { "aria-label": "Decisions", onchange: consult },
+    { "aria-label": "Decisions", onchange: consult, onsubmit: (event) => event.preventDefault() },
     html("header", html("h2", "Your decisions"), button(".quiet", "Start over", table.restart)),
     rail.decisions.map(decisionGroup),
     whatIf,
