@@ -101,7 +101,7 @@ export function railCharts({ thresholds }, steps, onPick, stretch = 1) {
     const alone = players.length === 1;
     lag.draw({
       ...shared,
-      title: "Queue lag, messages",
+      title: alone ? "Queue lag, messages" : "Queue lag",
       namesPhases: true,
       series: players.map((player) => ({
         ...series("kafka_lag", "", "crash")(player),
