@@ -29,7 +29,7 @@ def scenario_of(phase="normal", rules=NO_TIDE):
 def step(phase="normal", *, rail=None, luck=None, rules=NO_TIDE, **values):
     """One step. Keywords set the state before it, or a decision. Threat is 5, so nothing tilts."""
     scenario = scenario_of(phase, rules)
-    rail = rail or open_rail(scenario, OpeningLuck(*[0.5] * 9), EVEN_LUCK)
+    rail = rail or open_rail(scenario, OpeningLuck(*[0.5] * len(OpeningLuck._fields)), EVEN_LUCK)
 
     def pick(fields):
         return {name: values.pop(name) for name in fields if name in values}
