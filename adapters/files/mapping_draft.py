@@ -9,6 +9,8 @@ import tomlkit
 
 from aepo.adapters.files.telemetry_text import open_table
 from aepo.adapters.schemas.mapping import FORMAT_VERSION
+from aepo.adapters.telemetry.numbers import NumberReader
+from aepo.adapters.telemetry.translator import Column
 from aepo.adapters.telemetry.units import UNITS
 from aepo.application.shadow.recording import BATCH_ROWS
 from aepo.domain.rail.decisions import Decision
@@ -26,8 +28,10 @@ _CLUES = {
     "system_entropy": "entropy",
     "merchant_tier": "tier",
     "transaction_type": "channel|transaction type",
-    "time": "time|timestamp|ts|date|datetime",
+    "time": "time|timestamp|ts|datetime",
 }
+# Prometheus's `up` is 1 for healthy, and 1 is our degraded.
+_MISLEADING = re.compile(r"up\b")
 _UNIT_WORDS = {"seconds": "s", "sec": "s", "s": "s", "ms": "ms", "us": "us", "ratio": "fraction"}
 
 
@@ -40,11 +44,22 @@ def _words(column: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", column))).lower()
 
 
+def _anywhere(clue: str) -> str:
+    return rf".*\b({clue})\b.*"
+
+
+def _are_fractions(cells: Column, signal: str) -> bool:
+    numbers = NumberReader(None, point_is_usual=True).column(cells, signal, 1.0, lambda *_: None)
+    return bool(((numbers > 0) & (numbers < 1)).any() and not (numbers > 1).any())
+
+
 def _guesses(columns: Sequence[str]) -> dict[str, str]:
     """Exact names first, then clues. No column is used twice."""
-    free, found = {column: _words(column[:200]) for column in columns}, {}
+    free = {it: _words(it[:200]) for it in columns if not _MISLEADING.match(it)}
+    found: dict[str, str] = {}
     exact = [(name, rf"(.* )?{_words(name)}") for name in (*NEUTRAL._fields, *Decision._fields)]
-    for name, pattern in [*exact, *((name, rf".*\b({it})\b.*") for name, it in _CLUES.items())]:
+    clues = [(name, _anywhere(it)) for name, it in (*_CLUES.items(), ("time", "date"))]
+    for name, pattern in exact + clues:
         column = next((each for each in free if re.fullmatch(pattern, free[each])), None)
         if column is not None and name not in found:
             found[name] = column
@@ -55,7 +70,7 @@ def _guesses(columns: Sequence[str]) -> dict[str, str]:
 def draft_mapping(chunks: Iterable[bytes], name: str) -> Draft:
     # Always under 1, so that a title with one clue in it loses to the header below.
     table = open_table(chunks, name, "utf-8", lambda cells: len(_guesses(cells[:1000])) / 100)
-    for row in islice(table.rows(), BATCH_ROWS):
+    for row in (rows := list(islice(table.rows(), BATCH_ROWS))):
         table.batch([row])
     columns = [column for column in table.columns if column]
     found = _guesses(columns)
@@ -68,6 +83,10 @@ def draft_mapping(chunks: Iterable[bytes], name: str) -> Draft:
         for word in _words(found[signal]).split():
             if _UNIT_WORDS.get(word) in UNITS[signal]:
                 mapping["signals"][signal]["unit"] = _UNIT_WORDS[word]
+        if "fraction" in UNITS[signal]:
+            cells = table.batch(rows).column(found[signal]) or ()
+            if _are_fractions(cells, signal):
+                mapping["signals"][signal]["unit"] = "fraction"
     if actions := {each: {"from": found[each]} for each in Decision._fields if each in found}:
         mapping["actions"] = actions
     return Draft(columns, mapping)
@@ -87,6 +106,10 @@ def draft_as_toml(draft: Draft) -> str:
     ]
     if "kafka_lag" not in signals:
         lines[-1] = '# from = "..."  # Required, and no column is named like a lag.'
+    for column in draft.columns:
+        is_rival = re.fullmatch(_anywhere(_CLUES["kafka_lag"]), _words(column[:200]))
+        if is_rival and column != signals.get("kafka_lag", {}).get("from"):
+            lines.append(f"# Also named like a lag, and not added to it: {column!r}")
     lines.append("# critical = 200000  # The lag at which your rail is down. Without it: 4000.")
     for signal in (each for each in _CLUES if each not in ("kafka_lag", "time")):
         if signal in signals:

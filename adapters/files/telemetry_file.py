@@ -42,7 +42,9 @@ def _refuse_missing(missing: Sequence[str], table: Table, name: str) -> None:
         )
 
 
-def _mapped_table(chunks: Iterable[bytes], name: str, mapping: TelemetryMapping) -> Table:
+def _mapped_table(
+    chunks: Iterable[bytes], name: str, mapping: TelemetryMapping, *, live: bool = False
+) -> Table:
     required = required_fields(mapping)
     wanted = set(map(folded, required))
     table = open_table(
@@ -50,6 +52,7 @@ def _mapped_table(chunks: Iterable[bytes], name: str, mapping: TelemetryMapping)
         name,
         mapping.encoding,
         lambda cells: len(wanted.intersection(map(folded, cells))) / len(wanted),
+        live=live,
     )
     if isinstance(table, Csv):
         _refuse_missing([field for field in required if not table.has_column(field)], table, name)
@@ -76,7 +79,7 @@ class PipeSource:
     """Advises on each row as soon as it comes. A thread waits, so that silence is noticed."""
 
     def __init__(self, chunks: Iterable[bytes], name: str, mapping: TelemetryMapping) -> None:
-        self._table = table = _mapped_table(chunks, name, mapping)
+        self._table = table = _mapped_table(chunks, name, mapping, live=True)
         self._translate = Translator(mapping, point_is_usual=table.point_is_usual, live=True)
         self._queue: Queue[Row | Exception | None] = Queue(2 * BATCH_ROWS)
         self.terms = self._translate.terms(table.has_column)

@@ -30,16 +30,22 @@ HeaderScore = Callable[[Sequence[str]], float]
 """How well a line's cells would do as the header. The search stops at 1."""
 
 
-def text_lines(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:
-    """A byte order mark overrules `encoding`."""
+def text_lines(chunks: Iterable[bytes], encoding: str, *, live: bool = False) -> Iterator[str]:
+    """A byte order mark overrules `encoding`. A `live` source's overlong line is cut."""
     newlines, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
     for text in webencodings.iter_decode(chunks, encoding)[0]:
         *lines, rest = (rest + newlines.decode(text)).split("\n")
-        if len(rest) > MAX_LINE_CHARACTERS:
+        if len(rest) > MAX_LINE_CHARACTERS and not live:
             raise InvalidInputError(f"a line is longer than {MAX_LINE_CHARACTERS:,} characters")
+        rest = rest[:MAX_LINE_CHARACTERS]
         yield from (line + "\n" for line in lines)
     if rest := rest + newlines.decode("", final=True):
         yield rest
+
+
+def _refuse_binary(line: str, name: str) -> None:
+    if "\0" in line:
+        raise InvalidInputError(f"{name} is not text: save it as CSV or JSON Lines, in UTF-8")
 
 
 def _batch(rows: Sequence[Row]) -> tuple[list[int], list[Any], Counter[str]]:
@@ -72,11 +78,12 @@ class JsonLines:
 
 
 class Csv:
-    def __init__(self, lines: Iterable[str], name: str, score: HeaderScore) -> None:
-        self._name, source = name, iter(lines)
+    def __init__(self, lines: Iterable[str], name: str, score: HeaderScore, *, live: bool) -> None:
+        self._name, self._live, source = name, live, iter(lines)
         read: list[str] = []
         best = (-1.0, 0, 0, ",", [""])
         for line in islice(source, MAX_LINES_ABOVE_HEADER):
+            _refuse_binary(line, name)
             read.append(line)
             for separator in _SEPARATORS:
                 (cells,) = self._reader([line[: csv.field_size_limit()]], separator)
@@ -99,13 +106,23 @@ class Csv:
         return folded(name) in self._folded
 
     def rows(self) -> Iterator[Row]:
+        if not self._live:
+            yield from self._rows(self._body, self._header_line)
+            return
+        # A line at a time, so that a stray quotation mark can't swallow the rest of a stream.
+        for above, line in enumerate(self._body, self._header_line):
+            try:
+                yield from self._rows([line], above)
+            except InvalidInputError:
+                yield Row(above + 1, "no valid CSV")
+
+    def _rows(self, body: Iterable[str], above: int) -> Iterator[Row]:
         last = ""
-        lines = (last := line for line in self._body)
-        reader = self._reader(lines, self._separator, strict=True)
-        width, number = len(self.columns), self._header_line
+        reader = self._reader((last := line for line in body), self._separator, strict=True)
+        width, number = len(self.columns), above
         try:
             for cells in reader:
-                number = self._header_line + reader.line_num
+                number = above + reader.line_num
                 if not "".join(cells).strip():
                     if len(cells) > 1:
                         yield Row(number, _EMPTY)
@@ -138,20 +155,22 @@ class Csv:
 Table = Csv | JsonLines
 
 
-def open_table(chunks: Iterable[bytes], name: str, encoding: str, score: HeaderScore) -> Table:
-    lines, top = text_lines(chunks, encoding), []
+def open_table(
+    chunks: Iterable[bytes], name: str, encoding: str, score: HeaderScore, *, live: bool = False
+) -> Table:
+    lines, top = text_lines(chunks, encoding, live=live), []
     for line in lines:
         top.append(line)
         if line.strip():
             break
     if not (opening := "".join(top).strip()):
         raise InvalidInputError(f"{name} is empty")
-    if "\0" in opening:
-        raise InvalidInputError(f"{name} is not text: save it as CSV or JSON Lines, in UTF-8")
+    _refuse_binary(opening, name)
     if re.match(r"\[\s*(\{|$)", opening):
         raise InvalidInputError(
             f"{name} is a JSON array: put one object on each line (jq -c '.[]')"
         )
-    if opening.startswith("{") or name.lower().endswith((".jsonl", ".ndjson")):
+    torn_object = opening.endswith("}") and opening.count("}") > opening.count("{")
+    if opening.startswith("{") or torn_object or name.lower().endswith((".jsonl", ".ndjson")):
         return JsonLines(chain(top, lines), name)
-    return Csv(chain(top, lines), name, score)
+    return Csv(chain(top, lines), name, score, live=live)

@@ -18,8 +18,20 @@ from aepo.application.shadow.ports import Alarm, Readings
 TOMBSTONE = "no value (tombstones)"
 _BATCH_MESSAGES = 2048
 _WAIT_SECONDS = 0.1
+_ASKING_SECONDS = 10
 # librdkafka commits, in the background and before any rebalance, only the offsets that we store.
 _AFTER_WRITING = {"enable.auto.offset.store": False, "enable.auto.commit": True}
+
+
+def _pin_ends(consumer: Consumer, partitions: list[TopicPartition]) -> None:
+    """Commits where "latest" was. Else a partition that was quiet skips ahead at each restart."""
+    with suppress(KafkaException):  # In an outage the partitions still start at their ends.
+        for place in consumer.committed(partitions, _ASKING_SECONDS):
+            if place.offset < 0 and (
+                ends := consumer.get_watermark_offsets(place, _ASKING_SECONDS)
+            ):
+                place.offset = ends[1]
+                consumer.commit(offsets=[place], asynchronous=False)
 
 
 class KafkaSource:
@@ -46,7 +58,7 @@ class KafkaSource:
             "fetch.queue.backoff.ms": 10,
         }
         self._consumer = connect(Consumer, usual, settings, _AFTER_WRITING, self._troubles)
-        self._consumer.subscribe([address.topic])
+        self._consumer.subscribe([address.topic], **({"on_assign": _pin_ends} if latest else {}))
 
     def batches(self) -> Iterator[Readings]:
         while True:

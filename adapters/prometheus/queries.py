@@ -9,13 +9,13 @@ import numpy as np
 import promql_parser
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.schemas.mapping import TelemetryMapping
+from aepo.adapters.schemas.mapping import TelemetryMapping, key_of
 from aepo.adapters.telemetry.translator import constant_signals
 from aepo.application.arrays import Floats
 from aepo.application.shadow.ports import UNKNOWN, Readings, Terms
 from aepo.application.shadow.times import iso_times
 from aepo.domain.errors import AepoError, InvalidInputError
-from aepo.domain.rail.decisions import Decision
+from aepo.domain.rail.decisions import OPTION_COUNTS, Decision
 from aepo.domain.rail.signals import Signals
 
 _TIMEOUT_SECONDS = 60
@@ -42,12 +42,12 @@ def _selectors(query: str) -> list[str]:
 
 class Queries:
     def __init__(self, url: str, mapping: TelemetryMapping, token: str | None) -> None:
-        self._queries = {name: it.query for name, it in mapping.signals.items() if it.query}
-        for name in ("kafka_lag", *mapping.signals):
-            source = mapping.signals.get(name)
-            if source is None or (source.query is None and source.constant is None):
+        self._queries = {name: it.query for name, it in mapping.sources().items() if it.query}
+        constants = {name for name, it in mapping.signals.items() if it.constant is not None}
+        for name in ("kafka_lag", *mapping.sources()):
+            if name not in self._queries and name not in constants:
                 raise InvalidInputError(
-                    f'Prometheus needs a --mapping with query = "..." under [signals.{name}]'
+                    f'Prometheus needs a --mapping with query = "..." under [{key_of(name)}]'
                 )
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         try:
@@ -66,22 +66,27 @@ class Queries:
         mapping = self._mapping
         signals = constant_signals(mapping, len(times))
         sampled = np.repeat(times[:, None], signals.shape[1], axis=1)
+        actions = np.full((len(times), len(Decision._fields)), UNKNOWN)
         for name, query in self._queries.items():
-            column = Signals._fields.index(name)
             values = self._values(name, query, times, step)
+            if name in Decision._fields:
+                which = Decision._fields.index(name)
+                known = np.isin(values, range(OPTION_COUNTS[which]))
+                actions[known, which] = values[known]
+                continue
+            column = Signals._fields.index(name)
             values *= mapping.bare_unit(name) * mapping.scale(name)
             signals[:, column] = np.where((values >= 0) & (values < 1e15), values, np.nan)
             # A dead series repeats itself for five minutes. Only its samples' own times tell.
             for selector in _selectors(query):
                 newest = self._values(name, f"max(timestamp({selector}))", times, step)
                 sampled[:, column] = np.fmin(sampled[:, column], newest)
-        actions = np.full((len(times), len(Decision._fields)), UNKNOWN)
         return Readings(list(map(str, iso_times(times))), times, signals, actions, None, sampled)
 
     def refuse_unmatched(self) -> None:
         """An unknown metric is no error to Prometheus, only an empty result."""
         for name, query in self._unmatched.items():
-            raise InvalidInputError(f"signals.{name}: {quoted(query)} matches nothing in that time")
+            raise InvalidInputError(f"{key_of(name)}: {quoted(query)} matches nothing in that time")
 
     def _values(self, name: str, query: str, times: Floats, step: float) -> Floats:
         values, taken = np.full(len(times), np.nan), np.zeros(len(times), np.bool_)
@@ -89,7 +94,7 @@ class Queries:
             places = np.rint((points[:, 0] - times[0]) / step).astype(np.int64)
             if taken[places].any():
                 raise InvalidInputError(
-                    f"signals.{name}: {quoted(query)} gives several series at once:"
+                    f"{key_of(name)}: {quoted(query)} gives several series at once:"
                     " combine them, with sum() or max()"
                 )
             values[places], taken[places] = points[:, 1], True
@@ -112,4 +117,4 @@ class Queries:
             raise UnavailableError(
                 f"{self.name} gave no query result (HTTP {reply.status_code})"
             ) from None
-        raise InvalidInputError(f"signals.{name}: Prometheus refused the query: {refusal}")
+        raise InvalidInputError(f"{key_of(name)}: Prometheus refused the query: {refusal}")

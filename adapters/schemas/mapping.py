@@ -50,7 +50,18 @@ class SignalSource(_Strict):
 
 
 class ActionSource(_Strict):
-    field: Name = Field(alias="from")
+    field: Name | None = Field(None, alias="from")
+    query: Name | None = None
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if self.field is None and self.query is None:
+            raise ValueError("give where it comes from (from or query)")
+        return self
+
+
+def key_of(name: str) -> str:
+    return f"{'signals' if name in Signals._fields else 'actions'}.{name}"
 
 
 class TelemetryMapping(_Strict):
@@ -83,6 +94,9 @@ class TelemetryMapping(_Strict):
         if not re.fullmatch(r"[\w:.-]+", name, re.ASCII) or webencodings.lookup(name) is None:
             raise ValueError("give a name such as utf-8 or windows-1252")
         return name
+
+    def sources(self) -> dict[str, SignalSource | ActionSource]:
+        return {**self.signals, **self.actions}
 
     def bare_unit(self, signal: str) -> float:
         """What one of the signal's bare numbers is worth in its usual unit."""

@@ -41,10 +41,10 @@ class AmbiguousError(ValueError):
 
 
 class NumberReader:
-    """One source's numbers. They all share a decimal mark, which the first to prove it settles."""
+    """The decimal mark is the given one, else a cell's own, else that of the cells studied."""
 
     def __init__(self, decimal: str | None, *, point_is_usual: bool) -> None:
-        self._decimal = decimal
+        self._given = self._decimal = decimal
         self._point_is_usual = point_is_usual
 
     def study(self, columns: Iterable[Sequence[Any]]) -> None:
@@ -92,13 +92,15 @@ class NumberReader:
             return nan
         if (word := re.sub("[ _-]", "", text.lower())) in WORDS.get(name, ()):
             return WORDS[name][word]
-        either = None if self._decimal else _EITHER.fullmatch(text)
+        own = next((mark for mark in ".," if _PROOF[mark].match(text)), None)
+        decimal = self._given or own or self._decimal
+        either = None if decimal else _EITHER.fullmatch(text)
         if either and (either[1] == "," or not self._point_is_usual):
             raise AmbiguousError(
                 'could have a decimal mark or a thousands mark: put decimal = "." or'
                 ' decimal = "," at the top of the mapping'
             )
-        if not (parts := _NUMBER[self._decimal or "."].fullmatch(text)):
+        if not (parts := _NUMBER[decimal or "."].fullmatch(text)):
             raise ValueError
         sign, whole, fraction, exponent, unit = parts.groups("")
         number = float(f"{sign}{''.join(filter(str.isdigit, whole))}.{fraction}{exponent}")

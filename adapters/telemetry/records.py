@@ -1,11 +1,12 @@
 """JSON objects as rows. Kafka messages and JSON Lines both come this way."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 from pydantic_core import from_json
 
-from aepo.adapters.telemetry.translator import Column, folded
+from aepo.adapters.telemetry.translator import Column, first_present, folded
 
 NOT_JSON = "no valid JSON object"
 
@@ -43,14 +44,9 @@ class Records:
     def _cells(self, name: str) -> Column | None:
         if (spellings := self._spellings.get(folded(name))) is None:
             return None
-        first, *others = sorted(spellings, key=name.__ne__)
-        cells = [record.get(first) for record in self._records]
-        for other in others:
-            cells = [
-                record.get(other) if cell is None else cell
-                for cell, record in zip(cells, self._records, strict=True)
-            ]
-        return cells
+        keys = sorted(spellings, key=name.__ne__)
+        columns: list[Column] = [[record.get(key) for record in self._records] for key in keys]
+        return reduce(first_present, columns)
 
 
 def paths_in(record: Record) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Cells to seconds since 1970."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from math import nan
@@ -21,7 +21,11 @@ _LATEST = 1e10
 _LONGEST = 100
 # Spreadsheets count days. These are the years 2000 to 2099.
 _DAY_ZERO = datetime(1899, 12, 30)
-_SPREADSHEET_DAY = re.compile(r"\s*(3[7-9]|[4-6]\d|7[0-2])\d{3}[.,]\d+")
+_DAY_NUMBERS = range(37_000, 73_000)
+_SPREADSHEET_DAY = re.compile(r"\s*(3[7-9]|[4-6]\d|7[0-2])\d{3}[.,]\d+\s*")
+_COMPACT_DATE = re.compile(r"\s*20\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?\s*")
+# dateutil reads GMT+3 as POSIX does, three hours behind. Browsers and spreadsheets mean ahead.
+_OFFSET = re.compile(r"(?:GMT ?|UTC ?| )([+-]\d\d?(?::?\d\d)?)(?: +\(.*\)| +[A-Z]{2,5})?$")
 
 
 def _from_epoch(numbers: Floats) -> Floats:
@@ -30,17 +34,33 @@ def _from_epoch(numbers: Floats) -> Floats:
     return np.where((seconds >= 0) & (seconds < _LATEST), seconds, nan)
 
 
+def _day_is_first(cell: Any) -> bool | None:
+    """None, unless the cell itself shows it."""
+    if date := _NUMERIC_DATE.search(str(cell)[:_LONGEST]):
+        first, mark, second = date.groups()
+        if int(first) > 12 or int(second) > 12 or mark == ".":
+            return int(second) <= 12
+    return None
+
+
 class TimeReader:
-    def __init__(self, zone: str | None = None, *, day_first: bool | None = None) -> None:
+    def __init__(
+        self, zone: str | None = None, *, day_first: bool | None = None, live: bool = False
+    ) -> None:
+        """In a `live` source, one date says nothing about the order of the next."""
         self._zone, self._day_first = ZoneInfo(zone) if zone else None, day_first
-        self._last = 0.0
-        self._counts_days: bool | None = None
+        self._live, self._last = live, 0.0
+        self._witnesses: Iterator[Any] = iter(())
+        self._opened = self._counts_days = self._compact = False
 
     def column(self, cells: Sequence[Any], complain: Callable[[int, ValueError], None]) -> Floats:
         """NaN where a cell is no time."""
-        if self._counts_days is None and cells:
-            self._counts_days = any(_SPREADSHEET_DAY.match(str(cell)) for cell in cells[:3])
-        if not self._counts_days and set(map(type, cells)) <= {int, float, str}:
+        if not self._opened and cells:
+            self._opened, opening = True, [str(cell) for cell in cells[:3]]
+            self._counts_days = any(map(_SPREADSHEET_DAY.fullmatch, opening))
+            self._compact = any(map(_COMPACT_DATE.fullmatch, opening))
+        self._witnesses = iter(() if self._live else cells)
+        if not (self._counts_days or self._compact) and set(map(type, cells)) <= {int, float, str}:
             with suppress(ValueError, OverflowError):
                 return _from_epoch(np.array(cells, dtype=np.float64))
         times: list[float] = []
@@ -48,10 +68,10 @@ class TimeReader:
             try:
                 moment = datetime.fromisoformat(cell)
                 # Digits alone would pass for a date without dashes.
-                time = self._seconds(moment) if len(cell) > 13 else self._read(cell, cells)
+                time = self._seconds(moment) if cell[4] == "-" else self._read(cell)
             except (TypeError, ValueError, OverflowError):
                 try:
-                    time = self._read(cell, cells)
+                    time = self._read(cell)
                 except (ValueError, ArithmeticError) as error:
                     complain(row, error if isinstance(error, ValueError) else ValueError())
                     time = nan
@@ -59,29 +79,30 @@ class TimeReader:
         seconds = np.array(times)
         return np.where((seconds >= 0) & (seconds < _LATEST), seconds, nan)
 
-    def _read(self, cell: Any, neighbours: Sequence[Any]) -> float:
+    def _read(self, cell: Any) -> float:
         if type(cell) not in (int, float, str) or len(text := str(cell).strip()) > _LONGEST:
             raise ValueError
-        if _EPOCH.fullmatch(text):
+        if _EPOCH.fullmatch(text) and not (self._compact and _COMPACT_DATE.fullmatch(text)):
             number = float(text.replace(",", "."))
-            if self._counts_days:
+            if self._counts_days and int(number) in _DAY_NUMBERS:
                 return self._seconds(_DAY_ZERO + timedelta(seconds=round(number * 86_400)))
             return float(_from_epoch(np.array(number)))
         date = _NUMERIC_DATE.search(text)
-        if date and self._day_first is None and int(date[1]) != int(date[3]):
-            self._settle_order(neighbours)
-        day_first = bool(date and self._day_first)
+        day_first = bool(date and int(date[1]) != int(date[3]) and self._order_of(text))
+        text = _OFFSET.sub(r" \1", text)
         moment = parser.parse(text, default=_NO_DATE, dayfirst=day_first, tzinfos=self._named_zone)
         if moment.year == _NO_DATE.year:
             raise ValueError
         return self._seconds(moment)
 
-    def _settle_order(self, cells: Sequence[Any]) -> None:
-        for date in filter(None, (_NUMERIC_DATE.search(str(cell)[:_LONGEST]) for cell in cells)):
-            first, mark, second = date.groups()
-            if int(first) > 12 or int(second) > 12 or mark == ".":
-                self._day_first = int(second) <= 12
-                return
+    def _order_of(self, text: str) -> bool:
+        if self._day_first is None:
+            orders = map(_day_is_first, self._witnesses)
+            self._day_first = next((each for each in orders if each is not None), None)
+        if (
+            order := _day_is_first(text) if self._day_first is None else self._day_first
+        ) is not None:
+            return order
         raise AmbiguousError(
             "could have the day or the month first: put day_first = true or day_first = false"
             " at the top of the mapping"

@@ -2,13 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.schemas.mapping import TelemetryMapping
+from aepo.adapters.schemas.mapping import TelemetryMapping, key_of
 from aepo.adapters.telemetry.numbers import AmbiguousError, NumberReader
 from aepo.adapters.telemetry.times import TimeReader
 from aepo.application.arrays import Floats
@@ -28,6 +28,10 @@ Column = Sequence[Any]
 
 def folded(name: str) -> str:
     return " ".join(name.split()).casefold()
+
+
+def first_present(cells: Column, others: Column) -> Column:
+    return [other if cell is None else cell for cell, other in zip(cells, others, strict=True)]
 
 
 class Rows(NamedTuple):
@@ -52,15 +56,14 @@ def constant_signals(mapping: TelemetryMapping, rows: int) -> Floats:
 
 def mapped_fields(mapping: TelemetryMapping) -> dict[str, str]:
     """The field that each signal and each logged decision is read from."""
-    actions = {name: source.field for name, source in mapping.actions.items()}
-    if not mapping.signals:
-        return {name: name for name in (*Signals._fields, *Decision._fields)} | actions
-    for name, source in mapping.signals.items():
-        if source.field is None and source.constant is None:
+    for name, source in mapping.sources().items():
+        if source.field is None and source.query is not None:
             raise InvalidInputError(
-                f"signals.{name} has only a query, which needs Prometheus: give it a from"
+                f"{key_of(name)} has only a query, which needs Prometheus: give it a from"
             )
-    return {name: it.field for name, it in mapping.signals.items() if it.field} | actions
+    usual = () if mapping.signals else (*Signals._fields, *Decision._fields)
+    named = {name: it.field for name, it in mapping.sources().items() if it.field}
+    return {name: name for name in usual} | named
 
 
 def required_fields(mapping: TelemetryMapping) -> list[str]:
@@ -77,8 +80,8 @@ class Translator:
         self._mapping, self._live = mapping, live
         self._fields = mapped_fields(mapping)
         self._numbers = NumberReader(mapping.decimal, point_is_usual=point_is_usual)
-        self._times = TimeReader(mapping.timezone, day_first=mapping.day_first)
-        self._time_field = mapping.time
+        self._times = TimeReader(mapping.timezone, day_first=mapping.day_first, live=live)
+        self._timed = mapping.time is not None
 
     def terms(self, has_column: Callable[[str], bool] = lambda _: False) -> Terms:
         mapped = set(self._mapping.signals) or {"kafka_lag", *filter(has_column, Signals._fields)}
@@ -87,7 +90,8 @@ class Translator:
     def __call__(self, rows: Rows) -> Readings:
         count, mapping = len(rows.ids), self._mapping
         columns = {name: it for name, field in self._fields.items() if (it := rows.column(field))}
-        self._numbers.study(columns.values())
+        if not self._live:  # One odd message must not change how the rest are read.
+            self._numbers.study(columns.values())
         warnings: defaultdict[int, list[str]] = defaultdict(list)
         ambiguous: set[int] = set()
 
@@ -118,7 +122,7 @@ class Translator:
         times = rows.arrival_times() if rows.arrival_times else np.full(count, np.nan)
         dropped: dict[int, str] = {}
         if (stamps := self._time_cells(rows)) is not None:
-            own = self._times.column(stamps, partial(complain, self._time_field or "", stamps))
+            own = self._times.column(stamps, partial(complain, mapping.time or "time", stamps))
             for row in np.flatnonzero(np.isnan(own)).tolist():
                 if stamps[row] is None and not mapping.time and not np.isnan(times[row]):
                     own[row] = times[row]
@@ -135,10 +139,11 @@ class Translator:
         return readings._replace(skipped=Counter(rows.skipped) + Counter(dropped.values()))
 
     def _time_cells(self, rows: Rows) -> Column | None:
-        self._time_field = self._time_field or next(filter(rows.column, TIME_NAMES), None)
-        if self._time_field is None:
-            return None
-        return rows.column(self._time_field) or [None] * len(rows.ids)
+        names = [self._mapping.time] if self._mapping.time else TIME_NAMES
+        if not (columns := list(filter(None, map(rows.column, names)))):
+            return [None] * len(rows.ids) if self._timed else None
+        self._timed = True
+        return reduce(first_present, columns)
 
 
 def _chosen_rows(readings: Readings, rows: list[int]) -> Readings:

@@ -11,13 +11,15 @@ from aepo.application.backtest.windows import Recovered
 from aepo.application.policies.lag_model import LAG
 from aepo.application.shadow.logged import default_in_words
 from aepo.application.shadow.ports import UNKNOWN
-from aepo.application.shadow.recording import skipped_in_words
+from aepo.application.shadow.recording import RISK, doubts_about_risk, skipped_in_words
 from aepo.application.shadow.times import duration, iso_times
 from aepo.domain.rail.priced import ENV, PRICED_RULES
 from aepo.domain.rail.recorded import NEUTRAL
+from aepo.domain.rail.signals import Signals
 from aepo.domain.rail.tally import episode_measures
 
 CRASH_LAG = PRICED_RULES.queue.crash_lag
+_P99 = Signals._fields.index("rolling_p99")
 
 
 def _many(count: object, thing: str) -> str:
@@ -72,8 +74,10 @@ def _assumptions(past: Recovered, stepped: Bools) -> Iterator[str]:
         )
 
 
-def _cautions(past: Recovered, stepped: Bools) -> Iterator[str]:
+def cautions(past: Recovered) -> Iterator[str]:
     recording, over = past.recording, past.signals[:, LAG] > CRASH_LAG
+    for doubt in doubts_about_risk(np.nanmax(past.signals[:, RISK])):
+        yield f"{doubt}."
     if over.any():
         first = int(over.argmax())
         when = iso_times(recording.times[[first]])[0] or f"row {first + 1}"
@@ -99,11 +103,6 @@ def _cautions(past: Recovered, stepped: Bools) -> Iterator[str]:
             f"The time repeats in {_many(repeats, 'reading')}, and each counts as a step."
             " If the file holds several rails, split it."
         )
-    if cuts := sum(bool(each.first and stepped[each.first - 1]) for each in past.windows):
-        yield (
-            f"So that errors can't pile up, every policy is put back to the recorded state each"
-            f" {past.longest_window:,} steps ({_many(cuts, 'time')} in all)."
-        )
     if recording.warnings:
         yield (
             f"A cell could not be read in {_many(len(recording.warnings), 'reading')}, and counts"
@@ -113,10 +112,35 @@ def _cautions(past: Recovered, stepped: Bools) -> Iterator[str]:
         yield f"Rows skipped: {skipped_in_words(recording.skipped)}."
 
 
+def _restarts(past: Recovered, stepped: Bools) -> Iterator[str]:
+    if cuts := sum(bool(each.first and stepped[each.first - 1]) for each in past.windows):
+        yield (
+            f"So that errors can't pile up, every policy is put back to the recorded state each"
+            f" {past.longest_window:,} steps ({_many(cuts, 'time')} in all)."
+        )
+
+
+def _p99_fit(past: Recovered, replay: Run, stepped: Bools) -> tuple[dict[str, Any], list[str]]:
+    """The lag replays by construction. The p99 does only as far as the rules fit the system."""
+    if "rolling_p99" in past.assumed:
+        return {"sla_breach_steps": None, "replay_p99_error": None}, []
+    recorded, simulated = (it[1:][stepped[:-1]] for it in (past.signals[:, _P99], replay.p99))
+    real, replayed = int((recorded > PRICED_RULES.sla.breach_ms).sum()), replay.tally.sla_breaches
+    error = float(np.abs(recorded - simulated).mean())
+    doubt = (
+        f"The recording has {_many(real, 'step')} in SLA breach, but simulating the same decisions"
+        f" gives {replayed:,.0f}, with a p99 that is {error:,.0f} ms off on average. The rules"
+        " don't explain this system's p99, so give little weight to simulated breaches and scores."
+    )
+    astray = abs(real - replayed) > max(2, 0.25 * real)
+    return {"sla_breach_steps": real, "replay_p99_error": error}, [doubt] * astray
+
+
 def findings(past: Recovered, runs: Sequence[Run], warnings: Sequence[str] = ()) -> dict[str, Any]:
     stepped, times = ~np.isnan(past.arrivals), past.recording.times
     steps = int(stepped.sum())
     start, end = iso_times(np.array([times.min(), times.max()]))
+    p99_fit, doubts = _p99_fit(past, runs[0], stepped)
     return {
         "simulated": True,
         "env": ENV,
@@ -131,10 +155,11 @@ def findings(past: Recovered, runs: Sequence[Run], warnings: Sequence[str] = ())
             "skipped": dict(past.recording.skipped),
             "assumed": list(past.assumed),
             "replay_lag_error": float(np.nanmax(np.abs(runs[0].lag - past.signals[:, LAG]))),
+            **p99_fit,
         },
         "results": [
             _outcome(run, steps, risk_known="risk_score" not in past.assumed) for run in runs
         ],
-        "warnings": [*warnings, *_cautions(past, stepped)],
+        "warnings": [*warnings, *doubts, *cautions(past), *_restarts(past, stepped)],
         "assumptions": list(_assumptions(past, stepped)),
     }

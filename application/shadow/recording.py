@@ -11,9 +11,19 @@ from aepo.application.arrays import Floats, Ints
 from aepo.application.shadow.ports import Readings, Terms
 from aepo.application.shadow.times import iso_times
 from aepo.domain.errors import InvalidInputError
+from aepo.domain.rail.signals import Signals
 
 MAX_ROWS = 5_000_000
 BATCH_ROWS = 4096
+RISK = Signals._fields.index("risk_score")
+
+
+def doubts_about_risk(highest: float) -> list[str]:
+    """A probability read as a score would have every payment approved."""
+    doubt = (
+        'risk_score never passes 1 of 100: if it is a probability, map it with unit = "fraction"'
+    )
+    return [doubt] if 0 < highest <= 1 else []
 
 
 def skipped_in_words(skipped: Mapping[str, int]) -> str:

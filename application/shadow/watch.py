@@ -4,10 +4,15 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from aepo.application.ports import Clock
 from aepo.application.shadow.advise import OK, Advise
-from aepo.application.shadow.ports import Advice, AdviceSink, Alarm, TelemetrySource
+from aepo.application.shadow.ports import Advice, AdviceSink, Alarm, Readings, TelemetrySource
+from aepo.application.shadow.recording import RISK, doubts_about_risk
 from aepo.application.shadow.times import duration
+
+_ROWS_TO_JUDGE_BY = 10
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Watch:
     skipped: Counter[str] = field(default_factory=Counter, init=False)
     latest: Advice | None = field(default=None, init=False)
     _heard: float = field(default=0.0, init=False)
+    _top_risk: float = field(default=0.0, init=False)
     _patience: float = field(default=float("inf"), init=False)
 
     def run(self, source: TelemetrySource, sink: AdviceSink) -> None:
@@ -31,6 +37,7 @@ class Watch:
         for readings in source.batches():
             if advice := self.advise(readings, terms):
                 sink.write(advice)
+                self._check_mapping(readings, advice, live=terms.live)
                 self._count(advice)
             source.acknowledge()
             if terms.live:
@@ -58,6 +65,17 @@ class Watch:
             "skipped": dict(self.skipped),
             "lag_model": self.advise.errors.summary(),
         }
+
+    def _check_mapping(self, readings: Readings, advice: list[Advice], *, live: bool) -> None:
+        """Each warning comes once."""
+        abstentions = (line for line in advice if line["status"] != OK)
+        if live and not self.abstained and (first := next(abstentions, None)):
+            self.alarm.warning(f"abstaining: {'; '.join(first['reasons'])}")
+        if (before := self.advised + self.abstained) < _ROWS_TO_JUDGE_BY:
+            self._top_risk = np.fmax.reduce(readings.signals[:, RISK], initial=self._top_risk)
+            if before + len(advice) >= _ROWS_TO_JUDGE_BY:
+                for doubt in doubts_about_risk(self._top_risk):
+                    self.alarm.warning(doubt)
 
     def _count(self, advice: list[Advice]) -> None:
         advised = [line["vetoed"] for line in advice if line["status"] == OK]

@@ -105,13 +105,14 @@ def run(arguments: Namespace) -> int:
         gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.callback(signal.signal, signal.SIGTERM, usual)
-        source = _source(arguments, container, stack)
-        sink = _sink(arguments, container, stack, live=source.terms.live)
         if arguments.port is not None:
             from aepo.entrypoints.shadow.port import serving
 
             url = stack.enter_context(serving(container.app(watch), arguments.host, arguments.port))
             container.log().info("listening", url=url)
+        # After the port, since a pipe waits here for its first line.
+        source = _source(arguments, container, stack)
+        sink = _sink(arguments, container, stack, live=source.terms.live)
         # What a user's policy prints must not spoil the advice.
         stack.enter_context(redirect_stdout(sys.stderr))
         try:

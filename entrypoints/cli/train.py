@@ -1,5 +1,6 @@
 """`aepo train`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from aepo.adapters.files.mapping_file import read_mapping
 from aepo.adapters.files.result_directory import PLOT_FILE
+from aepo.application.backtest.findings import cautions
 from aepo.application.backtest.lessons import training_and_held_out
 from aepo.application.backtest.windows import recover
 from aepo.domain.errors import InvalidInputError
@@ -49,7 +51,10 @@ def _recording(arguments: Namespace) -> Sequence[AnyTask]:
     arguments.env, arguments.agent = ENV, arguments.agent or "ppo"
     mapping = read_mapping(arguments.mapping)
     recording = recording_from(*content_of(arguments.recording), mapping)
-    return training_and_held_out(recover(recording, default_action(arguments.default_action)))
+    past = recover(recording, default_action(arguments.default_action))
+    for caution in cautions(past):
+        print("aepo:", caution, file=sys.stderr)
+    return training_and_held_out(past)
 
 
 def run(arguments: Namespace) -> int:

@@ -15,6 +15,8 @@ from aepo.adapters.files.telemetry_file import PipeSource, read_recording
 from aepo.adapters.kafka.client import parse_address, read_properties
 from aepo.adapters.numba.what_if import CompiledWhatIf
 from aepo.adapters.schemas.mapping import TelemetryMapping, mapping_from_document
+from aepo.adapters.telemetry.records import Records
+from aepo.adapters.telemetry.translator import Rows, Translator
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.rail.decisions import ALL_DECISIONS
 from aepo.domain.rail.priced import PRICED_RULES
@@ -39,6 +41,12 @@ def read(content, signals=SIGNALS, **settings):
             "utf-16"
         ),
         "time;queue.lag;p99\n46162,5;2000;7,5\n46162,5006944;30000;1500",
+        "time,queue.lag,p99\n202605201200,2000,7.5\n20260520120100,30000,1500",
+        "time,queue.lag,p99\nWed May 20 2026 17:30:00 GMT+0530 (India Standard Time),2000,7.5\n"
+        "2026-05-20 07:01 UTC-05:00,30000,1500",
+        "time,queue.lag,p99\n2026-05-20 17:30 +0530 IST,2e3,7.5\n20 May 2026 15:01 GMT+3,3e4,1500",
+        'g": 1}, "p99": 2}\n{"ts": 1779278400, "queue.lag": 2000, "p99": 7.5}\n'
+        '{"time": 1779278460, "queue.lag": 30000, "p99": 1500}',
         "ts,queue.lag,p99\r5/20/2026 12:00 PM,2 K,7.5 ms\r5/20/2026 12:01 PM,30k,1.5 s\r",
         'queue.lag\n\nP99, Queue.Lag, TIME\nms,,\n"1,500.0","30,000",20.05.2026 12:01\n,,\n'
         "7.5,2000,20 May 2026 17:30 +0530\n9,9,Total\n",
@@ -121,6 +129,7 @@ def test_units_scales_constants_words_and_logged_actions():
         ("queue.lag,p99,p99\n1,2,3\n", "2 columns named 'p99'"),
         ('queue.lag,p99\n1,"2\n3,4\n', "f:2: .* stray quotation mark"),
         ('[\n{"p99": 1}]', "JSON array"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not text"),
         (b"PK\x03\x04\0\0", "not text"),
     ],
 )
@@ -140,6 +149,7 @@ def test_a_bad_file_gets_its_cause(content, cause):
         ({"signals": {"kafka_lag": {"from": "x", "constant": 1}}}, "either a constant"),
         ({"signals": SIGNALS | {"rolling_p99": {"from": "x", "unit": "kg"}}}, "one of ns, us, ms"),
         ({"signals": SIGNALS | {"risk_score": {"from": "x", "critical": 1}}}, "use scale"),
+        ({"actions": {"infra_routing": {}}}, "from or query"),
         ({"stale_after": 15}, 'stale_after: .* "15m"'),
         ({"timezone": "../Mars"}, "timezone: give a name"),
         ({"encoding": "runes"}, "encoding: give a name"),
@@ -161,6 +171,37 @@ def test_a_draft_is_a_mapping_that_reads_its_file():
     document = tomllib.loads(draft_as_toml(draft_mapping([content], "f")))
     found = read_recording([content], "f", mapping_from_document(document))
     assert (found.times[0], *found.signals[0, [4, 6]]) == (NOON, 5, 250)
+
+
+def test_a_draft_avoids_the_usual_traps():
+    content = b'Date,Timestamp,lag a,lag b,risk,up{job="bank"}\n2026-05-20,1779278400,1,2,0.9,1\n'
+    text = draft_as_toml(draft_mapping([content], "f"))
+    document = tomllib.loads(text)
+    assert document["time"] == "Timestamp"
+    assert document["signals"] == {
+        "kafka_lag": {"from": "lag a"},
+        "risk_score": {"from": "risk", "unit": "fraction"},
+    }
+    assert "not added to it: 'lag b'" in text
+
+
+def test_one_odd_message_does_not_change_how_a_stream_is_read():
+    translate = Translator(TelemetryMapping(), live=True)
+
+    def one(time, lag):
+        found = translate(Rows(["id"], Records([{"time": time, "kafka_lag": lag}]).column, {}))
+        return [*found.times, *found.signals[:, 4]]
+
+    assert one(46162.5, "1,5") == [NOON, 1.5]
+    assert one(NOON, "1.250") == [NOON, 1.25]
+    assert one("20/05/2026 12:00", 1) == one("05/20/2026 12:00", 1) == [NOON, 1]
+
+
+def test_a_pipe_survives_a_stray_quotation_mark_and_an_endless_line():
+    chunks = [b'time,kafka_lag\n1,"2\n3,4\n', *[b"x" * 2**16] * 40, b"\n5,6\n"]
+    batches = list(PipeSource(chunks, "stdin", TelemetryMapping()).batches())
+    assert [each for batch in batches for each in batch.ids] == ["stdin:3", "stdin:5"]
+    assert sum(batch.skipped["no valid CSV"] for batch in batches) == 2
 
 
 def test_a_pipe_keeps_its_order_and_survives_an_ambiguous_cell():

@@ -109,3 +109,15 @@ def test_a_long_recording_is_sampled_in_whole_windows(monkeypatch):
     past = recover(recording(kafka_lag=[100] * 1001, risk_score=np.arange(1001) / 10))
     risks = [phase.risk.low for phase in lessons.training_and_held_out(past)[0].scenario.phases]
     assert risks == [row / 10 for row in (*range(100), *range(700, 800))]
+
+
+@pytest.mark.parametrize(("p99", "breaches"), [(50, 0), (900, 29)])
+def test_a_p99_that_the_rules_cannot_explain_is_warned_of(p99, breaches):
+    found = report(recover(recording(kafka_lag=[0] * 30, rolling_p99=[p99] * 30)))
+    assert found["recording"]["sla_breach_steps"] == breaches
+    assert ["29 steps in SLA breach" in it for it in found["warnings"]] == [True] * bool(breaches)
+
+
+def test_a_risk_that_looks_like_a_probability_is_warned_of():
+    found = report(recover(recording(kafka_lag=[0, 0], risk_score=[0.1, 0.95])))
+    assert 'unit = "fraction"' in found["warnings"][0]

@@ -137,9 +137,16 @@ def test_a_silent_stream_is_reported_once_and_every_row_is_counted():
     source = ScriptedSource(first, *[readings(kafka_lag=[])] * 300)
     watch = Watch(make_advise(), FakeClock(tick=1), alarm := ListAlarm())
     watch.run(source, source)
-    assert [warning.split()[0] for warning in alarm] == ["skipping", "no"]
+    assert [warning.split()[0] for warning in alarm] == ["abstaining:", "skipping", "no"]
     summary = watch.summary()
     assert (summary["advised"], summary["abstained"], summary["skipped"]) == (1, 1, {"junk": 3})
+
+
+@pytest.mark.parametrize(("risk", "warnings"), [(0.9, 1), (9, 0), (None, 0)])
+def test_a_risk_that_looks_like_a_probability_is_doubted_once(risk, warnings):
+    source = ScriptedSource(*[readings(kafka_lag=[1] * 6, risk_score=[risk] * 6)] * 4)
+    Watch(make_advise(), FakeClock(), alarm := ListAlarm()).run(source, source)
+    assert ['unit = "fraction"' in each for each in alarm] == [True] * warnings
 
 
 def test_a_recording_is_in_time_order_with_an_id_for_each_repeat():

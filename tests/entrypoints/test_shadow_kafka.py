@@ -135,6 +135,18 @@ def test_advice_goes_to_a_topic_under_its_key_and_latest_skips_the_past(topic):
         assert line["id"] in topic.sent - past
 
 
+def test_latest_holds_its_place_while_the_sidecar_is_down(topic):
+    topic.send(50)
+    past = set(topic.sent)
+    with topic.sidecar("--from-latest") as first:
+        eventually(lambda: topic.committed() == past)
+        assert first.stop() == 0
+    topic.send(20)
+    with topic.sidecar("--from-latest") as second:
+        eventually(lambda: len(second.advice()) >= 20)
+        assert ids(second) == topic.sent - past
+
+
 @pytest.mark.parametrize("setting", ["enable.auto.offset.store=true", "no.such.setting=1"])
 def test_settings_reach_the_client_but_cannot_risk_a_message(topic, setting):
     (topic.directory / "kafka.properties").write_text(setting)

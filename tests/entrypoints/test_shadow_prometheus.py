@@ -89,6 +89,15 @@ def test_a_bad_query_is_named(aepo_cli, prometheus, query, cause):
     assert re.match(f"aepo: signals.kafka_lag: .*{cause}", err)
 
 
+def test_logged_actions_need_a_query_too(aepo_cli, prometheus):
+    def backtest(source):
+        flags = write_mapping("sum(lag)", f"[actions.infra_routing]\n{source}")
+        return aepo_cli("backtest", prometheus, *flags, *past(10), "--json")
+
+    assert backtest("query = 'vector(1)'").json["results"][0]["policy"] == "logged actions"
+    assert "[actions.infra_routing]" in backtest("from = 'mode'").err
+
+
 def test_a_wrong_address_fails_without_its_password(aepo_cli, prometheus):
     url = prometheus.replace("//", "//me:hunter2@") + "/nowhere"
     code, _, err = aepo_cli("shadow", url, *write_mapping("lag"))
