@@ -198,7 +198,11 @@ def _row(_typing: Any, table: Any, _index: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         rows = builder.extract_value(arguments[0], 0)
         offset = builder.mul(arguments[1], _INT64(_width(table.row)))
-        return _read(context, builder, table.row, builder.gep(rows, [offset], inbounds=True), 1)
+        row = _read(context, builder, table.row, builder.gep(rows, [offset], inbounds=True), 1)
+        # Else LLVM moves each load into the branch that uses it. Only AVX-512 can vectorise that.
+        barrier = ir.FunctionType(ir.VoidType(), [])
+        builder.call(builder.module.declare_intrinsic("llvm.sideeffect", fnty=barrier), [])
+        return row
 
     return table.row(table, types.int64), generate
 

@@ -10,7 +10,7 @@ from aepo.domain.rail.diurnal import hand_at, turn
 from aepo.domain.rail.entropy import next_entropy, spike_ms
 from aepo.domain.rail.kafka_queue import checking_work, next_lag, next_reliefs
 from aepo.domain.rail.latency import next_latency, next_p99
-from aepo.domain.rail.phases import draw_load, draw_risk, enter_phase, next_schedule
+from aepo.domain.rail.phases import draw_load, draw_risk, drawn_phase, enter_phase, next_schedule
 from aepo.domain.rail.reward import Verdict, judge
 from aepo.domain.rail.scenario import Rules, Scenario
 from aepo.domain.rail.settlement import next_backlog, sync_delay_ms
@@ -25,9 +25,10 @@ def roll_for_next_step(rail: Rail) -> int:
 
 
 def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
-    start = scenario.start
-    first_phase = int(opening.phase * scenario.opening_phases)
-    schedule = enter_phase(first_phase, 0, scenario.phases, scenario.shuffled, luck)
+    start, phases = scenario.start, scenario.phases
+    in_order = drawn_phase(scenario.opening_phases, opening.phase)
+    first = drawn_phase(len(phases), luck.next_phase) if scenario.shuffled else in_order
+    schedule = enter_phase(first, phases[first].steps, 0, luck)
     gateway = Gateway(
         lag=between(start.lag, opening.lag),
         reliefs=0,
@@ -46,7 +47,7 @@ def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
         pool=between(start.pool, opening.pool),
         bank=DEGRADED if opening.bank < start.degraded_bank_share else HEALTHY,
         card=luck.card < scenario.card_share,
-        risk=draw_risk(scenario.phases[schedule.phase], luck),
+        risk=draw_risk(phases[first], luck),
     )
     return Rail(0, gateway, world)
 

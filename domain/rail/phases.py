@@ -49,11 +49,11 @@ def draw_risk(phase: Phase, luck: Luck) -> float:
     )
 
 
-def enter_phase(
-    in_order: int, after_step: int, phases: Sequence[Phase], shuffled: bool, luck: Luck
-) -> Schedule:
-    index = int(luck.next_phase * len(phases)) if shuffled else in_order
-    steps = phases[index].steps
+def drawn_phase(among: int, draw: float) -> int:
+    return int(draw * among)
+
+
+def enter_phase(index: int, steps: Range, after_step: int, luck: Luck) -> Schedule:
     # Each whole length from low to high is equally likely.
     length = int(steps.low + (steps.high + 1.0 - steps.low) * luck.phase_length)
     return Schedule(index, after_step + length)
@@ -63,6 +63,10 @@ def next_schedule(
     schedule: Schedule, step: int, phases: Sequence[Phase], shuffled: bool, luck: Luck
 ) -> Schedule:
     """The last phase of an ordered scenario never ends."""
-    if step < schedule.last_step or (schedule.phase + 1 == len(phases) and not shuffled):
+    phase, last_step = schedule
+    following = phase + 1 if phase + 1 < len(phases) else phase
+    index = drawn_phase(len(phases), luck.next_phase) if shuffled else following
+    steps = phases[index].steps  # Even if unused: a lookup inside a branch is not vectorised.
+    if step < last_step or (following == phase and not shuffled):
         return schedule
-    return enter_phase(schedule.phase + 1, step, phases, shuffled, luck)
+    return enter_phase(index, steps, step, luck)
