@@ -3,7 +3,6 @@
 import csv
 import gc
 import json
-import os
 import subprocess
 import sys
 import time
@@ -31,6 +30,13 @@ from aepo.entrypoints.shadow.container import ShadowContainer
 # The mock broker keeps only about 5 MB a partition, so the messages are compressed.
 MESSAGES, RAILS, ROUNDS = 200_000, 16, 5
 FILE_ROWS = (100_000, 1_000_000)
+# A child's peak memory starts at its parent's size, so a small process has to be the parent.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 class DoneError(Exception):
@@ -116,12 +122,9 @@ def kafka() -> None:
 
 def cost(*command: object) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    quiet = subprocess.DEVNULL
-    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=quiet, stderr=quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    launch = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, command)]
+    seconds, kilobytes = map(float, subprocess.check_output(launch).split())
+    return seconds, kilobytes / 1024
 
 
 def files() -> None:

@@ -17,6 +17,7 @@ from aepo.domain.rail.engine import (
     roll_for_next_step,
     take_step,
 )
+from aepo.domain.rail.prices import charges_nothing
 from aepo.domain.rail.reward import Verdict
 from aepo.domain.rail.scenario import Scenario
 from aepo.domain.rail.signals import FULL_SCALE, Signals, as_observed
@@ -90,10 +91,8 @@ def _roll_block(cells: Any, block: int, lanes: int, scratch: Any) -> None:
         _roll_into(scratch, lane, key, roll_for_next_step(rail))
 
 
-@_separate
-def _step_block(cells: Any, block: int, lanes: int, scratch: Any, numbers: Any) -> None:
-    promise_no_overlap()
-    scenario = _read_scenario(numbers, 0)
+@inlined
+def _step_lanes(cells: Any, block: int, lanes: int, scratch: Any, scenario: Scenario) -> None:
     for lane in range(lanes):
         before, key = _read_copy(cells, block * BLOCK + lane)
         luck = _read_luck(scratch, LUCK_AT + lane)
@@ -102,6 +101,17 @@ def _step_block(cells: Any, block: int, lanes: int, scratch: Any, numbers: Any) 
         _write_copy(cells, block * BLOCK + lane, Copy(rail, key))
         report = Report(seen, verdict, before.world.risk, rail.step >= scenario.steps)
         _write_report(scratch, REPORT_AT + lane, report)
+
+
+@_separate
+def _step_block(cells: Any, block: int, lanes: int, scratch: Any, numbers: Any) -> None:
+    promise_no_overlap()
+    scenario = _read_scenario(numbers, 0)
+    # A vectorised loop computes both sides of a branch. This gives LLVM a copy without the exp().
+    if charges_nothing(scenario.rules.prices):
+        _step_lanes(cells, block, lanes, scratch, scenario)
+    else:
+        _step_lanes(cells, block, lanes, scratch, scenario)
 
 
 @_separate

@@ -18,6 +18,10 @@ class Prices(NamedTuple):
     verify_misses_share: float = 0.4
 
 
+def charges_nothing(prices: Prices) -> bool:
+    return prices.decline_cost == 0.0 and prices.fraud_cost == 0.0
+
+
 def fraud_chance(risk: float, prices: Prices) -> float:
     return 1.0 / (1.0 + exp((prices.even_odds_risk - risk) / prices.risk_spread))
 
@@ -37,7 +41,7 @@ def fraud_share_missed(decision: Decision, prices: Prices) -> float:
 
 def expected_losses(risk: float, decision: Decision, prices: Prices) -> tuple[float, float]:
     """From declining an honest payment, and from letting a fraudulent one through."""
-    if prices.decline_cost == 0.0 and prices.fraud_cost == 0.0:
+    if charges_nothing(prices):
         return 0.0, 0.0
     chance = fraud_chance(risk, prices)
     return (
