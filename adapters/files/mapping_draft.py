@@ -97,7 +97,7 @@ def draft_as_toml(draft: Draft) -> str:
         return ["", f"[{path}]", tomlkit.dumps(values).rstrip()]
 
     mapping, signals = draft.mapping, draft.mapping["signals"]
-    top = {key: mapping[key] for key in ("version", "time") if key in mapping}
+    top: dict[str, Any] = {key: mapping[key] for key in ("version", "time") if key in mapping}
     lines = [
         "# Guessed from the names of the columns: check every line.",
         f"# Columns: {', '.join(map(repr, draft.columns))}",
