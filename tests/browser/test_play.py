@@ -81,6 +81,15 @@ def test_each_tab_has_its_own_session_and_a_game_outlives_a_look_at_another_view
     first.sees("Step 11 of 100")
 
 
+def test_a_view_that_is_being_left_does_not_take_the_address_back(visit):
+    tab = visit("#compare")
+    tab.sees("Outcomes")
+    # In one go, so that Compare writes its link before the page hears of the new address.
+    tab.button("Copy link").evaluate("copy => { location.hash = '#play'; copy.click(); }")
+    tab.sees("Step 0 of 100")
+    assert "#play" in tab.page.url
+
+
 @pytest.mark.parametrize("desk", DESKS, ids=lambda each: each.name)
 def test_each_desk_can_be_played_as_its_heuristic_would(visit, server, desk):
     task = desk.tasks[1].name

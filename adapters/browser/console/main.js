@@ -3,7 +3,7 @@
 import { backtestView } from "./backtest.js";
 import { compareView } from "./compare.js";
 import { fill } from "./dom.js";
-import { linkTo, named, readLink } from "./link.js";
+import { followLink, linkTo, named, readLink } from "./link.js";
 import { attempt, clearNotice } from "./notice.js";
 import { playView } from "./play.js";
 import { resolveSetup, setupBar } from "./setup.js";
@@ -25,7 +25,7 @@ const bar = setupBar((settings) => {
 
 async function route() {
   const visit = ++visits;
-  const { view: asked, given } = readLink();
+  const { view: asked, given } = followLink();
   current = views.has(asked) ? asked : "play";
   const view = views.get(current);
   document.title = `${title(current)} · AEPO console`;
