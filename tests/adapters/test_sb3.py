@@ -53,7 +53,7 @@ def test_the_compiled_vec_env_matches_sb3s_own():
     ("example", "steps", "beats"),
     [
         ("sb3_ppo.py", 100_000, 0.3),
-        ("sb3_dqn.py", 10_000, 0.5),
+        ("sb3_dqn.py", 20_000, 0.5),
         ("sb3_subprocesses.py", 10_000, 0.5),
     ],
 )
