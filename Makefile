@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TREE := .venv/tree
+# Two workers with one thread each: more threads than cores would only spin.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .PHONY: run test test-slow lint tree bench
 
@@ -8,10 +10,10 @@ run: .venv/.with-run
 	$(BIN)/aepo train
 
 test: .venv/.with-test
-	$(BIN)/pytest --cov
+	$(PYTEST)
 
 test-slow: .venv/.with-test .venv/.with-slow
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow --durations 10
 
 bench: .venv/.with-test
 	$(BIN)/python benchmarks/run.py
