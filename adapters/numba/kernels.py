@@ -6,7 +6,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from aepo.adapters.numba.compiling import OPTIONS, entry_point, inlined
-from aepo.adapters.numba.records import prefetch, promise_no_overlap, reader, width, writer
+from aepo.adapters.numba.hints import prefer_wide_vectors, prefetch, promise_no_overlap
+from aepo.adapters.numba.records import reader, width, writer
 from aepo.adapters.python import splitmix
 from aepo.domain.rail.chance import Luck, OpeningLuck
 from aepo.domain.rail.decisions import OPTION_COUNTS, Decision
@@ -86,6 +87,7 @@ def _roll_into(scratch: Any, lane: int, key: int, roll: int) -> None:
 @_separate
 def _roll_block(cells: Any, block: int, lanes: int, scratch: Any) -> None:
     promise_no_overlap()
+    prefer_wide_vectors()
     for lane in range(lanes):
         rail, key = _read_copy(cells, block * BLOCK + lane)
         _roll_into(scratch, lane, key, roll_for_next_step(rail))
@@ -106,6 +108,7 @@ def _step_lanes(cells: Any, block: int, lanes: int, scratch: Any, scenario: Scen
 @_separate
 def _step_block(cells: Any, block: int, lanes: int, scratch: Any, numbers: Any) -> None:
     promise_no_overlap()
+    prefer_wide_vectors()
     scenario = _read_scenario(numbers, 0)
     # A vectorised loop computes both sides of a branch. This gives LLVM a copy without the exp().
     if charges_nothing(scenario.rules.prices):
