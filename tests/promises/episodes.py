@@ -107,7 +107,7 @@ def contents():
     for spec in gym_specs():
         env = spec.kwargs["env"]
         evaluate = ["evaluate", "--env", env, "--episodes", 2, "--policy"]
-        shipped = ["pretrained"] if attempt(*evaluate, "pretrained")[0] == 0 else []
+        shipped = ["pretrained"] if attempt(*evaluate, "pretrained", "--json")[0] == 0 else []
         found[spec.id] = {
             "env": env,
             "tasks": [each["task"] for each in reported(*evaluate, "random")["results"]],

@@ -1,4 +1,4 @@
-"""Records what the installed release promises: `python -m tests.promises.record`.
+"""Records what the installed release promises: `python -m tests.promises.record COMMIT`.
 
 Run it once for each release, from the repository's root, and commit the new folder under
 `releases`. The tests check every folder there. An earlier release's folder is never rewritten.
@@ -8,8 +8,6 @@ import json
 import sys
 from contextlib import chdir
 from tempfile import TemporaryDirectory
-
-import aepo
 
 from .commands import exploits_facts, output_facts, resumed_training, uses_of_flags
 from .episodes import record_episodes
@@ -36,9 +34,9 @@ def recordings():
 
 
 if __name__ == "__main__":
-    folder = RELEASES / aepo.__version__
+    folder = RELEASES / sys.argv[1]
     if folder.exists():
-        sys.exit(f"{aepo.__version__} is recorded already, and a promise is not rewritten")
+        sys.exit(f"{folder.name} is recorded already, and a promise is not rewritten")
     with TemporaryDirectory() as scratch, chdir(scratch):
         files = recordings()
     folder.mkdir(parents=True)
