@@ -21,7 +21,7 @@ test-release: .venv/.with-test .venv/.with-release
 bench: .venv/.with-test
 	$(BIN)/python benchmarks/run.py
 
-EXAMPLE_SITE := adapters/environments/pipeline/example/site.toml
+EXAMPLE_SITE := adapters/example/site.toml
 example-site: .venv/.with-run
 	$(BIN)/aepo fit example --out $(EXAMPLE_SITE)
 	rm -f $(EXAMPLE_SITE).*.bak

@@ -3,7 +3,12 @@
 from grimp import ImportGraph
 from importlinter import Contract, ContractCheck, fields, output
 
-_HOMES = ("aepo.domain", "aepo.application", "aepo.entrypoints.cli", "aepo.adapters.environments")
+_HOMES = (
+    "aepo.domain.environments",
+    "aepo.application",
+    "aepo.entrypoints.cli",
+    "aepo.adapters.environments",
+)
 
 
 def _environment_of(module: str, environments: set[str]) -> str | None:
@@ -17,7 +22,7 @@ class EnvironmentsApart(Contract):
     allowed_importers = fields.SetField(subfield=fields.StringField())
 
     def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
-        folders = graph.find_children("aepo.domain") | graph.find_children(_HOMES[-1])
+        folders = graph.find_children(_HOMES[0]) | graph.find_children(_HOMES[-1])
         environments = {folder.rpartition(".")[2] for folder in folders} - {"core"}
         trespasses = [
             f"{importer} -> {imported}"

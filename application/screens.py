@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 Value = TypeVar("Value")
 

@@ -12,16 +12,16 @@ from pathlib import Path
 import numpy as np
 from pipeline_accuracy import SIMULATOR, read, thinned
 
-from aepo.adapters.environments.pipeline.runbook_file import read_runbook
-from aepo.adapters.environments.pipeline.site_file import read_sites
-from aepo.adapters.environments.pipeline.staging import policy_in_charge
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.live.goal import Goal
+from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
+from aepo.adapters.storage.site_file import read_sites
+from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
-from aepo.domain.pipeline.game.money import LOST_CUSTOMER
-from aepo.domain.pipeline.game.scenario import BusinessRanges
+from aepo.application.recordings.history import History
+from aepo.domain.environments.switch.money import LOST_CUSTOMER
+from aepo.domain.environments.switch.scenario import BusinessRanges
 from aepo.domain.pipeline.site import throughput
 from aepo.entrypoints.cli.pipeline.policies import policy_named
 

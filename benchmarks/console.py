@@ -19,8 +19,8 @@ import numpy as np
 from playwright.sync_api import Page, sync_playwright
 from tuning import a_day
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.site_file import read_sites
+from aepo.adapters import example
+from aepo.adapters.storage.site_file import read_sites
 
 EDITS, FRAMES = 5, 60
 AEPO = [sys.executable, "-m", "aepo"]

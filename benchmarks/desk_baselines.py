@@ -11,8 +11,8 @@ from itertools import product
 import numpy as np
 from desk_oracles import ORACLES, oracle_score
 
-from aepo.application.episodes.environment import SameRule
-from aepo.application.policies.baselines import RulePolicy
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.policies.baselines import RulePolicy
 from aepo.entrypoints.registry import ENVIRONMENTS
 from aepo.entrypoints.wiring import CoreContainer
 

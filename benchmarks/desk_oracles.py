@@ -3,10 +3,10 @@
 None of them can be beaten on any seed, for the reason that each gives.
 """
 
-from aepo.domain.forensics.inquiry import Probe, Verb
-from aepo.domain.ledger.repair import Operation, Repair
-from aepo.domain.root_cause.blackout import REMEDIES
-from aepo.domain.triage.reward import Response, Triage
+from aepo.domain.environments.forensics.inquiry import Probe, Verb
+from aepo.domain.environments.ledger.repair import Operation, Repair
+from aepo.domain.environments.root_cause.blackout import REMEDIES
+from aepo.domain.environments.triage.reward import Response, Triage
 
 
 def in_the_storm(storm):

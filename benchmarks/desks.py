@@ -17,7 +17,7 @@ from aepo.adapters.environments.forensics.registration import FORENSICS
 from aepo.adapters.environments.ledger.registration import LEDGER
 from aepo.adapters.environments.root_cause.registration import ROOT_CAUSE
 from aepo.adapters.environments.triage.registration import TRIAGE
-from aepo.domain.forensics.analysis import Pattern, analyse
+from aepo.domain.environments.forensics.analysis import Pattern, analyse
 from aepo.entrypoints.wiring import CoreContainer
 
 STEPS = 500

@@ -18,7 +18,7 @@ from stable_baselines3.common.vec_env import VecMonitor
 from threadpoolctl import threadpool_limits
 
 import aepo
-from aepo.application.training.sweep import TrainingRun
+from aepo.application.research.training.sweep import TrainingRun
 from aepo.entrypoints.cli.training_run import carry_out
 
 TARGET = 0.70

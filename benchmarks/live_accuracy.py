@@ -12,15 +12,15 @@ from pathlib import Path
 import numpy as np
 from pipeline_accuracy import FLINK_FITTED, SIMULATOR, read, thinned
 
-from aepo.adapters.environments.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.environments.pipeline.watching import watch_for
-from aepo.application.pipeline.fit import Given, fit
+from aepo.adapters.simulation.pipeline.compiled_model import watch_for
+from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.application.pipeline.advise.group_advisor import Goal
+from aepo.application.pipeline.advise.outlook import Condition, Outlook
+from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.live.outlook import Condition, Outlook
-from aepo.application.pipeline.live.snapshot import Snapshot
-from aepo.application.pipeline.live.watch import Goal
 from aepo.application.pipeline.timeline import Timeline
+from aepo.application.recordings.history import History
+from aepo.application.recordings.stream.snapshot import Snapshot
 
 LIMIT_S, HORIZON_S = 20.0, 60.0
 LINE_SECONDS = (10, 20, 30, 60)
@@ -76,7 +76,7 @@ def score(histories: list[History], site: FittedSite | None, partitions: int) ->
 
 
 def report(
-    name: str, fitted: list[Path], paths: list[Path], given: Given, steps: list[int]
+    name: str, fitted: list[Path], paths: list[Path], given: FitOverrides, steps: list[int]
 ) -> None:
     site = fit([read(path) for path in fitted], given, SIMULATOR, solve_least_squares)
     histories = [read(path) for path in paths if path not in fitted]
@@ -94,9 +94,9 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     for folder, name, partitions, delay in arguments.runs:
         paths = sorted(Path(folder).glob(f"{name}-*.csv"))
-        given = Given(partitions=int(partitions), start_delay=float(delay))
+        given = FitOverrides(partitions=int(partitions), start_delay=float(delay))
         report(name, [path for path in paths if "-history-" in path.name], paths, given, [1, 8, 30])
     if arguments.flink:
         paths = sorted(arguments.flink.glob("*.csv"))
         fitted = [path for path in paths if path.stem.endswith(FLINK_FITTED)]
-        report("Flink", fitted, paths, Given(partitions=24), [1, 4])
+        report("Flink", fitted, paths, FitOverrides(partitions=24), [1, 4])

@@ -10,8 +10,8 @@ import sys
 
 import numpy as np
 
-from aepo.application.evaluation.evaluate import DEFAULT_FIRST_SEED
-from aepo.application.evaluation.suite import SUITE_EPISODES
+from aepo.application.research.evaluation.evaluate import DEFAULT_FIRST_SEED
+from aepo.application.research.evaluation.suite import SUITE_EPISODES
 from aepo.entrypoints.registry import CATALOG
 from aepo.entrypoints.wiring import CoreContainer
 

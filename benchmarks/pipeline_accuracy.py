@@ -17,17 +17,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.stats import spearmanr
 
-from aepo.adapters.environments.pipeline.recordings.mapping import read_mapping
-from aepo.adapters.environments.pipeline.recordings.sources import mapped_histories
-from aepo.adapters.environments.pipeline.recordings.tables import read_table
-from aepo.adapters.environments.pipeline.runbook_file import read_runbook
-from aepo.adapters.environments.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
-from aepo.application.pipeline.backtest import Row, backtest
-from aepo.application.pipeline.fit import Given, fit
+from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.adapters.sources.histories import mapped_histories
+from aepo.adapters.sources.mappings.mapping import read_mapping
+from aepo.adapters.sources.tables.series_reader import read_table
+from aepo.application.pipeline.backtest.rows import Row, backtest
+from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.pipeline.history import History
 from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.recordings.history import History
 
 SIMULATOR = PipelineSimulator()
 LAGS = ("peak_lag", "mean_lag")
@@ -78,7 +78,7 @@ def traffics(folder: Path, name: str) -> Iterator[tuple[Path, dict[Path, Path]]]
                 yield fixed, others
 
 
-def runs(folder: Path, name: str, given: Given, start: int | None) -> None:
+def runs(folder: Path, name: str, given: FitOverrides, start: int | None) -> None:
     history = read(next(folder.glob(f"{name}-history-*.csv")))
     site = fit([history], given, SIMULATOR, solve_least_squares)
     larger = fit([thousandfold(history)], given, SIMULATOR, solve_least_squares)
@@ -133,7 +133,7 @@ def flink(folder: Path) -> None:
     paths = sorted(folder.glob("*.csv"))
     fitted = [read(path) for path in paths if path.stem.endswith(FLINK_FITTED)]
     others = [read(path) for path in paths if not path.stem.endswith(FLINK_FITTED)]
-    site = fit(fitted, Given(partitions=24), SIMULATOR, solve_least_squares)
+    site = fit(fitted, FitOverrides(partitions=24), SIMULATOR, solve_least_squares)
     real = np.array([[outcome(history)[measure] for measure in LAGS] for history in others])
     print("\n## Flink\n\n| Method | Peak lag's median error | Mean lag's | Spearman | Inside")
     print("|---" * 5)
@@ -164,7 +164,7 @@ if __name__ == "__main__":
     parser.add_argument("--flink", type=Path)
     arguments = parser.parse_args()
     for folder, name, partitions, delay in arguments.runs:
-        given = Given(partitions=int(partitions), start_delay=float(delay))
+        given = FitOverrides(partitions=int(partitions), start_delay=float(delay))
         runs(Path(folder), name, given, arguments.start_consumers)
     if arguments.flink:
         flink(arguments.flink)

@@ -15,14 +15,14 @@ import numpy as np
 from pipeline_matches import JOINT, SEATS, Match, train
 from threadpoolctl import threadpool_limits
 
-from aepo.adapters.environments.pipeline.game.compiled_runbook import runbook_actions
-from aepo.adapters.environments.pipeline.registration import PIPELINE
+from aepo.adapters.environments.switch.compiled_runbook import runbook_actions
+from aepo.adapters.environments.switch.registration import PIPELINE
 from aepo.adapters.simulation.randomness import CounterRandomSource
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.evaluation.statistics import estimate
-from aepo.application.policies.base import ArrayPolicy, Choices
-from aepo.domain.pipeline.game import engine, incidents
-from aepo.domain.pipeline.game.agents import (
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.evaluation.statistics import estimate
+from aepo.application.research.policies.base import ArrayPolicy, Choices
+from aepo.domain.environments.switch import engine, incidents
+from aepo.domain.environments.switch.agents import (
     ATTACKER,
     RISK,
     SIZES,
@@ -32,8 +32,8 @@ from aepo.domain.pipeline.game.agents import (
     Incentives,
     Size,
 )
-from aepo.domain.pipeline.game.decisions import STEP_SECONDS
-from aepo.domain.pipeline.game.money import Money
+from aepo.domain.environments.switch.decisions import STEP_SECONDS
+from aepo.domain.environments.switch.money import Money
 from aepo.entrypoints.wiring import CoreContainer
 
 TASK = PIPELINE.task("mixed")

@@ -12,22 +12,22 @@ from types import SimpleNamespace
 import numpy as np
 from gymnasium.vector.utils import batch_space
 
-from aepo.adapters.environments.pipeline.game.agent_codecs import CODECS
-from aepo.adapters.environments.pipeline.game.compiled_runbook import runbook_actions
-from aepo.adapters.environments.pipeline.game.copies import opened
-from aepo.adapters.environments.pipeline.game.recall import PipelineRecall
-from aepo.adapters.environments.pipeline.registration import PIPELINE
+from aepo.adapters.environments.switch.agent_codecs import CODECS
+from aepo.adapters.environments.switch.compiled_runbook import runbook_actions
+from aepo.adapters.environments.switch.copies import opened
+from aepo.adapters.environments.switch.recall import PipelineRecall
+from aepo.adapters.environments.switch.registration import PIPELINE
 from aepo.adapters.learning.torch.ppo import PpoLearner
 from aepo.adapters.rl.seeding import episode_seeds
 from aepo.adapters.rl.single_env import spaces_for
 from aepo.adapters.simulation.clock import MonotonicClock
-from aepo.application.policies.base import batch_actor
-from aepo.application.policies.network import restore_network
-from aepo.domain.pipeline.game import agents
-from aepo.domain.pipeline.game.agents import ATTACKER, RISK, SRE, Attack
-from aepo.domain.pipeline.game.dashboard import Observation
-from aepo.domain.pipeline.game.decisions import Decisions
-from aepo.domain.pipeline.game.money import Money
+from aepo.application.research.policies.base import batch_actor
+from aepo.application.research.policies.network import restore_network
+from aepo.domain.environments.switch import agents
+from aepo.domain.environments.switch.agents import ATTACKER, RISK, SRE, Attack
+from aepo.domain.environments.switch.dashboard import Observation
+from aepo.domain.environments.switch.decisions import Decisions
+from aepo.domain.environments.switch.money import Money
 
 JOINT = "joint"
 SEATS = {**CODECS, JOINT: PIPELINE.codec}

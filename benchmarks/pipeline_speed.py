@@ -10,20 +10,20 @@ import numpy as np
 from stepping import CARTPOLE, vector_stepper
 from timing import compare
 
-import aepo.adapters.environments.pipeline
-from aepo.adapters.environments.pipeline.runbook_file import read_runbook
-from aepo.adapters.environments.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
-from aepo.application.pipeline.backtest import backtest
-from aepo.application.pipeline.fit import Given, fit
-from aepo.application.pipeline.history import History
+import aepo.adapters.simulation.pipeline
+from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.application.pipeline.backtest.rows import backtest
+from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.simulation import Load
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
 
 DAY, WEEK, SPACING = 86_400, 604_800, 15
 SIMULATOR = PipelineSimulator()
 SITE = Site((1 / 12,) * 12, 1.0, 0.04, 0.008, 0.001, 0.00002, 10.0, 4.0, 0.2, 2.0)
-KEDA = read_runbook(Path(aepo.adapters.environments.pipeline.__path__[0], "example", "keda.yaml"))
+KEDA = read_runbook(Path(aepo.adapters.simulation.pipeline.__path__[0], "example", "keda.yaml"))
 
 
 def load(seconds: int) -> Load:
@@ -68,7 +68,9 @@ def pipeline() -> None:
     costs = []
     for seconds in (1800, WEEK // 10, WEEK):
         recording = history(seconds)
-        site, fitting = timed(partial(fit, [recording], Given(), SIMULATOR, solve_least_squares))
+        site, fitting = timed(
+            partial(fit, [recording], FitOverrides(), SIMULATOR, solve_least_squares)
+        )
         _, testing = timed(partial(backtest, recording, site, [KEDA], SIMULATOR))
         if seconds > 1800:  # The first warms the cache.
             costs.append(np.array([fitting, testing]))

@@ -19,11 +19,11 @@ from threadpoolctl import threadpool_limits
 
 from aepo.adapters.environments.rail.telemetry.support import EXAMPLE
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.telemetry.advice_file import appending_to
-from aepo.adapters.telemetry.kafka.client import Address
-from aepo.adapters.telemetry.mapping import TelemetryMapping
-from aepo.application.telemetry.times import iso_times
-from aepo.domain.rail.signals import Signals
+from aepo.adapters.sources.kafka.client import Address
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.storage.advice_file import appending_to
+from aepo.application.recordings.times import iso_times
+from aepo.domain.environments.rail.signals import Signals
 from aepo.entrypoints.cli.following import OBJECTS_BETWEEN_COLLECTIONS
 from aepo.entrypoints.shadow.container import ShadowContainer
 

@@ -5,13 +5,13 @@ import time
 
 import numpy as np
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.runbook_file import RunbookFile
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
-from aepo.adapters.environments.pipeline.site_file import read_sites
-from aepo.application.pipeline.backtest import backtest
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.tuning.tune import tune
+from aepo.adapters import example
+from aepo.adapters.manifests.runbook_file import RunbookFile
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.adapters.storage.site_file import read_sites
+from aepo.application.pipeline.backtest.rows import backtest
+from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site, sustainable_rate
 
 

@@ -4,12 +4,12 @@ import gymnasium
 
 from aepo.adapters.environments.forensics.registration import FORENSICS
 from aepo.adapters.environments.ledger.registration import LEDGER
-from aepo.adapters.environments.pipeline.registration import PIPELINE
 from aepo.adapters.environments.rail.registration import PRICED_RAIL, RAIL
 from aepo.adapters.environments.root_cause.registration import ROOT_CAUSE
+from aepo.adapters.environments.switch.registration import PIPELINE
 from aepo.adapters.environments.triage.registration import TRIAGE
-from aepo.application.episodes.environment import Catalog
-from aepo.application.registration import Registration
+from aepo.application.research.episodes.environment import Catalog
+from aepo.application.research.registration import Registration
 from aepo.entrypoints.gym_ids import offer_to_gymnasium
 
 # The first is the default for `--env`, and is served at the server's root.

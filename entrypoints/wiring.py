@@ -12,14 +12,18 @@ from aepo.adapters.learning.policy_names import PolicyNames
 from aepo.adapters.simulation.clock import MonotonicClock
 from aepo.adapters.simulation.randomness import CounterRandomSource
 from aepo.application.backtest.run import RunBacktest
-from aepo.application.episodes.environment import Catalog, Environment
-from aepo.application.episodes.episode import AuditTrail
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.session import Session
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.evaluation.grade import Grade
-from aepo.application.evaluation.runners import EpisodeRunner, FastestRunner, InterpretedRunner
-from aepo.application.registration import Registration
+from aepo.application.research.episodes.environment import Catalog, Environment
+from aepo.application.research.episodes.episode import AuditTrail
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.evaluation.grade import Grade
+from aepo.application.research.evaluation.runners import (
+    EpisodeRunner,
+    FastestRunner,
+    InterpretedRunner,
+)
+from aepo.application.research.registration import Registration
 from aepo.entrypoints.registry import CATALOG, TELEMETRY_ENV
 
 

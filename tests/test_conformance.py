@@ -9,10 +9,10 @@ import pytest
 from conformance import Conformance, any_numbers, episodes_of, make, transcript
 from games import BRIEF_PIPELINE
 
-from aepo.domain.core.sealed import SealedTask
-from aepo.domain.root_cause.blackout import Blackout
-from aepo.domain.root_cause.system import COMPONENTS, Status
-from aepo.domain.triage.storm import Storm
+from aepo.domain.environments.core.sealed import SealedTask
+from aepo.domain.environments.root_cause.blackout import Blackout
+from aepo.domain.environments.root_cause.system import COMPONENTS, Status
+from aepo.domain.environments.triage.storm import Storm
 from aepo.entrypoints import registry
 from aepo.entrypoints.gym_ids import GYM_IDS
 from aepo.entrypoints.registry import ENVIRONMENTS, PIPELINE

@@ -16,16 +16,16 @@ SETTINGS = ROOT / "pyproject.toml"
 APART = "Neither shared code nor another environment imports an environment"
 PLANTED = [
     ("Imports point inward", "application/arrays.py", "import aepo.adapters.storage.atomic"),
-    ("The domain has no array library", "domain/core/errors.py", "import random"),
+    ("The domain has no array library", "domain/errors.py", "import random"),
     ("The domain and the use cases know no", "application/arrays.py", "import pydantic"),
-    (APART, "domain/ledger/books.py", "import aepo.domain.triage.alerts"),
+    (APART, "domain/environments/ledger/books.py", "import aepo.domain.environments.triage.alerts"),
     (APART, "adapters/environments/ledger/codec.py", "import aepo.application.rail.veto"),
-    (APART, "adapters/storage/atomic.py", "import aepo.domain.rail.signals"),
+    (APART, "adapters/storage/atomic.py", "import aepo.domain.environments.rail.signals"),
     (APART, "entrypoints/cli/output.py", "import aepo.adapters.environments.rail.codec"),
     (
         "There are no cycles",
-        "application/episodes/ports.py",
-        "if TYPE_CHECKING:\n    import aepo.application.episodes.episode",
+        "application/research/episodes/ports.py",
+        "if TYPE_CHECKING:\n    import aepo.application.research.episodes.episode",
     ),
     ("numba stays", "adapters/storage/atomic.py", "import numba"),
     ("torch stays", "adapters/storage/atomic.py", "import torch"),

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import openai
 
-from aepo.application.policies.language import (
+from aepo.application.research.policies.language import (
     BAD_RESPONSE,
     RATE_LIMITED,
     UNREACHABLE,
@@ -14,7 +14,7 @@ from aepo.application.policies.language import (
     Reply,
     Turn,
 )
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 
 _HOPELESS = {
     401: "did not accept the key: check HF_TOKEN or OPENAI_API_KEY",

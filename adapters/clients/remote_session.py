@@ -7,9 +7,9 @@ from typing import Any
 
 import httpx2
 
-from aepo.application.evaluation.infer import RemoteStep
-from aepo.domain.core.errors import AepoError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.evaluation.infer import RemoteStep
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import AepoError
 
 _TIMEOUT_SECONDS = 60.0
 _NOT_OURS = "SPACE_URL does not answer as an aepo server with this environment"

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from aepo.application.arrays import Bools, Features, by_decision
-from aepo.application.episodes.ports import Codec
-from aepo.application.policies.batched import Agent, BatchedPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.policies.batched import Agent, BatchedPolicy
+from aepo.domain.errors import InvalidInputError
 
 _EXTRAS = ("masks", "starts", "state")
 

@@ -9,7 +9,7 @@ from multiprocessing.process import BaseProcess
 from threading import Thread
 from typing import Any
 
-from aepo.application.training.sweep import Files, TrainingRun
+from aepo.application.research.training.sweep import Files, TrainingRun
 
 Train = Callable[[TrainingRun], Files | str]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from aepo.adapters.learning.policy_names import PRETRAINED, PolicyNames
 from aepo.adapters.storage.policy_file import policy_bytes
-from aepo.application.policies.base import Policy
-from aepo.application.policies.chosen import ChosenPolicy
-from aepo.application.policies.language import LLM
-from aepo.application.registration import Registration
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.chosen import ChosenPolicy
+from aepo.application.research.policies.language import LLM
+from aepo.application.research.registration import Registration
 
 
 def choose_policy(

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from aepo.adapters.learning.user_policy import load_user_policy
 from aepo.adapters.storage.policy_file import read_policy
-from aepo.application.episodes.environment import Catalog, Environment
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.policies.base import Policy
-from aepo.application.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
-from aepo.application.policies.saved import SavedPolicy, unknown_agent
-from aepo.application.registration import Registration
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Catalog, Environment
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
+from aepo.application.research.policies.saved import SavedPolicy, unknown_agent
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 PRETRAINED = "pretrained"
 

@@ -5,12 +5,12 @@ from functools import partial
 
 from aepo.adapters.rl.batch_envs import batch_env_for_learners
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.environment import Environment
-from aepo.application.policies.network import restore_network
-from aepo.application.policies.recall import NoRecall, Recall
-from aepo.application.training.method import LearningMethod, TrainingTools
-from aepo.application.training.ports import Learner
-from aepo.application.training.ppo_settings import PpoSettings
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.policies.network import restore_network
+from aepo.application.research.policies.recall import NoRecall, Recall
+from aepo.application.research.training.method import LearningMethod, TrainingTools
+from aepo.application.research.training.ports import Learner
+from aepo.application.research.training.ppo_settings import PpoSettings
 
 FOR_COMPILED_RULES = PpoSettings()
 FOR_INTERPRETED_RULES = PpoSettings(rounds=200, batch=6400, minibatch=1600, epochs=4)

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from aepo.adapters.learning.local_workers import Train
-from aepo.application.training.sweep import Files, TrainingRun
-from aepo.domain.core.errors import AepoError
+from aepo.application.research.training.sweep import Files, TrainingRun
+from aepo.domain.errors import AepoError
 
 
 class RayWorkers:

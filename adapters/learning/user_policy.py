@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.learning.foreign_policy import foreign_policy, is_model
-from aepo.application.episodes.ports import Codec
-from aepo.application.policies.base import Policy
-from aepo.application.policies.baselines import RulePolicy
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.baselines import RulePolicy
+from aepo.domain.errors import AepoError, InvalidInputError
 
 
 def load_user_policy(reference: str, codec: Codec) -> Policy:

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from aepo.application.training.ports import CurvePoint, Milestone, ProgressListener
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.training.ports import CurvePoint, Milestone, ProgressListener
+from aepo.domain.errors import InvalidInputError
 
 _FLUSH_SECONDS = 5
 

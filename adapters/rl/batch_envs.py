@@ -6,10 +6,10 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from aepo.adapters.rl.interpreted_batch_env import InterpretedBatchEnv
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.session import Session
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.session import Session
+from aepo.domain.environments.core.task import AnyTask
 
 
 def batch_env_for_learners(

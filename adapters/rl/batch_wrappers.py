@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from aepo.application.arrays import Bools, Features, Floats, Ints
-from aepo.application.episodes.simulator import AutoresetBatch, AutoresetStep
+from aepo.application.research.episodes.simulator import AutoresetBatch, AutoresetStep
 
 
 class TimeLimitedBatch:

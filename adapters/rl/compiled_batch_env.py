@@ -21,12 +21,12 @@ from aepo.adapters.rl.seeding import UNSEEDED, episode_seeds
 from aepo.adapters.rl.single_env import spaces_for
 from aepo.adapters.schemas.tables import refuse
 from aepo.application.arrays import Bools, Features, Floats, Ints
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.session import Preferences
-from aepo.application.episodes.simulator import AutoresetBatch
-from aepo.domain.core.errors import EpisodeNotRunningError, InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.session import Preferences
+from aepo.application.research.episodes.simulator import AutoresetBatch
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import EpisodeNotRunningError, InvalidInputError
 
 MAX_THREADS = 256
 MAX_EPISODE_STEPS = 2**62

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from gymnasium.vector import SyncVectorEnv
 
 from aepo.adapters.rl.single_env import SessionEnv
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.session import Preferences, Session
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.session import Preferences, Session
+from aepo.domain.environments.core.task import AnyTask
 
 
 class InterpretedBatchEnv(SyncVectorEnv):

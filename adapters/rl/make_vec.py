@@ -8,7 +8,7 @@ from gymnasium.envs.registration import EnvSpec, VectorizeMode
 from gymnasium.vector import VectorEnv
 
 from aepo.adapters.rl.keywords import MAX_COPIES, checked_autoreset_mode, checked_count
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 # A compiled environment's arrays are always fresh and its copies' spaces all alike.
 _MET_ALREADY = ("copy", "observation_mode")

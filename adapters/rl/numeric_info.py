@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.episode import Episode
-from aepo.domain.core.task import AnyTask, Dice
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.episode import Episode
+from aepo.domain.environments.core.task import AnyTask, Dice
 
 # Nested as the `info` is. Each number has its dotted name in its place.
 Names = dict[str, Any]

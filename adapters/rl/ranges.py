@@ -9,10 +9,15 @@ import numpy as np
 
 from aepo.adapters.simulation.drawn_numbers import drawn_numbers
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ranges import NumberRange, checked_ends, checked_ranges, with_numbers
-from aepo.application.registration import Registration
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ranges import (
+    NumberRange,
+    checked_ends,
+    checked_ranges,
+    with_numbers,
+)
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.core.task import AnyTask
 
 
 def _written_out(environment: Environment, task: AnyTask) -> Mapping[str, Any]:

@@ -10,7 +10,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from aepo.adapters.rl.compiled_batch_env import CompiledBatchEnv
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 
 def as_sb3_vec_env(vector: VectorEnv[Any, Any, Any]) -> VecEnv:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from aepo.application.arrays import Ints
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED, SEED_LIMIT, checked_seed
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED, SEED_LIMIT, checked_seed
+from aepo.domain.errors import InvalidInputError
 
 UNSEEDED = -1
 

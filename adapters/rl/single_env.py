@@ -14,12 +14,12 @@ from aepo.adapters.rl.ranges import Ranges
 from aepo.adapters.rl.seeding import episode_seed
 from aepo.adapters.rl.solo_session import SoloSession
 from aepo.application.arrays import Bools, Features
-from aepo.application.episodes.episode import Episode
-from aepo.application.episodes.ports import Codec
-from aepo.application.episodes.session import Preferences, Session
-from aepo.application.episodes.solo import Solo
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.episode import Episode
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.session import Preferences, Session
+from aepo.application.research.episodes.solo import Solo
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 _INT8 = np.dtype(np.int8)
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from aepo.application.episodes.episode import Episode
-from aepo.application.episodes.session import Session
-from aepo.application.episodes.solo import Solo
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.episode import Episode
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.solo import Solo
+from aepo.domain.environments.core.task import AnyTask
 
 
 class SoloSession:

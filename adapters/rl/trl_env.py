@@ -3,7 +3,7 @@
 from typing import Any
 
 from aepo.adapters.schemas.briefing import briefing_of, compact
-from aepo.application.episodes.session import Session
+from aepo.application.research.episodes.session import Session
 
 
 class ToolSession:

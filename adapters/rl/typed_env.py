@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from aepo.application.episodes.session import Preferences, Session
+from aepo.application.research.episodes.session import Preferences, Session
 
 Observation = TypeVar("Observation", bound=BaseModel)
 Action = TypeVar("Action", bound=BaseModel)

@@ -5,11 +5,11 @@ from typing import Any
 from pydantic import Field, create_model
 
 from aepo.adapters.schemas.codec import Message
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
-from aepo.application.policies.built_in import BuiltInPolicies
-from aepo.application.policies.second_opinion import second_opinion
-from aepo.application.registration import PanelReader
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.policies.built_in import BuiltInPolicies
+from aepo.application.research.policies.second_opinion import second_opinion
+from aepo.application.research.registration import PanelReader
 
 
 def panel_operation(panel: PanelReader, summary: str) -> Operation:

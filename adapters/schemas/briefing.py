@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from aepo.adapters.schemas.replies import answers_in
-from aepo.application.episodes.briefing import Briefing
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import Codec
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.briefing import Briefing
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import Codec
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 
 def compact(document: object, *, ensure_ascii: bool = False) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from aepo.adapters.schemas.codec import ModelCodec, Schema
 from aepo.application.arrays import Features, Floats
-from aepo.domain.core.rules import decisions_of
-from aepo.domain.core.task import AnyTask
+from aepo.domain.environments.core.rules import decisions_of
+from aepo.domain.environments.core.task import AnyTask
 
 
 class RecordCodec(ModelCodec):

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 _THOUGHT_OPENS = re.compile(r"<(?:think|thinking|reasoning)>", re.IGNORECASE)
 _THOUGHT_CLOSES = re.compile(r"</(?:think|thinking|reasoning)>", re.IGNORECASE)

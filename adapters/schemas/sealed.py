@@ -12,9 +12,9 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from aepo.adapters.schemas.codec import ModelCodec, Schema, first_problem
 from aepo.application.arrays import Features, Floats
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.sealed import as_json
-from aepo.domain.core.task import AnyTask
+from aepo.domain.environments.core.sealed import as_json
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Count = Annotated[int, Field(ge=0)]

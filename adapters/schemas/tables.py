@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 
 def refuse(path: str, allowed: str, value: object) -> NoReturn:

@@ -20,7 +20,7 @@ from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.turnstile import PlayersFirst
 from aepo.adapters.server.wire import error_response
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 
 # OpenEnv reads this as the version of its own standard, and wants 1.x.
 API_VERSION = "1.0.0"

@@ -12,7 +12,7 @@ from aepo.adapters.server.jobs import Backtests, Tools
 from aepo.adapters.server.routes import unchanging
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import parse_json, read_body
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 MAX_UPLOAD_BYTES = 8 * 1024 * 1024
 # The work goes with the rows, and 8 MiB can hold millions of them.
@@ -79,16 +79,16 @@ def _what_is_accepted(backtests: Backtests) -> dict[str, Any]:
 
 
 def _draft(content: bytes, tools: Tools) -> dict[str, Any]:
-    from aepo.adapters.telemetry.file_source import content_chunks
+    from aepo.adapters.sources.tables.file_source import content_chunks
 
     draft = tools.backtests.telemetry().draft_mapping(content_chunks(content), _UPLOAD_NAME)
     return {"columns": draft.columns, "mapping": draft.mapping}
 
 
 def _backtest(content: bytes, document: dict[str, Any] | None, tools: Tools) -> dict[str, Any]:
-    from aepo.adapters.telemetry.file_source import content_chunks, read_recording_or_trail
-    from aepo.adapters.telemetry.mapping import TelemetryMapping
-    from aepo.adapters.telemetry.mapping_file import mapping_from_document
+    from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+    from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+    from aepo.adapters.sources.tables.file_source import content_chunks, read_recording_or_trail
 
     telemetry = tools.backtests.telemetry()
     mapping = TelemetryMapping(telemetry.vocabulary)

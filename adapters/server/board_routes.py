@@ -15,9 +15,9 @@ from aepo.adapters.server.operations import grade_of, outcome_of
 from aepo.adapters.server.routes import add_operation_route, unchanging
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import read_json, validated
-from aepo.application.episodes.seeds import SEED_LIMIT
-from aepo.application.policies.built_in import BuiltInPolicies
-from aepo.application.registration import Board
+from aepo.application.research.episodes.seeds import SEED_LIMIT
+from aepo.application.research.policies.built_in import BuiltInPolicies
+from aepo.application.research.registration import Board
 
 
 class Legend(Message):

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from aepo.adapters.server.deadlines import Deadlines
-from aepo.adapters.server.lanes import Room
+from aepo.adapters.server.fair_executor import CapacityLimit
 from aepo.adapters.server.wire import MAX_BODY_BYTES, StalledError, StoppingError
 
 MAX_UPLOADS = 8
@@ -22,7 +22,7 @@ class BoundedBodies:
 
     def __init__(self, app: ASGIApp, deadlines: Deadlines) -> None:
         self._app, self._deadlines = app, deadlines
-        self._uploads = Room(MAX_UPLOADS, f"{MAX_UPLOADS} uploads are already under way")
+        self._uploads = CapacityLimit(MAX_UPLOADS, f"{MAX_UPLOADS} uploads are already under way")
         self._discarding = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

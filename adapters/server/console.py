@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from aepo.adapters.server.documented import Handler
-from aepo.application.registration import Registration
+from aepo.application.research.registration import Registration
 
 _FOLDER = Path(__file__).with_name("static")
 _HEADERS = {

@@ -16,8 +16,8 @@ from fastapi import FastAPI, Request, Response
 
 from aepo.adapters.server.models import ResetRequest
 from aepo.adapters.server.wire import ForbiddenError, error_response
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
 
 _OF_AN_OUTCOME = ("observation", "done", "terminated", "truncated", "step_count", "score")
 _OF_A_STATE = ("observation", "episode_id", "step_count", "task", "done", "score")

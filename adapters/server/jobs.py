@@ -6,10 +6,10 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from aepo.application.backtest.run import RunBacktest
-from aepo.application.episodes.environment import Catalog
-from aepo.application.evaluation.baseline import Baseline
-from aepo.application.policies.built_in import BuiltInPolicies
-from aepo.application.registration import Registration, Telemetry
+from aepo.application.research.episodes.environment import Catalog
+from aepo.application.research.evaluation.baseline import Baseline
+from aepo.application.research.policies.built_in import BuiltInPolicies
+from aepo.application.research.registration import Registration, Telemetry
 
 
 class Backtests(NamedTuple):

@@ -9,8 +9,8 @@ from aepo.adapters.schemas.codec import Message, quoted
 from aepo.adapters.server.models import RpcRequest
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import validated
-from aepo.application.episodes.session_pool import UnknownSessionError
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.application.research.episodes.session_pool import UnknownSessionError
+from aepo.domain.errors import AepoError, InvalidInputError
 
 SESSION_HEADER = "Mcp-Session-Id"
 VERSION_HEADER = "MCP-Protocol-Version"

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessColl
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from aepo.application.episodes.session_pool import SessionPool
+from aepo.application.research.episodes.session_pool import SessionPool
 
 _BUCKETS = (0.0001, 0.001, 0.01, 0.1, 1.0, 10.0)
 

@@ -6,8 +6,8 @@ from typing import Any
 from pydantic import ConfigDict, Field, create_model
 
 from aepo.adapters.schemas.codec import Message
-from aepo.application.episodes.seeds import SEED_LIMIT
-from aepo.application.evaluation.evaluate import GRADED_EPISODES
+from aepo.application.research.episodes.seeds import SEED_LIMIT
+from aepo.application.research.evaluation.evaluate import GRADED_EPISODES
 
 MAX_BASELINE_EPISODES = 200
 _CONSTANT_POLICY = r"constant:[0-9]{1,9}(,[0-9]{1,9}){0,31}"

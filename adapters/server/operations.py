@@ -7,12 +7,12 @@ from pydantic import ConfigDict, Field, create_model
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.models import Grade, Outcome, Rendering, ResetRequest, State
 from aepo.adapters.simulation.randomness import SeededDice
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.episode import Episode
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
-from aepo.application.evaluation.passing import episode_passes
-from aepo.application.registration import Registration
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.episode import Episode
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.evaluation.passing import episode_passes
+from aepo.application.research.registration import Registration
 
 _EXAMPLE_SEED = 42
 

@@ -21,7 +21,7 @@ from aepo.adapters.server.wire import (
     read_json,
     validated,
 )
-from aepo.application.episodes.operation import Operation
+from aepo.application.research.episodes.operation import Operation
 
 
 def unchanging(make_document: Callable[[], object]) -> Handler:

@@ -10,7 +10,7 @@ from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.grading import Grading
 from aepo.adapters.server.operations import operations_of
 from aepo.adapters.server.service import Service
-from aepo.application.registration import Registration
+from aepo.application.research.registration import Registration
 
 
 def _self_contained(model: type[Any]) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from pydantic_core import to_json
 
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.deadlines import Deadlines
+from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
 from aepo.adapters.server.jobs import Job
-from aepo.adapters.server.lanes import Lane, Room
 from aepo.adapters.server.large_cases import LARGE_BYTES, LargeCases
 from aepo.adapters.server.metrics import Metrics
 from aepo.adapters.server.models import ResetRequest
@@ -29,10 +29,10 @@ from aepo.adapters.server.wire import (
     refusal_for,
     validated,
 )
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
-from aepo.application.episodes.session_pool import BusyError, SessionPool
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.session_pool import BusyError, SessionPool
 
 MAX_WAITING_JOBS = 8
 MAX_WAITING_CASE_BYTES = 64_000_000
@@ -95,15 +95,22 @@ class Service:
         self.metrics = Metrics(pool)
         self.turnstile, self.deadlines = Turnstile(), Deadlines()
         self._large_cases = LargeCases(case_megabytes)
-        unbounded = Room(math.inf, "")
-        requests = Room(MAX_WAITING_REQUEST_BYTES, "too many slow requests are waiting")
-        cases = Room(MAX_WAITING_CASE_BYTES, "too many large cases are waiting to be built")
-        jobs = Room(MAX_WAITING_JOBS, f"{MAX_WAITING_JOBS} long requests are already waiting")
-        self._stepping = Lane(2, unbounded)
+        unbounded = CapacityLimit(math.inf, "")
+        requests = CapacityLimit(MAX_WAITING_REQUEST_BYTES, "too many slow requests are waiting")
+        cases = CapacityLimit(
+            MAX_WAITING_CASE_BYTES, "too many large cases are waiting to be built"
+        )
+        jobs = CapacityLimit(
+            MAX_WAITING_JOBS, f"{MAX_WAITING_JOBS} long requests are already waiting"
+        )
+        self._stepping = FairExecutor(2, unbounded)
         turns = Turns()
-        self._resetting, self._slow = Lane(1, unbounded, turns), Lane(1, requests, turns)
-        self._building = Lane(1, cases, turns, in_pieces=True)
-        self._jobs = Lane(1, jobs)
+        self._resetting, self._slow = (
+            FairExecutor(1, unbounded, turns),
+            FairExecutor(1, requests, turns),
+        )
+        self._building = FairExecutor(1, cases, turns, in_pieces=True)
+        self._jobs = FairExecutor(1, jobs)
         self._lanes = self._stepping, self._resetting, self._slow, self._building, self._jobs
         self._paces = Paces()
 
@@ -177,7 +184,7 @@ class Service:
         return code
 
     async def _in_turn(
-        self, player: Player, lane: Lane, size: int, work: Callable[[], Result]
+        self, player: Player, lane: FairExecutor, size: int, work: Callable[[], Result]
     ) -> Result:
         with lane.room.place(size):
             async with player.turn:

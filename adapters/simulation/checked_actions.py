@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from aepo.application.arrays import Ints
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 
 def action_rows(actions: object, copies: int, decisions: int) -> Ints:

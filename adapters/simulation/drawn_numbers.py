@@ -7,7 +7,7 @@ import numpy as np
 
 from aepo.adapters.simulation import splitmix
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.ranges import NumberRange
+from aepo.application.research.episodes.ranges import NumberRange
 
 
 def salt_of(each: NumberRange) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from aepo.adapters.simulation.reporter import Reporter
-from aepo.domain.core.rules import PureRules
+from aepo.domain.environments.core.rules import PureRules
 
 
 def _no_probe(_state: Any) -> float:

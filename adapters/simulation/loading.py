@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from aepo.adapters.simulation.kernel import Kernel
-from aepo.application.episodes.simulator import Simulator
-from aepo.application.episodes.solo import Solo
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.simulator import Simulator
+from aepo.application.research.episodes.solo import Solo
+from aepo.domain.environments.core.task import AnyTask
 
 # Interpreting this many steps wastes about as long as loading numba and the cached rules takes.
 STEPS_WORTH_LOADING = 30_000

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from aepo.adapters.simulation import splitmix
 from aepo.application.arrays import Ints
-from aepo.domain.core.task import NORMALS_PER_ROLL, UNIFORMS_PER_ROLL
+from aepo.domain.environments.core.task import NORMALS_PER_ROLL, UNIFORMS_PER_ROLL
 
 # A whole episode of the rail or of triage in one call to numpy.
 _ROLLS_PER_PAGE = 208

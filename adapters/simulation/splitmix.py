@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
 
 WORDS_PER_ROLL = 4
 PIECE_BITS = 16

@@ -9,7 +9,7 @@ from threading import Lock
 
 import msgspec
 
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 
 _LONGEST_LINE = 16 * 2**20
 

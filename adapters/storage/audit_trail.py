@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.storage.appender import Appender
-from aepo.application.episodes.environment import Catalog, Environment
-from aepo.application.episodes.episode import Episode, NoAuditTrail
-from aepo.application.episodes.ports import Codec
-from aepo.application.episodes.replay import closing_facts, opening_facts, step_facts
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.environment import Catalog, Environment
+from aepo.application.research.episodes.episode import Episode, NoAuditTrail
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.replay import closing_facts, opening_facts, step_facts
+from aepo.domain.errors import InvalidInputError
 
 FORMAT_VERSION = 1
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.policy_file import policy_bytes, read_policy
-from aepo.application.policies.saved import SavedPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.domain.errors import InvalidInputError
 
 
 class CheckpointFiles:

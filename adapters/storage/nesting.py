@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 MAX_DEPTH = 32
 

@@ -11,8 +11,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
 from aepo.adapters.schemas.codec import first_problem
-from aepo.application.policies.saved import Arrays, SavedPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.policies.saved import Arrays, SavedPolicy
+from aepo.domain.errors import InvalidInputError
 
 POLICY_FILE = "policy.safetensors"
 FORMAT_VERSION = 1

@@ -10,8 +10,8 @@ from typing import Any
 
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.policy_file import POLICY_FILE, policy_bytes
-from aepo.application.policies.saved import SavedPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.domain.errors import InvalidInputError
 
 METRICS_FILE = "metrics.json"
 PLOT_FILE = "reward_curve.png"

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import msgspec
 
 from aepo.adapters.storage.appender import Appender
-from aepo.application.evaluation.records import EpisodeRecord, Run, check_same_settings
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.evaluation.records import EpisodeRecord, Run, check_same_settings
+from aepo.domain.errors import InvalidInputError
 
 FORMAT, FORMAT_VERSION = "aepo-run", 1
 MAX_LINE_BYTES = 256 * 2**20

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.storage.toml_file import read_toml
-from aepo.application.registration import Registration
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 NAME_LENGTH = 60
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.policy_file import read_policy
 from aepo.adapters.storage.result_directory import METRICS_FILE
-from aepo.application.training.sweep import Files, TrainingRun
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.training.sweep import Files, TrainingRun
+from aepo.domain.errors import InvalidInputError
 
 
 class _Result(BaseModel, allow_inf_nan=False):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.storage.nesting import MAX_DEPTH, refuse_deep_nesting, too_deep
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 MAX_CHARACTERS = 1_000_000
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from aepo.adapters.schemas.codec import first_problem
-from aepo.application.episodes.replay import Entry, Opening
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.replay import Entry, Opening
+from aepo.domain.errors import InvalidInputError
 
 MAX_LINE_CHARACTERS = 16 * 2**20
 

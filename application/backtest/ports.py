@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from aepo.application.policies.base import Policy
-from aepo.application.telemetry.recording import Recording
+from aepo.application.recordings.readings.recording import Recording
+from aepo.application.research.policies.base import Policy
 
 DEFAULT_WINDOW = 1000
 

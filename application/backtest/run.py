@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from aepo.application.backtest.ports import Backtester, BacktestOptions, BacktestResult
-from aepo.application.policies.chosen import ChosenPolicy
-from aepo.application.telemetry.recording import Recording
+from aepo.application.recordings.readings.recording import Recording
+from aepo.application.research.policies.chosen import ChosenPolicy
 
 DEFAULT_POLICIES = ("heuristic", "pretrained")
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from aepo.application.pipeline.fitted_site import FittedSite, Source, interval
-from aepo.application.pipeline.history import History
+from aepo.application.pipeline.fitted_site import FittedSite, Origin, interval
 from aepo.application.pipeline.timeline import Timeline
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import pause_seconds, sustainable_rate, throughput
 
 _MOST_SIZES = 128
@@ -114,7 +114,7 @@ def blind_spots(
         )
     if site.assumes("downstream"):
         said.append("No downstream time was recorded, so it counts as the consumer's own work.")
-    elif site.estimates["concurrency"].source is Source.ASSUMED:
+    elif site.estimates["concurrency"].source is Origin.ASSUMED:
         said.append(
             "The downstream time hardly varied during a backlog, so how much a slower call costs "
             "is only roughly known."

@@ -8,7 +8,7 @@ from math import isclose
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.site import Site
 
 MAX_PARTITIONS = 4096
@@ -28,7 +28,7 @@ UNITS = {
 _DRAWS_BY_HAND = 24
 
 
-class Source(StrEnum):
+class Origin(StrEnum):
     FITTED = "fitted"
     GIVEN = "given"
     ASSUMED = "assumed"
@@ -40,7 +40,7 @@ class Estimate:
     value: float
     low: float
     high: float
-    source: Source
+    source: Origin
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class FittedSite:
     """What the recording couldn't show."""
 
     def assumes(self, name: str) -> bool:
-        return self.estimates[name].source is Source.ASSUMED
+        return self.estimates[name].source is Origin.ASSUMED
 
     def edited(self, name: str) -> bool:
         fitted = self.draws[0].numbers[name] if self.draws else self.estimates[name].value

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 MAX_CONSUMERS = 10_000
 
@@ -20,7 +20,7 @@ class NamedRunbook:
     warnings: tuple[str, ...] = ()
 
 
-class DialKind(Enum):
+class ParameterKind(Enum):
     LEAST = auto()
     MOST = auto()
     SIZE = auto()
@@ -32,11 +32,11 @@ class DialKind(Enum):
 
 
 @dataclass(frozen=True)
-class Dial:
+class TunableParameter:
     """A number in the user's file that tuning may change."""
 
     name: str
-    kind: DialKind
+    kind: ParameterKind
     value: float
     grain: float = 1.0
     """A new value is a multiple of this."""
@@ -49,6 +49,6 @@ class TunableRunbook(Protocol):
     @property
     def named(self) -> NamedRunbook: ...
     @property
-    def dials(self) -> Sequence[Dial]: ...
+    def dials(self) -> Sequence[TunableParameter]: ...
     def with_values(self, values: Sequence[float]) -> Runbook:
         """What the file would mean with a value for each dial."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from aepo.application.arrays import Floats, Ints
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.domain.pipeline.scaling.runbook import Runbook
 from aepo.domain.pipeline.site import Site
 
 _FIRST_SECONDS = 30

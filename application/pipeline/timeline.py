@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
-from aepo.application.pipeline.history import History
 from aepo.application.pipeline.simulation import Load
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.recordings.history import History
+from aepo.domain.errors import InvalidInputError
 
 MAX_DAYS = 62
 _GAP_ROWS, _GAP_SECONDS = 5, 60.0

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
+from aepo.application.pipeline.fit.search import even_normals
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.search import even_normals
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
 from aepo.application.pipeline.timeline import Timeline, waits
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.application.recordings.history import History
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline.scaling.runbook import Runbook
 from aepo.domain.pipeline.site import Site
 
 RUNS = 49

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from statistics import fmean, quantiles
 from typing import Any
 
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.seeds import SEED_LIMIT
-from aepo.domain.rail.chance import Luck
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.engine import take_step
-from aepo.domain.rail.scenario import Scenario
-from aepo.domain.rail.state import Rail
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.seeds import SEED_LIMIT
+from aepo.domain.environments.rail.chance import Luck
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.engine import take_step
+from aepo.domain.environments.rail.scenario import Scenario
+from aepo.domain.environments.rail.state import Rail
 
 TRIALS = 200
 

@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from aepo.application.arrays import Features, Floats, Ints
-from aepo.application.policies.saved import SavedPolicy, group, grouped
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import OPTION_COUNTS
-from aepo.domain.rail.signals import FULL_SCALE, Signals
+from aepo.application.research.policies.saved import SavedPolicy, group, grouped
+from aepo.domain.environments.rail.decisions import OPTION_COUNTS
+from aepo.domain.environments.rail.signals import FULL_SCALE, Signals
+from aepo.domain.errors import InvalidInputError
 
 LAG = Signals._fields.index("kafka_lag")
 RISK = Signals._fields.index("risk_score")

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
-from aepo.domain.rail.circuit_breaker import breaker_position
-from aepo.domain.rail.db_pool import PoolRules
-from aepo.domain.rail.decisions import BALANCED, FAIL_FAST, THROTTLE
-from aepo.domain.rail.decisions import DEFERRED_ASYNC_FALLBACK as DEFER
-from aepo.domain.rail.fraud import vigilance_bonus
-from aepo.domain.rail.kafka_queue import lag_cost
-from aepo.domain.rail.reward import bonuses
-from aepo.domain.rail.scenario import Scenario
-from aepo.domain.rail.task import Played, Progress, RailTask, ending
+from aepo.domain.environments.rail.circuit_breaker import breaker_position
+from aepo.domain.environments.rail.db_pool import PoolRules
+from aepo.domain.environments.rail.decisions import BALANCED, FAIL_FAST, THROTTLE
+from aepo.domain.environments.rail.decisions import DEFERRED_ASYNC_FALLBACK as DEFER
+from aepo.domain.environments.rail.fraud import vigilance_bonus
+from aepo.domain.environments.rail.kafka_queue import lag_cost
+from aepo.domain.environments.rail.reward import bonuses
+from aepo.domain.environments.rail.scenario import Scenario
+from aepo.domain.environments.rail.task import Played, Progress, RailTask, ending
 
 Line = tuple[str, float]
 

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.ports import Codec
-from aepo.application.policies.base import ArrayPolicy, BatchActor, Choices, Policy
-from aepo.application.policies.saved import SavedPolicy, group
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.decisions import OPTION_COUNTS
-from aepo.domain.rail.signals import Signals
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.policies.base import ArrayPolicy, BatchActor, Choices, Policy
+from aepo.application.research.policies.saved import SavedPolicy, group
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.decisions import OPTION_COUNTS
+from aepo.domain.environments.rail.signals import Signals
 
 # A value on an edge falls in the lower bin, as the rules' "above 80" does.
 BIN_EDGES: Mapping[str, Sequence[float]] = {

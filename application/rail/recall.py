@@ -6,11 +6,11 @@ import numpy as np
 
 from aepo.application.arrays import Bools, Features, Ints
 from aepo.application.rail.lag_model import LAG
-from aepo.domain.rail.decisions import Decision, Routing
-from aepo.domain.rail.kafka_queue import next_reliefs
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.settlement import next_backlog
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.domain.environments.rail.decisions import Decision, Routing
+from aepo.domain.environments.rail.kafka_queue import next_reliefs
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.settlement import next_backlog
+from aepo.domain.environments.rail.signals import FULL_SCALE
 
 _RULES = Rules()
 _ROUTING = Decision._fields.index("infra_routing")

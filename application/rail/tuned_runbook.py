@@ -1,7 +1,7 @@
 """A runbook of five thresholds, tuned on training episodes of the priced rail's `mixed`."""
 
-from aepo.domain.rail import decisions
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail import decisions
+from aepo.domain.environments.rail.signals import Signals
 
 REJECT_ABOVE_RISK = 80.0
 CHALLENGE_ABOVE_RISK = 60.0

@@ -6,15 +6,15 @@ from typing import cast
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.ports import Codec
-from aepo.application.policies.base import VETO, ArrayPolicy, BatchActor, Choices, Policy
-from aepo.application.policies.saved import SavedPolicy
 from aepo.application.rail.acting import start_rail_batch
 from aepo.application.rail.lag_model import RISK, LagModel, restore_lag_model
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.decisions import RiskDecision, Routing, Verification
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.task import RailTask
+from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.policies.base import VETO, ArrayPolicy, BatchActor, Choices, Policy
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.decisions import RiskDecision, Routing, Verification
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.task import RailTask
 
 # The model predicts the mean, and a crash comes from the unlucky side of it.
 MARGIN_IN_TYPICAL_ERRORS = 2.0

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from aepo.application.telemetry.ports import Advice, Batch, Expectations, Readings
+from aepo.application.recordings.readings.ports import Advice, Batch, Expectations, Readings
 
 OK, ABSTAIN = "ok", "abstain"
 

@@ -3,8 +3,8 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from aepo.application.telemetry.ports import Log
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.application.recordings.readings.ports import Log
+from aepo.domain.errors import AepoError, InvalidInputError
 
 
 class RefusedError(AepoError):

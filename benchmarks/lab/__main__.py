@@ -18,7 +18,7 @@ from running import Plan, Recorder
 from sites import read_site, site_names
 from traffic import TRAFFICS
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 LONGEST_RUN_S = 3600
 

@@ -14,7 +14,7 @@ from cluster import LabError
 from in_charge import InCharge
 from msgspec import Meta
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Orders
 
 EXIT_LIMIT_S = 5

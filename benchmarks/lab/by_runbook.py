@@ -7,9 +7,9 @@ import numpy as np
 from in_charge import InCharge
 from rows import Sight
 
-from aepo.adapters.environments.pipeline.runbook_file import read_runbook
+from aepo.adapters.manifests.runbook_file import read_runbook
 from aepo.domain.pipeline.control import Reading
-from aepo.domain.pipeline.runbook import first_orders, memory_cells, next_orders
+from aepo.domain.pipeline.scaling.runbook import first_orders, memory_cells, next_orders
 
 
 class ByRunbook(InCharge):

@@ -3,7 +3,7 @@
 from group import MOST_CONSUMERS
 from rows import Sight
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Orders
 
 

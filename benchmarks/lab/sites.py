@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta
 
 from aepo.adapters.storage.toml_file import read_toml
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 SITES = Path(__file__).parent / "sites"
 Milliseconds = Annotated[float, Meta(ge=0, le=1000)]

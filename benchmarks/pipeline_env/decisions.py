@@ -9,13 +9,13 @@ import argparse
 import numpy as np
 from foresight import FIRST_SEED, MOVES, policy_named
 
-from aepo.adapters.environments.pipeline.game.simulator import GameSimulator
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.evaluation.statistics import estimate
-from aepo.domain.core.rules import decisions_of
-from aepo.domain.pipeline.game.dashboard import Observation
-from aepo.domain.pipeline.game.decisions import Decisions
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.adapters.environments.switch.simulator import GameSimulator
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.evaluation.statistics import estimate
+from aepo.domain.environments.core.rules import decisions_of
+from aepo.domain.environments.switch.dashboard import Observation
+from aepo.domain.environments.switch.decisions import Decisions
 
 # The group is frozen at a size, as a multiple of the usual, and not at a move.
 SIZES = np.array([0.75, 1.0, 1.25, 1.5, 2.0, 3.0])

@@ -9,13 +9,13 @@ import argparse
 
 import numpy as np
 
-from aepo.adapters.environments.pipeline.game import loops
-from aepo.adapters.environments.pipeline.game.copies import opened
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.application.evaluation.statistics import estimate
-from aepo.application.policies.base import batch_actor
-from aepo.domain.pipeline.game.dashboard import Observation
-from aepo.domain.pipeline.game.decisions import move_towards
+from aepo.adapters.environments.switch import loops
+from aepo.adapters.environments.switch.copies import opened
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.application.research.evaluation.statistics import estimate
+from aepo.application.research.policies.base import batch_actor
+from aepo.domain.environments.switch.dashboard import Observation
+from aepo.domain.environments.switch.decisions import move_towards
 from aepo.entrypoints.cli.container import cli_container
 
 FIRST_SEED, EPISODES_AT_ONCE = 1000, 25

@@ -1,7 +1,7 @@
 """Searches for the numbers of the pipeline's `heuristic`, on training seeds of `mixed`.
 
-It prints them as `Dials`, to be put in domain/pipeline/game/heuristic.py. Run it again after any
-change of the rules.
+It prints them as `Dials`, to be put in domain/environments/switch/heuristic.py. Run it again
+after any change of the rules.
 """
 
 import argparse
@@ -9,13 +9,13 @@ import sys
 
 import numpy as np
 
-from aepo.adapters.environments.pipeline.game import loops
-from aepo.adapters.environments.pipeline.game.compiled_runbook import runbook_actions
-from aepo.adapters.environments.pipeline.game.copies import opened, scores
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.application.episodes.seeds import training_seeds
-from aepo.domain.pipeline.game.heuristic import TUNED, Dials
-from aepo.domain.pipeline.game.scenario import unheld
+from aepo.adapters.environments.switch import loops
+from aepo.adapters.environments.switch.compiled_runbook import runbook_actions
+from aepo.adapters.environments.switch.copies import opened, scores
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.domain.environments.switch.heuristic import TUNED, Dials
+from aepo.domain.environments.switch.scenario import unheld
 
 
 def yardstick(scenario, seeds):

@@ -4,7 +4,7 @@ from collections.abc import MutableSequence, Sequence
 
 from aepo.domain.pipeline.control import Reading
 from aepo.domain.pipeline.queues import Cells, lag, partitions_with_lag, slowest_lag, start, tick
-from aepo.domain.pipeline.runbook import Runbook, first_orders, next_orders
+from aepo.domain.pipeline.scaling.runbook import Runbook, first_orders, next_orders
 from aepo.domain.pipeline.site import Site
 
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from aepo.domain.core.numbers import at_least, at_most
-from aepo.domain.pipeline.projection import at_speed
+from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.queues import Cells, Group, State, flow, lag, resized
+from aepo.domain.pipeline.scaling.projection import at_speed
 from aepo.domain.pipeline.site import Site
 
 

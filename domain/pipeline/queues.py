@@ -7,7 +7,7 @@ copy the cells. Messages are a fluid, so twice the messages at twice the speed m
 from collections.abc import MutableSequence
 from typing import NamedTuple
 
-from aepo.domain.core.numbers import at_least, at_most, clamp
+from aepo.domain.numbers import at_least, at_most, clamp
 from aepo.domain.pipeline.control import Orders
 from aepo.domain.pipeline.site import Site, first_partition, message_seconds, pause_seconds
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aepo.domain.core.numbers import at_least
+from aepo.domain.numbers import at_least
 
 
 class Site(NamedTuple):

@@ -5,8 +5,8 @@ from typing import TextIO
 
 from rich.text import Text
 
+from aepo.application.recordings.readings.ports import Advice
 from aepo.application.shadow.ports import AdviceWording
-from aepo.application.telemetry.ports import Advice
 from aepo.entrypoints.cli.output import console
 
 

@@ -4,8 +4,8 @@ import sys
 from contextlib import redirect_stdout
 from functools import partial
 
+from aepo.adapters.sources.mappings.rail_mapping_file import read_mapping
 from aepo.adapters.storage.atomic import write_atomically
-from aepo.adapters.telemetry.mapping_file import read_mapping
 from aepo.application.backtest.ports import BacktestOptions, ResultTable
 from aepo.entrypoints.cli import telemetry
 from aepo.entrypoints.cli.container import cli_container

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.storage.scenario_file import read_scenario
-from aepo.application.registration import Registration
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.core.task import AnyTask
 from aepo.entrypoints.cli.settings import TaskChoice
 from aepo.entrypoints.registry import CATALOG, DEFAULT_ENV
 

@@ -8,12 +8,12 @@ from typing import Any
 from dependency_injector import containers, providers
 
 from aepo.adapters.storage.result_directory import ResultDirectory
-from aepo.application.episodes.episode import ApplyDecision, NoAuditTrail, ResetEpisode
-from aepo.application.episodes.replay import Replay
-from aepo.application.evaluation.infer import RemoteSession
-from aepo.application.training.method import TrainingTools
-from aepo.application.training.ports import Regressor
-from aepo.application.training.train import Train
+from aepo.application.research.episodes.episode import ApplyDecision, NoAuditTrail, ResetEpisode
+from aepo.application.research.episodes.replay import Replay
+from aepo.application.research.evaluation.infer import RemoteSession
+from aepo.application.research.training.method import TrainingTools
+from aepo.application.research.training.ports import Regressor
+from aepo.application.research.training.train import Train
 from aepo.entrypoints.wiring import CoreContainer as Core
 
 

@@ -5,21 +5,21 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from aepo.adapters.learning.policy_names import for_task
-from aepo.application.episodes.session import Session
-from aepo.application.evaluation.evaluate import (
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.evaluation.evaluate import (
     DEFAULT_EPISODES,
     GRADED_EPISODES,
     Evaluate,
     check_sample,
 )
-from aepo.application.evaluation.model_runner import ModelRunner
-from aepo.application.evaluation.reliability import usage_json
-from aepo.application.evaluation.runners import EpisodeRunner
-from aepo.application.evaluation.suite import SUITE_EPISODES, Case, suite_cases
-from aepo.application.policies.base import FALLBACK, VETO, Policy
-from aepo.application.policies.language import LLM, ModelPolicy
-from aepo.domain.core.errors import AepoError, InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.evaluation.model_runner import ModelRunner
+from aepo.application.research.evaluation.reliability import usage_json
+from aepo.application.research.evaluation.runners import EpisodeRunner
+from aepo.application.research.evaluation.suite import SUITE_EPISODES, Case, suite_cases
+from aepo.application.research.policies.base import FALLBACK, VETO, Policy
+from aepo.application.research.policies.language import LLM, ModelPolicy
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.grading_output import print_grades

@@ -8,18 +8,18 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from aepo.adapters.sources.kafka.client import SCHEME, parse_address
+from aepo.adapters.sources.kafka.properties import read_properties
+from aepo.adapters.storage.advice_file import StreamSink, appending_to
 from aepo.adapters.storage.atomic import replacing
-from aepo.adapters.telemetry.advice_file import StreamSink, appending_to
-from aepo.adapters.telemetry.kafka.client import SCHEME, parse_address
-from aepo.adapters.telemetry.kafka.properties import read_properties
-from aepo.application.shadow.follow import Follower
-from aepo.application.telemetry.ports import (
+from aepo.application.recordings.readings.ports import (
     AdviceSink,
     BatchSource,
     Expectations,
     Read,
 )
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.shadow.follow import Follower
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import telemetry
 from aepo.entrypoints.cli.settings import ShadowSettings
 from aepo.entrypoints.cli.streams import StandardOutputSink

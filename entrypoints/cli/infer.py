@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from aepo.adapters.schemas.briefing import compact
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED, checked_seed
-from aepo.application.evaluation.infer import Infer, Transcript
-from aepo.application.evaluation.records import EpisodeRecord, StepRecord
-from aepo.application.evaluation.reliability import trials_json, usage_json
-from aepo.application.policies.base import FALLBACK, VETO, Policy
-from aepo.application.policies.language import ASKED_AGAIN, ModelPolicy
-from aepo.domain.core.errors import AepoError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED, checked_seed
+from aepo.application.research.evaluation.infer import Infer, Transcript
+from aepo.application.research.evaluation.records import EpisodeRecord, StepRecord
+from aepo.application.research.evaluation.reliability import trials_json, usage_json
+from aepo.application.research.policies.base import FALLBACK, VETO, Policy
+from aepo.application.research.policies.language import ASKED_AGAIN, ModelPolicy
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import AepoError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import cli_container

@@ -4,9 +4,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from aepo.adapters.schemas.briefing import briefing_of
-from aepo.application.episodes.environment import Environment
-from aepo.application.policies.language import LanguagePolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.policies.language import LanguagePolicy
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.output import warn
 from aepo.entrypoints.cli.settings import (

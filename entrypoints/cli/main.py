@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from threadpoolctl import threadpool_limits
 
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.cli import settings
 from aepo.entrypoints.cli.output import warn
 from aepo.entrypoints.cli.parsing.parser import parse

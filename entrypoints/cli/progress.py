@@ -2,7 +2,7 @@
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from aepo.application.training.ports import CurvePoint, Milestone
+from aepo.application.research.training.ports import CurvePoint, Milestone
 from aepo.entrypoints.cli.output import console
 
 

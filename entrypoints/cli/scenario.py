@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import tomlkit
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.chosen_task import chosen_tasks, example_scenarios
 from aepo.entrypoints.cli.settings import (
     ScenarioSettings,

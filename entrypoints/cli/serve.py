@@ -5,8 +5,8 @@ import re
 import secrets
 
 from aepo.adapters.server.grading import Grading
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.settings import DEFAULT_PORT, ServeSettings
 from aepo.entrypoints.server.container import ServerContainer

@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing, redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 
+from aepo.adapters.sources.kafka.client import SCHEME, parse_address
+from aepo.adapters.sources.mappings.rail_mapping_file import read_mapping
+from aepo.adapters.sources.prometheus.resuming import last_advised
+from aepo.adapters.sources.tables.file_source import PipeSource
 from aepo.adapters.storage.atomic import write_atomically
-from aepo.adapters.telemetry.file_source import PipeSource
-from aepo.adapters.telemetry.kafka.client import SCHEME, parse_address
-from aepo.adapters.telemetry.mapping_file import read_mapping
-from aepo.adapters.telemetry.prometheus.resuming import last_advised
-from aepo.application.registration import Telemetry
-from aepo.application.telemetry.ports import AdviceSink, TelemetrySource
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.recordings.readings.ports import AdviceSink, TelemetrySource
+from aepo.application.research.registration import Telemetry
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import following, telemetry
 from aepo.entrypoints.cli.advice_view import TerminalView
 from aepo.entrypoints.cli.output import say, warn

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TextIO, cast
 
-from aepo.adapters.telemetry.advice_file import encoder
-from aepo.application.telemetry.ports import Advice
-from aepo.domain.core.errors import AepoError
+from aepo.adapters.storage.advice_file import encoder
+from aepo.application.recordings.readings.ports import Advice
+from aepo.domain.errors import AepoError
 
 # The controls that JSON doesn't have to escape.
 _CONTROLS = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -14,8 +14,8 @@ from aepo.adapters.learning.ray_workers import RayWorkers
 from aepo.adapters.reports.sweep_plot import draw_sweep
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.sweep_directory import SweepDirectory
-from aepo.application.training.sweep import Files, Sweep, TrainingRun, Workers, grid
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.training.sweep import Files, Sweep, TrainingRun, Workers, grid
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.output import interval, print_json, print_table, say
 from aepo.entrypoints.cli.settings import (

@@ -11,15 +11,19 @@ from math import isnan
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from aepo.adapters.telemetry.file_source import CHUNK_BYTES, file_chunks, read_recording_or_trail
-from aepo.adapters.telemetry.mapping import TelemetryMapping
-from aepo.adapters.telemetry.text_tables import JOIN_PANELS
-from aepo.adapters.telemetry.times import TimeReader
-from aepo.adapters.telemetry.units import seconds_in
-from aepo.application.policies.chosen import ChosenPolicy
-from aepo.application.registration import Telemetry
-from aepo.application.telemetry.recording import Recording
-from aepo.domain.core.errors import InvalidInputError
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.sources.mappings.units import seconds_in
+from aepo.adapters.sources.tables.file_source import (
+    CHUNK_BYTES,
+    file_chunks,
+    read_recording_or_trail,
+)
+from aepo.adapters.sources.tables.text_tables import JOIN_PANELS
+from aepo.adapters.sources.tables.times import TimeReader
+from aepo.application.recordings.readings.recording import Recording
+from aepo.application.research.policies.chosen import ChosenPolicy
+from aepo.application.research.registration import Telemetry
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.language_model import language_policy
 from aepo.entrypoints.cli.output import warn
@@ -27,8 +31,8 @@ from aepo.entrypoints.cli.settings import PrometheusSettings, TelemetrySettings
 from aepo.entrypoints.wiring import CoreContainer
 
 if TYPE_CHECKING:
-    from aepo.adapters.telemetry.prometheus.client import PrometheusClient
-    from aepo.adapters.telemetry.prometheus.queries import Queries
+    from aepo.adapters.sources.prometheus.client import PrometheusClient
+    from aepo.adapters.sources.prometheus.queries import Queries
 
 STANDARD_INPUT = "-"
 _PASSWORD = re.compile(r":(?!\\).*@", re.DOTALL)  # Not a Windows drive.
@@ -96,7 +100,7 @@ def range_of(
 
 
 def prometheus_client(url: str, settings: PrometheusSettings) -> "PrometheusClient":
-    from aepo.adapters.telemetry.prometheus.client import PrometheusClient
+    from aepo.adapters.sources.prometheus.client import PrometheusClient
 
     lines = (variables.text("PROMETHEUS_HEADERS") or "").splitlines()
     secret = _headers(lines, "PROMETHEUS_HEADERS line")
@@ -106,7 +110,7 @@ def prometheus_client(url: str, settings: PrometheusSettings) -> "PrometheusClie
 
 
 def prometheus_queries(settings: TelemetrySettings, mapping: TelemetryMapping) -> "Queries":
-    from aepo.adapters.telemetry.prometheus.queries import Queries
+    from aepo.adapters.sources.prometheus.queries import Queries
 
     return Queries(prometheus_client(settings.source, settings.prometheus), mapping)
 
@@ -133,7 +137,7 @@ def whole_recording(
         return read_recording_or_trail(
             *content_of(settings.source, telemetry.example), mapping, telemetry
         )
-    from aepo.adapters.telemetry.prometheus.source import read_range
+    from aepo.adapters.sources.prometheus.source import read_range
 
     start, end, step = range_of(settings.prometheus, mapping.timezone, mapping.day_first)
     with closing(prometheus_queries(settings, mapping)) as queries:

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.reports.tensorboard_curves import TensorBoardCurves
+from aepo.adapters.sources.mappings.rail_mapping_file import read_mapping
+from aepo.adapters.sources.tables.file_source import read_recording_or_trail
 from aepo.adapters.storage.result_directory import PLOT_FILE
-from aepo.adapters.telemetry.file_source import read_recording_or_trail
-from aepo.adapters.telemetry.mapping_file import read_mapping
 from aepo.application.backtest.ports import BacktestOptions
-from aepo.application.registration import RecordedTasks
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.registration import RecordedTasks
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json, say, warn
 from aepo.entrypoints.cli.progress import TrainingProgress

@@ -6,15 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.storage.checkpoint_files import CheckpointFiles
-from aepo.application.episodes.seeds import checked_seed
-from aepo.application.evaluation.evaluate import check_episodes
-from aepo.application.registration import Registration
-from aepo.application.training.method import LearningMethod
-from aepo.application.training.ports import ProgressListener
-from aepo.application.training.settings import settings_from_text
-from aepo.application.training.sweep import TrainingRun
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.seeds import checked_seed
+from aepo.application.research.evaluation.evaluate import check_episodes
+from aepo.application.research.registration import Registration
+from aepo.application.research.training.method import LearningMethod
+from aepo.application.research.training.ports import ProgressListener
+from aepo.application.research.training.settings import settings_from_text
+from aepo.application.research.training.sweep import TrainingRun
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.chosen_task import chosen_names
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.settings import LearningSettings, TaskChoice

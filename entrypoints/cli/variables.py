@@ -4,7 +4,7 @@ import os
 
 from pydantic import HttpUrl, TypeAdapter, ValidationError
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 
 def text(name: str) -> str | None:

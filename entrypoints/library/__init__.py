@@ -7,7 +7,7 @@ The names in `__all__` are the whole public Python interface. Everything under `
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from aepo.domain.core.errors import AepoError, EpisodeNotRunningError, InvalidInputError
+from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
 from aepo.entrypoints import gym_ids as _gym_ids  # noqa: F401  (it registers the ids)
 
 if TYPE_CHECKING:

@@ -21,8 +21,8 @@ from aepo.adapters.rl.single_env import SessionEnv
 from aepo.adapters.rl.trl_env import ToolSession
 from aepo.adapters.rl.typed_env import TypedSession
 from aepo.adapters.storage.scenario_file import reading_scenario_files
-from aepo.application.episodes.session import Preferences, Session
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.episodes.session import Preferences, Session
+from aepo.domain.errors import InvalidInputError
 
 __all__ = [
     "AEPOAction",
@@ -183,7 +183,7 @@ def make_parallel_env(
     `incentives` is "own" or "shared". `budget` is the attacker's, in minutes of a crude botnet as
     large as the usual traffic. Other keywords are the options that `aepo/Pipeline-v0` takes.
     """
-    from aepo.adapters.environments.pipeline.game.parallel_env import PipelineParallelEnv
+    from aepo.adapters.environments.switch.parallel_env import PipelineParallelEnv
 
     container = library_container()
     return PipelineParallelEnv(

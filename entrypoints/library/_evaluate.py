@@ -8,12 +8,16 @@ from aepo._container import library_container
 from aepo.adapters.learning.foreign_policy import foreign_policy, is_model
 from aepo.adapters.learning.policy_names import for_task
 from aepo.adapters.storage.scenario_file import reading_scenario_files
-from aepo.application.evaluation.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED, Evaluate
-from aepo.application.evaluation.suite import SUITE_EPISODES, Case, suite_cases
-from aepo.application.policies.base import Policy
-from aepo.application.policies.language import LLM
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.evaluation.evaluate import (
+    DEFAULT_EPISODES,
+    DEFAULT_FIRST_SEED,
+    Evaluate,
+)
+from aepo.application.research.evaluation.suite import SUITE_EPISODES, Case, suite_cases
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.language import LLM
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.registry import CATALOG, DEFAULT_ENV
 
 

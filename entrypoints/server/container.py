@@ -11,17 +11,17 @@ from aepo.adapters.server.app import build_app
 from aepo.adapters.server.jobs import Backtests, Tools, do_job
 from aepo.adapters.server.screens.threads import JobThreads
 from aepo.adapters.server.service import Player, Service
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.session_pool import (
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.session_pool import (
     DEFAULT_CAPACITY,
     DEFAULT_CASE_MEGABYTES,
     DEFAULT_IDLE_SECONDS,
     SessionPool,
 )
-from aepo.application.evaluation.baseline import Baseline
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.evaluation.runners import InterpretedRunner
-from aepo.application.policies.built_in import BuiltInPolicies
+from aepo.application.research.evaluation.baseline import Baseline
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.evaluation.runners import InterpretedRunner
+from aepo.application.research.policies.built_in import BuiltInPolicies
 from aepo.entrypoints.wiring import CoreContainer as Core
 
 

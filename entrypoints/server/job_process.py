@@ -14,7 +14,7 @@ from threading import Lock, RLock, Thread, Timer
 
 from aepo.adapters.server.screens.memory import KEPT_SECONDS
 from aepo.adapters.server.screens.threads import Cancel, JobThreads, Send, Work, refusal_line
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 from aepo.entrypoints.server.children import become_child, start_child
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.server.log import json_logs

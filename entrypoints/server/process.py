@@ -16,7 +16,7 @@ from starlette.types import ASGIApp
 from aepo.adapters.server.origins import OwnOriginOnly
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import MAX_BODY_BYTES
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.server.job_process import JobProcess
 from aepo.entrypoints.server.log import json_logs
 from aepo.entrypoints.server.worker import Worker

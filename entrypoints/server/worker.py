@@ -16,7 +16,7 @@ import structlog
 
 from aepo.adapters.server.jobs import Job, Tools, do_job
 from aepo.adapters.server.wire import StoppingError
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.server.children import become_child, start_child
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.server.log import json_logs

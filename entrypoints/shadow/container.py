@@ -7,10 +7,10 @@ from typing import Any
 import structlog
 from dependency_injector import containers, providers
 
-from aepo.adapters.telemetry.kafka.sink import KafkaSink
-from aepo.adapters.telemetry.kafka.source import KafkaSource
+from aepo.adapters.sources.kafka.sink import KafkaSink
+from aepo.adapters.sources.kafka.source import KafkaSource
+from aepo.application.recordings.readings.ports import Log, TelemetrySource
 from aepo.application.shadow.follow import Follower
-from aepo.application.telemetry.ports import Log, TelemetrySource
 from aepo.entrypoints.wiring import CoreContainer as Core
 
 
@@ -37,7 +37,7 @@ def _log() -> Log:
 
 
 def _live_prometheus(queries: Any, step: float, after: float | None, log: Log) -> TelemetrySource:
-    from aepo.adapters.telemetry.prometheus.source import LivePrometheus
+    from aepo.adapters.sources.prometheus.source import LivePrometheus
 
     return LivePrometheus(queries, step, log, after)
 

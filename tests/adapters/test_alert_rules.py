@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from fakes import FakeClock
 
-from aepo.adapters.environments.pipeline.live.metrics import PREFIX, BoardMetrics
-from aepo.adapters.environments.pipeline.live.monitoring import ALERTS, DASHBOARD
-from aepo.application.pipeline.live.board import Board
+from aepo.adapters.server.live.metrics import PREFIX, FleetMetrics
+from aepo.adapters.server.live.monitoring import ALERTS, DASHBOARD
+from aepo.application.pipeline.advise.fleet_status import FleetStatus
 
 CASES = Path(__file__).with_name("alert_rules_test.yml")
 MANUAL = Path(__file__).parents[2] / "docs" / "live.md"
@@ -30,6 +30,6 @@ def test_every_alert_has_a_case_and_is_in_the_manual():
 
 
 def test_the_gauges_that_are_queried_exist_and_the_manual_has_them_all():
-    served = {family.name for family in BoardMetrics(Board(FakeClock(), 30.0)).collect()}
+    served = {family.name for family in FleetMetrics(FleetStatus(FakeClock(), 30.0)).collect()}
     assert set(re.findall(rf"{PREFIX}\w+", ALERTS.read_text() + DASHBOARD.read_text())) <= served
     assert served <= {PREFIX + name for name in re.findall(r"`(\w+)`", MANUAL.read_text())}

@@ -9,7 +9,7 @@ import pytest
 from serving import ACTION
 from starlette.testclient import TestClient
 
-from aepo.adapters.telemetry.advice_file import appending_to
+from aepo.adapters.storage.advice_file import appending_to
 from aepo.entrypoints.server.container import ServerContainer
 
 resource = pytest.importorskip("resource")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import aepo
 from aepo.adapters.schemas.briefing import briefing_of
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.registry import ENVIRONMENTS
 
 NUMBERS = (2, 1, 0, 1, 0, 2)

@@ -6,7 +6,7 @@ import pytest
 
 import aepo
 from aepo.adapters.simulation.randomness import CounterRandomSource
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
 
 
 def make(copies, gym_id="aepo/Rail-v0", **options):

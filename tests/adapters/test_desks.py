@@ -14,9 +14,9 @@ from starlette.testclient import TestClient
 
 import aepo
 from aepo.adapters.environments.forensics.networkx_graphs import NetworkxGraphs
-from aepo.application.policies.baselines import RandomPolicy
-from aepo.application.policies.language import LanguagePolicy, Reply
-from aepo.domain.core.draws import Draws
+from aepo.application.research.policies.baselines import RandomPolicy
+from aepo.application.research.policies.language import LanguagePolicy, Reply
+from aepo.domain.environments.core.draws import Draws
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.wiring import CoreContainer
 

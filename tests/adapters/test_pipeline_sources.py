@@ -213,6 +213,6 @@ def test_a_topic_is_read_to_its_end_each_time(monkeypatch):
         for _ in range(2):
             assert_is_switch(*read(f"kafka://{broker.address}/offsets", group="switch"))
         broker.down()
-        monkeypatch.setattr("aepo.adapters.telemetry.kafka.whole_topic.PATIENCE_SECONDS", 1.0)
+        monkeypatch.setattr("aepo.adapters.sources.kafka.whole_topic.PATIENCE_SECONDS", 1.0)
         with pytest.raises(AepoError, match="cannot read offsets from Kafka"):
             read(f"kafka://{broker.address}/offsets")

@@ -9,10 +9,10 @@ from fakes import RAIL, FakeDice
 
 from aepo.adapters.learning.torch.actor_critic import ActorCritic
 from aepo.adapters.learning.torch.rollout import Rollout, advantages
-from aepo.application.policies.network import NetworkPolicy
-from aepo.application.policies.recall import NoRecall
 from aepo.application.rail.recall import RailRecall
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS
+from aepo.application.research.policies.network import NetworkPolicy
+from aepo.application.research.policies.recall import NoRecall
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
 from aepo.entrypoints.cli.progress import TrainingProgress
 
 QUICK = ["train", "--agent", "ppo", "--task", "hard", "--episodes", 50, "--json"]

@@ -7,8 +7,8 @@ import torch
 from aepo.adapters.environments.triage.registration import TRIAGE
 from aepo.adapters.learning.torch.actor_critic import ActorCritic
 from aepo.adapters.learning.torch.rollout import Rollout
-from aepo.application.policies.network import NetworkPolicy
-from aepo.application.policies.recall import NoRecall
+from aepo.application.research.policies.network import NetworkPolicy
+from aepo.application.research.policies.recall import NoRecall
 from aepo.entrypoints.wiring import CoreContainer
 
 CODEC = TRIAGE.codec

@@ -8,7 +8,7 @@ import pytest
 from conformance import assert_batch_plays_as_singles, assert_same
 
 import aepo
-from aepo.application.evaluation.runners import InterpretedRunner
+from aepo.application.research.evaluation.runners import InterpretedRunner
 from aepo.entrypoints.cli.container import CliContainer
 
 RAIL, PIPELINE = "aepo/Rail-v0", "aepo/Pipeline-v0"

@@ -12,10 +12,10 @@ from exports import AWKWARD
 from screens import last_line, lines_of, result_of, uploaded
 from starlette.testclient import TestClient
 
+from aepo.adapters.console.forms.plots import MOST_POINTS, plotted
+from aepo.adapters.console.forms.typed import amount
 from aepo.adapters.server.screens import threads, uploads
 from aepo.adapters.server.screens.memory import BoundedMemory
-from aepo.adapters.telemetry.forms.plots import MOST_POINTS, plotted
-from aepo.adapters.telemetry.forms.typed import amount
 from aepo.entrypoints.server.container import ServerContainer
 
 

@@ -10,10 +10,10 @@ from serving import ACTION
 from starlette.testclient import TestClient, WebSocketDenialResponse
 
 from aepo.adapters.server import bodies, service
-from aepo.adapters.server.lanes import Lane, Room
+from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
 from aepo.adapters.server.origins import OwnOriginOnly
 from aepo.adapters.server.wire import StoppingError
-from aepo.application.episodes.environment import Catalog
+from aepo.application.research.episodes.environment import Catalog
 from aepo.entrypoints.registry import ENVIRONMENTS
 from aepo.entrypoints.server.container import ServerContainer
 
@@ -138,7 +138,7 @@ def test_a_lane_serves_the_least_served_first_and_turns_the_rest_away_when_it_st
     class Owner: ...
 
     async def scene():
-        lane, hog, newcomer, order = Lane(1, Room(9, "")), Owner(), Owner(), []
+        lane, hog, newcomer, order = FairExecutor(1, CapacityLimit(9, "")), Owner(), Owner(), []
         await lane.run(lambda: time.sleep(0.01), hog)
         jobs = [(None, "running"), (hog, "hog"), (newcomer, "newcomer")]
         await asyncio.gather(*(lane.run(lambda n=name: order.append(n), by) for by, name in jobs))

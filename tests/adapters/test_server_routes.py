@@ -10,8 +10,8 @@ from starlette.testclient import TestClient
 
 from aepo.adapters.server.models import Rendering
 from aepo.adapters.server.wire import MAX_BODY_BYTES
-from aepo.application.episodes.environment import Catalog
-from aepo.application.episodes.operation import Operation
+from aepo.application.research.episodes.environment import Catalog
+from aepo.application.research.episodes.operation import Operation
 from aepo.entrypoints.registry import ENVIRONMENTS
 from aepo.entrypoints.server.container import ServerContainer
 

@@ -9,7 +9,7 @@ import pytest
 from starlette.testclient import TestClient
 
 from aepo.adapters.server import paces, turns
-from aepo.adapters.server.lanes import Lane, Room
+from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
 from aepo.adapters.server.turnstile import PlayersFirst, Turnstile
 from aepo.entrypoints.server.container import ServerContainer
 
@@ -56,8 +56,11 @@ def test_a_long_build_stands_still_while_other_work_has_its_turn(monkeypatch):
         return before, len(built)
 
     async def scene():
-        shared, room = turns.Turns(), Room(9, "")
-        building, other = Lane(1, room, shared, in_pieces=True), Lane(1, room, shared)
+        shared, room = turns.Turns(), CapacityLimit(9, "")
+        building, other = (
+            FairExecutor(1, room, shared, in_pieces=True),
+            FairExecutor(1, room, shared),
+        )
         return await asyncio.gather(building.run(build), other.run(watch))
 
     _, (before, after) = asyncio.run(scene())
@@ -67,7 +70,9 @@ def test_a_long_build_stands_still_while_other_work_has_its_turn(monkeypatch):
 
 def test_heavy_work_gets_its_turn_on_a_loop_that_is_never_idle():
     async def scene():
-        job = asyncio.ensure_future(Lane(1, Room(9, ""), turns.Turns()).run(lambda: "done"))
+        job = asyncio.ensure_future(
+            FairExecutor(1, CapacityLimit(9, ""), turns.Turns()).run(lambda: "done")
+        )
         async with asyncio.timeout(30):
             while not job.done():
                 time.sleep(0.002)

@@ -12,7 +12,7 @@ from aepo import InvalidInputError
 from aepo.adapters.storage.atomic import replacing, write_atomically
 from aepo.adapters.storage.sweep_directory import SweepDirectory
 from aepo.adapters.storage.toml_file import parse_toml
-from aepo.application.training.sweep import TrainingRun
+from aepo.application.research.training.sweep import TrainingRun
 
 POLICY = Path(__file__).parents[1] / "stored" / "policy-v1-q.safetensors"
 METRICS = '{"results": [{"task": "easy", "policy": "trained", "score": 0.5}]}'

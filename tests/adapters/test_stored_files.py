@@ -7,7 +7,7 @@ import pytest
 from aepo.adapters.storage import policy_file, result_directory
 from aepo.adapters.storage.policy_file import POLICY_FILE, policy_bytes, read_policy
 from aepo.adapters.storage.result_directory import ResultDirectory
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 STORED = Path(__file__).parents[1] / "stored"
 

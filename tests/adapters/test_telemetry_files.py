@@ -11,19 +11,19 @@ from telemetry import interpreted_what_if
 from aepo.adapters.environments.rail.compiled_what_if import CompiledWhatIf
 from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.telemetry.advice_file import appending_to
-from aepo.adapters.telemetry.file_source import PipeSource, read_recording
-from aepo.adapters.telemetry.kafka.client import parse_address
-from aepo.adapters.telemetry.kafka.properties import read_properties
-from aepo.adapters.telemetry.mapping import TelemetryMapping
-from aepo.adapters.telemetry.mapping_file import mapping_from_document, read_mapping
-from aepo.adapters.telemetry.records import Records
-from aepo.adapters.telemetry.rows import Rows
-from aepo.adapters.telemetry.translator import Translator
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import ALL_DECISIONS
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.adapters.sources.kafka.client import parse_address
+from aepo.adapters.sources.kafka.properties import read_properties
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document, read_mapping
+from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
+from aepo.adapters.sources.tables.records import Records
+from aepo.adapters.sources.tables.rows import Rows
+from aepo.adapters.sources.tables.translator import Translator
+from aepo.adapters.storage.advice_file import appending_to
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.errors import InvalidInputError
 
 SIGNALS = {"kafka_lag": {"from": "queue.lag", "critical": 80_000}, "rolling_p99": {"from": "p99"}}
 NOON = datetime.fromisoformat("2026-05-20T12:00:00Z").timestamp()

@@ -8,12 +8,12 @@ import pytest
 
 from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.telemetry import translator
-from aepo.adapters.telemetry.file_source import PipeSource, read_recording
-from aepo.adapters.telemetry.mapping_file import mapping_from_document
-from aepo.adapters.telemetry.records import Records
-from aepo.adapters.telemetry.rows import Rows
-from aepo.domain.core.errors import InvalidInputError
+from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+from aepo.adapters.sources.tables import translator
+from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
+from aepo.adapters.sources.tables.records import Records
+from aepo.adapters.sources.tables.rows import Rows
+from aepo.domain.errors import InvalidInputError
 
 LAG, P99 = 4, 6
 T0, T1, T2 = "2026-03-01 10:00:00", "2026-03-01 10:00:30", "2026-03-01 10:01:00"

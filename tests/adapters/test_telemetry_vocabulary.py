@@ -5,11 +5,11 @@ import sys
 
 import numpy as np
 
-from aepo.adapters.telemetry.file_source import read_recording
-from aepo.adapters.telemetry.mapping import TelemetryMapping
-from aepo.adapters.telemetry.mapping_file import mapping_from_document
-from aepo.application.telemetry.gap_filling import SystemMemory, fill_gaps
-from aepo.application.telemetry.vocabulary import LoggedAction, Measure, Vocabulary
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+from aepo.adapters.sources.tables.file_source import read_recording
+from aepo.application.recordings.readings.gap_filling import SystemMemory, fill_gaps
+from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure, Vocabulary
 
 TANK = Vocabulary(
     (Measure("level", units={"l": 1, "hl": 100}, critical=10, required=True), Measure("heat")),
@@ -41,4 +41,4 @@ def test_a_server_starts_without_the_readers_or_the_charts():
         "ServerContainer().app(); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"aepo.adapters.telemetry.file_source", "numba", "matplotlib"} & set(loaded)
+    assert not {"aepo.adapters.sources.tables.file_source", "numba", "matplotlib"} & set(loaded)

@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from telemetry import HEURISTIC, recording
 
 from aepo.adapters.simulation.randomness import SeededDice
-from aepo.application.policies.baselines import ConstantPolicy
 from aepo.application.rail.backtest import training_tasks
 from aepo.application.rail.backtest.findings import findings
 from aepo.application.rail.backtest.simulate import backtest
 from aepo.application.rail.backtest.windows import recover
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import ALL_DECISIONS, DECISION_BY_NUMBERS
+from aepo.application.research.policies.baselines import ConstantPolicy
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS, DECISION_BY_NUMBERS
+from aepo.domain.errors import InvalidInputError
 
 IDLE = DECISION_BY_NUMBERS[0, 1, 0, 0, 0, 2]
 

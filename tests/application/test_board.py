@@ -4,14 +4,14 @@ from dataclasses import replace
 import pytest
 from fakes import RAIL, FakeRandomSource, make_session
 
-from aepo.application.policies.baselines import ConstantPolicy, RulePolicy
-from aepo.application.policies.built_in import BuiltInPolicies
-from aepo.application.policies.second_opinion import second_opinion
 from aepo.application.rail.forecast import Forecaster
 from aepo.application.rail.panel import panel_of
-from aepo.domain.core.errors import EpisodeNotRunningError, InvalidInputError
-from aepo.domain.rail.decisions import ALL_DECISIONS, DECISION_BY_NUMBERS
-from aepo.domain.rail.priced import MIXED
+from aepo.application.research.policies.baselines import ConstantPolicy, RulePolicy
+from aepo.application.research.policies.built_in import BuiltInPolicies
+from aepo.application.research.policies.second_opinion import second_opinion
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS, DECISION_BY_NUMBERS
+from aepo.domain.environments.rail.priced import MIXED
+from aepo.domain.errors import EpisodeNotRunningError, InvalidInputError
 
 HARD = RAIL.task("hard")
 FLOOD, SKIP, TRIP = (
@@ -98,6 +98,6 @@ def test_advice_is_refused_for_a_stranger_an_ended_episode_and_a_very_long_one(m
     brief = replace(HARD, scenario=HARD.scenario._replace(steps=1))
     with pytest.raises(EpisodeNotRunningError):
         second_opinion(after(SKIP, task=brief), policy)
-    monkeypatch.setattr("aepo.application.policies.second_opinion.MAX_ADVISED_STEPS", 2)
+    monkeypatch.setattr("aepo.application.research.policies.second_opinion.MAX_ADVISED_STEPS", 2)
     with pytest.raises(InvalidInputError, match="first 2 steps"):
         second_opinion(after(SKIP, SKIP), policy)

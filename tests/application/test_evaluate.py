@@ -5,17 +5,17 @@ import pytest
 from fakes import RAIL, FakeRandomSource, InterpretedSimulator, linear_lag_model, make_runner
 from rail import PLAIN, decide
 
-from aepo.application.episodes.environment import Catalog
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.evaluation.runners import FastestRunner, LockstepRunner
-from aepo.application.evaluation.statistics import estimate, student_t
-from aepo.application.policies.base import FALLBACK, VETO, Choice
-from aepo.application.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
 from aepo.application.rail.veto import VetoedPolicy, safer_actions
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.application.research.episodes.environment import Catalog
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.evaluation.runners import FastestRunner, LockstepRunner
+from aepo.application.research.evaluation.statistics import estimate, student_t
+from aepo.application.research.policies.base import FALLBACK, VETO, Choice
+from aepo.application.research.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.errors import InvalidInputError
 
 EASY, MEDIUM, HARD = RAIL.tasks
 HEURISTIC = RulePolicy("heuristic", RAIL.heuristic)

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from fakes import DESKS, RAIL, FakeRandomSource, InterpretedSimulator, make_runner, make_session
 
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.evaluation.grade import Grade
-from aepo.application.evaluation.passing import sample_verdict
-from aepo.application.evaluation.runners import LockstepRunner, Played
-from aepo.application.evaluation.statistics import Estimate
-from aepo.application.evaluation.suite import Case, Figure, SuiteTask, suite_cases
-from aepo.application.evaluation.training_seeds import interquartile_mean
-from aepo.application.policies.batched import BatchedPolicy
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import Ratio
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.evaluation.grade import Grade
+from aepo.application.research.evaluation.passing import sample_verdict
+from aepo.application.research.evaluation.runners import LockstepRunner, Played
+from aepo.application.research.evaluation.statistics import Estimate
+from aepo.application.research.evaluation.suite import Case, Figure, SuiteTask, suite_cases
+from aepo.application.research.evaluation.training_seeds import interquartile_mean
+from aepo.application.research.policies.batched import BatchedPolicy
+from aepo.domain.environments.core.task import Ratio
+from aepo.domain.errors import InvalidInputError
 
 EASY, MEDIUM, HARD = RAIL.tasks
 APPROVING = {"low_risk_approved_share": Ratio(1, 1)}

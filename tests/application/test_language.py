@@ -4,13 +4,18 @@ import numpy as np
 import pytest
 from fakes import RAIL, FakeClock, FakeRandomSource, make_runner, make_session
 
-from aepo.application.evaluation.infer import Infer, RemoteStep
-from aepo.application.evaluation.model_runner import ModelRunner
-from aepo.application.evaluation.records import Run, check_same_settings
-from aepo.application.evaluation.reliability import usage_json
-from aepo.application.policies.baselines import ConstantPolicy, RandomPolicy
-from aepo.application.policies.language import LanguagePolicy, ModelPolicy, NoReplyError, Reply
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.application.research.evaluation.infer import Infer, RemoteStep
+from aepo.application.research.evaluation.model_runner import ModelRunner
+from aepo.application.research.evaluation.records import Run, check_same_settings
+from aepo.application.research.evaluation.reliability import usage_json
+from aepo.application.research.policies.baselines import ConstantPolicy, RandomPolicy
+from aepo.application.research.policies.language import (
+    LanguagePolicy,
+    ModelPolicy,
+    NoReplyError,
+    Reply,
+)
+from aepo.domain.errors import AepoError, InvalidInputError
 
 GOOD = "0 1 0 0 0 1"
 EASY = RAIL.task("easy")

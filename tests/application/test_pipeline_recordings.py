@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aepo.application.pipeline.recordings.assemble import Origin
-from aepo.application.pipeline.recordings.pipelines import Recorded, histories_in, joined
-from aepo.application.pipeline.recordings.track import Kind, Track, in_time_order
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.recordings.assemble import Origin
+from aepo.application.recordings.pipelines import Recorded, histories_in, joined
+from aepo.application.recordings.time_series import Kind, TimeSeries, in_time_order
+from aepo.domain.errors import InvalidInputError
 
 NAN = np.nan
 STEADY = [0, 100, 200, 300, 400, 500]
@@ -17,7 +17,7 @@ STEADY = [0, 100, 200, 300, 400, 500]
 def track(measure, values, kind="level", times=None, **labels):
     times = np.array(times or 10.0 * np.arange(len(values)), float)
     times, values, _ = in_time_order(times, np.array(values, float))
-    return Track(measure=measure, kind=Kind(kind), times=times, values=values, **labels)
+    return TimeSeries(measure=measure, kind=Kind(kind), times=times, values=values, **labels)
 
 
 def histories(*tracks, group=None, **origin):

@@ -1,8 +1,8 @@
 import pytest
 
-from aepo.application.episodes.ranges import checked_ranges, with_numbers
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.classic import HARD
+from aepo.application.research.episodes.ranges import checked_ranges, with_numbers
+from aepo.domain.environments.rail.classic import HARD
+from aepo.domain.errors import InvalidInputError
 
 
 def write_out(task):

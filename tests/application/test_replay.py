@@ -1,8 +1,8 @@
 import pytest
 from fakes import RAIL, ListAuditTrail, make_runner, use_cases
 
-from aepo.application.episodes.environment import Catalog
-from aepo.application.episodes.replay import (
+from aepo.application.research.episodes.environment import Catalog
+from aepo.application.research.episodes.replay import (
     Entry,
     Opening,
     Replay,
@@ -11,8 +11,8 @@ from aepo.application.episodes.replay import (
     opening_facts,
     step_facts,
 )
-from aepo.application.policies.baselines import RulePolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.policies.baselines import RulePolicy
+from aepo.domain.errors import InvalidInputError
 
 replay = Replay(Catalog({"rail": RAIL}), *use_cases()[:2])
 

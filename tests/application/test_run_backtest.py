@@ -3,8 +3,8 @@ from telemetry import HEURISTIC
 
 from aepo.application.backtest.ports import BacktestOptions
 from aepo.application.backtest.run import RunBacktest
-from aepo.application.policies.chosen import ChosenPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.policies.chosen import ChosenPolicy
+from aepo.domain.errors import InvalidInputError
 
 
 def choose(name):

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aepo.application.telemetry import recording, series
-from aepo.application.telemetry.ports import Expectations, Readings
-from aepo.application.telemetry.series import SeriesCombiner, SeriesRows
-from aepo.application.telemetry.vocabulary import Measure
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.recordings.readings import recording, series
+from aepo.application.recordings.readings.ports import Expectations, Readings
+from aepo.application.recordings.readings.series import SeriesCombiner, SeriesRows
+from aepo.application.recordings.readings.vocabulary import Measure
+from aepo.domain.errors import InvalidInputError
 
 MEASURES = [Measure("lag", required=True, adds_up=True), Measure("wait")]
 NAN = float("nan")

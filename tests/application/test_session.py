@@ -4,9 +4,9 @@ import pytest
 from fakes import RAIL, ListAuditTrail, make_session
 from rail import decide
 
-from aepo.application.episodes.environment import Catalog, refuse_options
-from aepo.application.episodes.session import Preferences
-from aepo.domain.core.errors import EpisodeNotRunningError, InvalidInputError
+from aepo.application.research.episodes.environment import Catalog, refuse_options
+from aepo.application.research.episodes.session import Preferences
+from aepo.domain.errors import EpisodeNotRunningError, InvalidInputError
 
 GOOD = decide(app_priority=0)
 

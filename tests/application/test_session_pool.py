@@ -1,10 +1,14 @@
 import pytest
 from fakes import RAIL, FakeClock, FakeRandomSource, make_runner
 
-from aepo.application.episodes.session_pool import BusyError, SessionPool, UnknownSessionError
-from aepo.application.evaluation.baseline import Baseline
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.policies.baselines import RulePolicy
+from aepo.application.research.episodes.session_pool import (
+    BusyError,
+    SessionPool,
+    UnknownSessionError,
+)
+from aepo.application.research.evaluation.baseline import Baseline
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.policies.baselines import RulePolicy
 
 
 class Place:

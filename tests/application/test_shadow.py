@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from telemetry import LAG_ONLY, ListLog, make_advise, readings, recording
 
-from aepo.application.policies.base import FALLBACK, Choice
-from aepo.application.policies.baselines import ConstantPolicy
+from aepo.application.recordings.readings import gap_filling
+from aepo.application.recordings.readings import recording as recordings
+from aepo.application.research.policies.base import FALLBACK, Choice
+from aepo.application.research.policies.baselines import ConstantPolicy
 from aepo.application.shadow.follow import Follower
-from aepo.application.telemetry import gap_filling
-from aepo.application.telemetry import recording as recordings
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import ALL_DECISIONS
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS
+from aepo.domain.errors import InvalidInputError
 
 
 def lags(advice):

@@ -4,7 +4,7 @@ from telemetry import LAG_ONLY, make_advise, readings
 
 from aepo.application.shadow.follow import Follower
 from aepo.application.shadow.troubles import RefusedError, Troubles
-from aepo.domain.core.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError, InvalidInputError
 
 
 class Log(list):

@@ -1,7 +1,7 @@
 import pytest
 
-from aepo.application.training.sweep import Sweep, TrainingRun, grid
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.training.sweep import Sweep, TrainingRun, grid
+from aepo.domain.errors import InvalidInputError
 
 BASE = TrainingRun("rail", None, {}, "q", {}, 0, 10)
 RUNS = grid(BASE, {"rounds": ["1", "2", "2"]}, [1, 2])

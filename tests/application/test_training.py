@@ -6,9 +6,6 @@ import pytest
 from fakes import RAIL
 
 from aepo.adapters.environments.ledger.registration import LEDGER
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
-from aepo.application.evaluation.evaluate import Evaluate
-from aepo.application.policies.saved import SavedPolicy
 from aepo.application.rail.lag_model import restore_lag_model
 from aepo.application.rail.q_table import (
     QTables,
@@ -21,12 +18,15 @@ from aepo.application.rail.training import lag_fitting
 from aepo.application.rail.training.dyna import Planner
 from aepo.application.rail.training.experience import Experience
 from aepo.application.rail.training.q_learning import QLearner, QSettings, lambda_returns
-from aepo.application.training.settings import settings_from_text
-from aepo.application.training.train import Train
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.curriculum import RailCampaign
-from aepo.domain.rail.decisions import ALL_DECISIONS
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.evaluation.evaluate import Evaluate
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.application.research.training.settings import settings_from_text
+from aepo.application.research.training.train import Train
+from aepo.domain.environments.rail.curriculum import RailCampaign
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.errors import InvalidInputError
 
 EAGER = RailCampaign(tuple(replace(task, pass_mark=0.0) for task in RAIL.tasks), 1, 1)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from aepo.application.rail.tuned_runbook import follow_tuned_runbook
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail.signals import Signals
 
 CALM = Signals._make([0.0] * len(Signals._fields))
 

@@ -7,8 +7,8 @@ import pytest
 from backtesting import arguments_of
 from firefox import running_firefox
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE
+from aepo.adapters import example
+from aepo.adapters.sources.histories import EXAMPLE
 
 CURRENT = ".answer[data-state=current]"
 

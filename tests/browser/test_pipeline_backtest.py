@@ -9,8 +9,8 @@ import pytest
 from backtesting import arguments_of, choose, control, current, fits_its_width, saved, step
 from exports import AWKWARD, PEAK, ZONE, incident, saved_by_a_spreadsheet
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE
+from aepo.adapters import example
+from aepo.adapters.sources.histories import EXAMPLE
 
 KEDA = example.RUNBOOKS[0].read_text()
 ON_THE_SHIPPED_SITE = {

@@ -5,7 +5,7 @@ import re
 import pytest
 from pointers import by_mouse_and_touch
 
-from aepo.adapters.environments.pipeline.registration import PIPELINE
+from aepo.adapters.environments.switch.registration import PIPELINE
 
 
 def step_of(tab):

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rail import decide
 
-from aepo.domain.core.numbers import Range
-from aepo.domain.rail.classic import CLASSIC_TASKS, EASY, HARD, MEDIUM
-from aepo.domain.rail.curriculum import RailCampaign
-from aepo.domain.rail.decisions import ALL_DECISIONS
-from aepo.domain.rail.heuristic import follow_runbook
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.domain.environments.rail.classic import CLASSIC_TASKS, EASY, HARD, MEDIUM
+from aepo.domain.environments.rail.curriculum import RailCampaign
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS
+from aepo.domain.environments.rail.heuristic import follow_runbook
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.numbers import Range
 
 SAFE = decide(risk_decision=1, infra_routing=2)
 

@@ -4,13 +4,13 @@ import pytest
 from fakes import FakeDice
 from playing import play, take
 
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.forensics.analysis import MOST_PAYMENTS, Pattern, analyse
-from aepo.domain.forensics.baseline import Investigator
-from aepo.domain.forensics.grading import Report
-from aepo.domain.forensics.inquiry import Probe, Verb
-from aepo.domain.forensics.network import Channel, Currency, Payment
-from aepo.domain.forensics.task import forensics_tasks
+from aepo.domain.environments.forensics.analysis import MOST_PAYMENTS, Pattern, analyse
+from aepo.domain.environments.forensics.baseline import Investigator
+from aepo.domain.environments.forensics.grading import Report
+from aepo.domain.environments.forensics.inquiry import Probe, Verb
+from aepo.domain.environments.forensics.network import Channel, Currency, Payment
+from aepo.domain.environments.forensics.task import forensics_tasks
+from aepo.domain.errors import InvalidInputError
 
 
 class FakeNames:

@@ -1,5 +1,5 @@
-from aepo.domain.pipeline.game.money import Money
-from aepo.domain.pipeline.game.task import costs_of
+from aepo.domain.environments.switch.money import Money
+from aepo.domain.environments.switch.task import costs_of
 
 
 def test_costs_count_stolen_fees_and_every_customer_who_left():

@@ -8,18 +8,18 @@ import pytest
 from fakes import DESKS, FakeDice
 from playing import play, take
 
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.forensics import mules
-from aepo.domain.forensics.inquiry import Probe
-from aepo.domain.forensics.inquiry import Verb as Inquiring
-from aepo.domain.ledger.month_end import MONTH_END, batch_and_kind
-from aepo.domain.ledger.repair import Operation, Repair
-from aepo.domain.root_cause.blackout import BLACKOUT, REMEDIES
-from aepo.domain.root_cause.symptoms import Clue
-from aepo.domain.root_cause.system import COMPONENTS, WAIT, Component, Move, Verb
-from aepo.domain.triage.reward import Response, Triage
-from aepo.domain.triage.storm import STORM
-from aepo.domain.triage.storm_players import PASS
+from aepo.domain.environments.forensics import mules
+from aepo.domain.environments.forensics.inquiry import Probe
+from aepo.domain.environments.forensics.inquiry import Verb as Inquiring
+from aepo.domain.environments.ledger.month_end import MONTH_END, batch_and_kind
+from aepo.domain.environments.ledger.repair import Operation, Repair
+from aepo.domain.environments.root_cause.blackout import BLACKOUT, REMEDIES
+from aepo.domain.environments.root_cause.symptoms import Clue
+from aepo.domain.environments.root_cause.system import COMPONENTS, WAIT, Component, Move, Verb
+from aepo.domain.environments.triage.reward import Response, Triage
+from aepo.domain.environments.triage.storm import STORM
+from aepo.domain.environments.triage.storm_players import PASS
+from aepo.domain.errors import InvalidInputError
 
 MULES = DESKS[-1].task("mule-ring")
 each_desk = pytest.mark.parametrize("desk", DESKS, ids=lambda each: each.name)

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playing import play, take
 
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.ledger.baselines import CarefulBookkeeper, greedily
-from aepo.domain.ledger.books import Books, Dependency, Entry, Leg, Symptom, misstated
-from aepo.domain.ledger.repair import Operation, Repair, Workbench
-from aepo.domain.ledger.task import LEDGER_TASKS, LISTED_SUSPECTS
+from aepo.domain.environments.ledger.baselines import CarefulBookkeeper, greedily
+from aepo.domain.environments.ledger.books import Books, Dependency, Entry, Leg, Symptom, misstated
+from aepo.domain.environments.ledger.repair import Operation, Repair, Workbench
+from aepo.domain.environments.ledger.task import LEDGER_TASKS, LISTED_SUSPECTS
+from aepo.domain.errors import InvalidInputError
 
 EASY, HARD, EXPERT = LEDGER_TASKS
 FIX, REVERT, SKIP = map(Repair, Operation)

@@ -6,11 +6,11 @@ import pytest
 from fakes import FakeDice
 from rail import NO_TIDE, decide, step
 
-from aepo.domain.core.numbers import Range
-from aepo.domain.core.task import Ratio
-from aepo.domain.rail.classic import HARD
-from aepo.domain.rail.priced import MIXED, PRICED_RULES, PRICED_TASKS
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.domain.environments.core.task import Ratio
+from aepo.domain.environments.rail.classic import HARD
+from aepo.domain.environments.rail.priced import MIXED, PRICED_RULES, PRICED_TASKS
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.numbers import Range
 
 RULES = PRICED_RULES._replace(diurnal=NO_TIDE.diurnal)
 

@@ -3,8 +3,8 @@
 import pytest
 from rail import run, step
 
-from aepo.domain.rail.bank_api import BankStatus
-from aepo.domain.rail.reward import Reward
+from aepo.domain.environments.rail.bank_api import BankStatus
+from aepo.domain.environments.rail.reward import Reward
 
 NOTHING = dict.fromkeys(Reward._fields, 0.0)
 DEGRADED = BankStatus.DEGRADED

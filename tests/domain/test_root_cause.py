@@ -4,11 +4,10 @@ import pytest
 from fakes import FakeDice
 from playing import play, take
 
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.root_cause.baseline import Engineer
-from aepo.domain.root_cause.search import optimal_steps
-from aepo.domain.root_cause.symptoms import Clue
-from aepo.domain.root_cause.system import (
+from aepo.domain.environments.root_cause.baseline import Engineer
+from aepo.domain.environments.root_cause.search import optimal_steps
+from aepo.domain.environments.root_cause.symptoms import Clue
+from aepo.domain.environments.root_cause.system import (
     CLEAR_CACHE,
     COMPONENTS,
     REPAIR_DATABASE,
@@ -17,7 +16,8 @@ from aepo.domain.root_cause.system import (
     Verb,
     broken_by,
 )
-from aepo.domain.root_cause.task import ROOT_CAUSE_TASKS, Incident
+from aepo.domain.environments.root_cause.task import ROOT_CAUSE_TASKS, Incident
+from aepo.domain.errors import InvalidInputError
 
 EASY, HARD, MULTI = ROOT_CAUSE_TASKS
 DB, API, QUEUE, CACHE = COMPONENTS

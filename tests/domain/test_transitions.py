@@ -6,11 +6,11 @@ import pytest
 from pytest import approx  # noqa: PT013
 from rail import EVEN_LUCK, run, step
 
-from aepo.domain.rail.adversary import AdversaryRules, next_escalation
-from aepo.domain.rail.bank_api import BankHabits, BankStatus, next_status
-from aepo.domain.rail.classic import PHASE_KINDS
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.signals import NoiseRules, Signals, as_observed
+from aepo.domain.environments.rail.adversary import AdversaryRules, next_escalation
+from aepo.domain.environments.rail.bank_api import BankHabits, BankStatus, next_status
+from aepo.domain.environments.rail.classic import PHASE_KINDS
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.signals import NoiseRules, Signals, as_observed
 
 HEALTHY, DEGRADED, DOWN = BankStatus
 THROTTLE, BREAK, DEFER = {"infra_routing": 1}, {"infra_routing": 2}, {"settlement_policy": 1}

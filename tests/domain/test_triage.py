@@ -2,14 +2,14 @@ import pytest
 from fakes import FakeDice
 from playing import play, take
 
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.triage import grading
-from aepo.domain.triage.alerts import Alert, AlertType, Link
-from aepo.domain.triage.baselines import by_threshold, by_urgency
-from aepo.domain.triage.grading import Outcome, Tally
-from aepo.domain.triage.reward import Response, Triage
-from aepo.domain.triage.state import QUEUE_SLOTS, TriageState, system_load
-from aepo.domain.triage.task import TRIAGE_TASKS
+from aepo.domain.environments.triage import grading
+from aepo.domain.environments.triage.alerts import Alert, AlertType, Link
+from aepo.domain.environments.triage.baselines import by_threshold, by_urgency
+from aepo.domain.environments.triage.grading import Outcome, Tally
+from aepo.domain.environments.triage.reward import Response, Triage
+from aepo.domain.environments.triage.state import QUEUE_SLOTS, TriageState, system_load
+from aepo.domain.environments.triage.task import TRIAGE_TASKS
+from aepo.domain.errors import InvalidInputError
 
 EASY, MEDIUM, HARD = TRIAGE_TASKS
 INVESTIGATE, IGNORE, ESCALATE, DELAY = Response

@@ -13,7 +13,7 @@ import pytest
 from screens import last_line, result_of, uploaded
 from serving import eventually, is_alive, running_server, worker_of
 
-from aepo.adapters.environments.pipeline import example
+from aepo.adapters import example
 from aepo.adapters.server.screens.routes import MAX_RUNNING_LONG
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]

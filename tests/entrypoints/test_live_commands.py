@@ -12,14 +12,14 @@ from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 from telemetry import ListLog
 
-from aepo.adapters.environments.pipeline.live.earlier_lines import last_told
-from aepo.adapters.environments.pipeline.live.routes import live_app
-from aepo.adapters.environments.pipeline.live.sources import PipedSamples, reckoning_of
-from aepo.adapters.environments.pipeline.recordings.known_names import choose_mapping
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE, mapped_histories
-from aepo.adapters.environments.pipeline.recordings.tables import read_table
-from aepo.application.pipeline.live.assembler import Assembler
-from aepo.application.pipeline.live.board import Board
+from aepo.adapters.server.live.routes import live_app
+from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
+from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.tables.samples import PipedSamples, reckoning_of
+from aepo.adapters.sources.tables.series_reader import read_table
+from aepo.adapters.storage.earlier_lines import last_told
+from aepo.application.pipeline.advise.fleet_status import FleetStatus
+from aepo.application.recordings.stream.assembler import Assembler
 from aepo.application.shadow.follow import Follower
 from aepo.entrypoints.cli.pipeline.live_view import showing
 
@@ -198,7 +198,7 @@ class NoTotals:
 @pytest.fixture
 def board():
     """`calm` is steady, and the other is in an incident."""
-    board, stored = Board(clock := FakeClock(), 15.0), lines_of(STORED.read_text())
+    board, stored = FleetStatus(clock := FakeClock(), 15.0), lines_of(STORED.read_text())
     odd = {"state": 'x"\n\x1b[2J[red]', "9 lives": "y"}
     board.post(stored[1] | {"key": "calm", "series": {"group": "calm"}}, 0.0, 2.0, 0.0)
     board.post(stored[-1] | {"key": "odd", "series": odd}, 0.0, 2.0, 0.0)

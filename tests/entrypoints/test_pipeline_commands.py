@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.site_file import read_sites
-from aepo.application.pipeline.history import History
+from aepo.adapters import example
+from aepo.adapters.storage.site_file import read_sites
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import throughput
 from aepo.entrypoints.cli.pipeline.reports import provenance
 from aepo.entrypoints.cli.settings import PrometheusSettings, RecordingSettings

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.domain.pipeline.game.dashboard import Observation
-from aepo.domain.pipeline.game.heuristic import by_runbook
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.domain.environments.switch.dashboard import Observation
+from aepo.domain.environments.switch.heuristic import by_runbook
 
 ON_MIXED = ("--env", "pipeline", "--task", "mixed", "--json")
 BRIEFLY = ("--episodes", 4, "--set", "rounds=2", "batch=320", "minibatch=160", "--json")
@@ -32,7 +32,7 @@ def test_a_site_is_refused_for_another_environment(aepo_cli):
 
 @pytest.mark.slow
 def test_the_teacher_is_the_runbook():
-    from aepo.adapters.environments.pipeline.game.compiled_runbook import runbook_actions
+    from aepo.adapters.environments.switch.compiled_runbook import runbook_actions
 
     batch = PIPELINE.simulator().open(PIPELINE.task("mixed"), np.arange(4))
     while batch.running.any():

@@ -12,7 +12,7 @@ from sidecar import eventually, running_sidecar
 
 from aepo.adapters.environments.rail.report.terminal import RailWording
 from aepo.adapters.environments.rail.telemetry.support import EXAMPLE
-from aepo.application.telemetry.site_units import SiteUnits
+from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.entrypoints.cli.advice_view import TerminalView
 from aepo.entrypoints.server.container import ServerContainer
 

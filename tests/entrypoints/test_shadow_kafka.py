@@ -19,9 +19,9 @@ from sidecar import (
 from telemetry import ListLog
 
 from aepo.adapters.environments.rail.registration import PRICED_RAIL
-from aepo.adapters.telemetry.kafka.client import Address
-from aepo.adapters.telemetry.kafka.source import KafkaSource
-from aepo.adapters.telemetry.mapping import TelemetryMapping
+from aepo.adapters.sources.kafka.client import Address
+from aepo.adapters.sources.kafka.source import KafkaSource
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 
 pytestmark = pytest.mark.slow
 
@@ -208,7 +208,7 @@ def test_a_stop_while_the_broker_is_down_is_clean(topic):
 def test_a_signal_inside_a_callback_of_the_client_is_an_ordinary_interruption(topic):
     script = f"""
 import signal
-from aepo.adapters.telemetry.kafka import source
+from aepo.adapters.sources.kafka import source
 from aepo.entrypoints.cli.main import main
 source._pin_ends = lambda *_: signal.raise_signal(signal.SIGTERM) or print("went on")
 raise SystemExit(main(["shadow", "kafka://{topic.broker}/lag", "--from-latest"]))

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 from aepo.entrypoints.cli.streams import StandardOutputSink
 from aepo.entrypoints.shadow.container import shadow_container
 

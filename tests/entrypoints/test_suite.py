@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import aepo
-from aepo.application.evaluation.suite import suite_cases
+from aepo.application.research.evaluation.suite import suite_cases
 from aepo.entrypoints.registry import CATALOG
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text()

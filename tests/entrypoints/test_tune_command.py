@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from aepo.adapters.environments.pipeline import example
-from aepo.application.pipeline.tuning.tune import tune
+from aepo.adapters import example
+from aepo.application.pipeline.tune.use_case import tune
 
 EXAMPLE = ("example", "--site", "example")
 FIXED = "[consumers]\nmin = 4\nmax = 4\n"

@@ -14,8 +14,8 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 import aepo
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
-from aepo.application.evaluation.runners import InterpretedRunner, LockstepRunner
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.evaluation.runners import InterpretedRunner, LockstepRunner
 from aepo.entrypoints.cli.container import CliContainer
 
 # A test's first argument says which environments it is for.

@@ -4,7 +4,7 @@ import csv
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE
+from aepo.adapters.sources.histories import EXAMPLE
 
 ZONE = "Europe/Berlin"
 PEAK = 481_532

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aepo.application.episodes.episode import ApplyDecision, CloseEpisode, ResetEpisode
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
-from aepo.application.episodes.session import Session
-from aepo.application.episodes.simulator import BatchStep
-from aepo.application.evaluation.runners import InterpretedRunner
 from aepo.application.rail.lag_model import HIDDEN_UNITS, INPUTS, LagModel
-from aepo.domain.core.draws import below_from
-from aepo.domain.core.sealed import SealedTask
-from aepo.domain.core.task import Ratio
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS
-from aepo.domain.rail.signals import Signals
+from aepo.application.research.episodes.episode import ApplyDecision, CloseEpisode, ResetEpisode
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.simulator import BatchStep
+from aepo.application.research.evaluation.runners import InterpretedRunner
+from aepo.domain.environments.core.draws import below_from
+from aepo.domain.environments.core.sealed import SealedTask
+from aepo.domain.environments.core.task import Ratio
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
+from aepo.domain.environments.rail.signals import Signals
 from aepo.entrypoints.registry import ENVIRONMENTS
 
 RAIL = ENVIRONMENTS[0]

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from aepo.adapters.environments.pipeline.game.options import configure_pipeline
-from aepo.adapters.environments.pipeline.registration import PIPELINE
+from aepo.adapters.environments.switch.options import configure_pipeline
+from aepo.adapters.environments.switch.registration import PIPELINE
 
 _HURRIED = {"steps": 5, "calm_s": [0, 20], "incident_s": 30, "stall_s": 20, "ramp_s": 5}
 _BRIEF = (replace(PIPELINE.task("mixed", _HURRIED), chosen={}),)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from aepo.adapters.environments.pipeline.simulator import INTERPRETED, PipelineSimulator
-from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Recorded, Source
-from aepo.application.pipeline.history import History
+from aepo.adapters.simulation.pipeline.simulator import INTERPRETED, PipelineSimulator
+from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin, Recorded
 from aepo.application.pipeline.simulation import Load
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
 
 PLAIN = PipelineSimulator(INTERPRETED)
@@ -42,7 +42,7 @@ def recording(rates, sizes, site=SITE, downstream=None, spacing=2, **changes):
 def known(site=SITE, assumed=(), **changes):
     """As a fit that was sure of every number would give it."""
     numbers = site._asdict() | {"skew": 1.0}
-    sources = {name: Source.ASSUMED if name in assumed else Source.FITTED for name in UNITS}
+    sources = {name: Origin.ASSUMED if name in assumed else Origin.FITTED for name in UNITS}
     fitted = FittedSite(
         partitions=len(site.shares),
         estimates={name: Estimate(*[numbers[name]] * 3, sources[name]) for name in UNITS},

@@ -2,14 +2,14 @@
 
 from collections import namedtuple
 
-from aepo.domain.core.numbers import Range
-from aepo.domain.rail.chance import Luck, OpeningLuck
-from aepo.domain.rail.classic import EASY, PHASE_KINDS
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, Decision
-from aepo.domain.rail.diurnal import DiurnalRules
-from aepo.domain.rail.engine import open_rail, take_step
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.state import Gateway, World
+from aepo.domain.environments.rail.chance import Luck, OpeningLuck
+from aepo.domain.environments.rail.classic import EASY, PHASE_KINDS
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS, Decision
+from aepo.domain.environments.rail.diurnal import DiurnalRules
+from aepo.domain.environments.rail.engine import open_rail, take_step
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.state import Gateway, World
+from aepo.domain.numbers import Range
 
 Outcome = namedtuple("Outcome", ["rail", "verdict"])
 EVEN_LUCK = Luck(*[0.5] * 14, 0.0, 0.0)

@@ -3,14 +3,14 @@
 import numpy as np
 from fakes import RAIL, linear_lag_model
 
-from aepo.application.policies.baselines import RulePolicy
 from aepo.application.rail.shadow.advise import Advise
-from aepo.application.telemetry.ports import UNKNOWN, Expectations, Readings
-from aepo.application.telemetry.recording import collect
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.recorded import what_if
-from aepo.domain.rail.signals import Signals
+from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
+from aepo.application.recordings.readings.recording import collect
+from aepo.application.research.policies.baselines import RulePolicy
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.recorded import what_if
+from aepo.domain.environments.rail.signals import Signals
 
 HEURISTIC = RulePolicy("heuristic", RAIL.heuristic)
 LAG_ONLY = Expectations(frozenset({"kafka_lag"}), stale_after=100)

@@ -3,10 +3,11 @@
 import numpy as np
 from pipelines import SITE, known, recording
 
-from aepo.application.pipeline.live.snapshot import Snapshot
-from aepo.application.pipeline.live.watch import Goal, Watch
+from aepo.application.pipeline.advise.group_advisor import Goal, GroupAdvisor
 from aepo.application.pipeline.simulation import Trace
-from aepo.domain.pipeline import following, planner, projection, queues, stepping
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.domain.pipeline import following, queues, stepping
+from aepo.domain.pipeline.scaling import planner, projection
 
 FITTED = known()
 
@@ -65,5 +66,5 @@ def rows_of(rates, sizes, site=SITE, spacing=15, downstream=None):
 
 
 def watched(rows, site=FITTED, max_wait=20.0, **goal):
-    watch = Watch(site, Goal(max_wait, **goal), PlainModel)
+    watch = GroupAdvisor(site, Goal(max_wait, **goal), PlainModel)
     return [watch.see(row) for row in rows]

@@ -8,8 +8,8 @@ from aepo.adapters.schemas.codec import Schema, WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
 from aepo.adapters.simulation.kernel import Kernel
 from aepo.adapters.simulation.loading import SoloLoader, load_simulator
-from aepo.application.episodes.environment import SameRule
-from aepo.application.registration import Registration
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.registration import Registration
 
 from .rules import FULL_SCALE, RULES, TASKS, Staffing, staff_by_queue
 

@@ -3,10 +3,10 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from aepo.domain.core.numbers import at_least, at_most
-from aepo.domain.core.pure_task import PureTask
-from aepo.domain.core.rules import PureRules
-from aepo.domain.core.task import Ratio
+from aepo.domain.environments.core.pure_task import PureTask
+from aepo.domain.environments.core.rules import PureRules
+from aepo.domain.environments.core.task import Ratio
+from aepo.domain.numbers import at_least, at_most
 
 SERVED_PER_COUNTER = 3.0
 COST_PER_COUNTER = 0.3

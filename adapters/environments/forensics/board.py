@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.schemas.legends import ids_from, in_words, only_with
-from aepo.application.registration import Board
-from aepo.domain.forensics import grading, mules, schemes
-from aepo.domain.forensics.analysis import Pattern
-from aepo.domain.forensics.inquiry import Verb
-from aepo.domain.forensics.task import ForensicsTask
+from aepo.application.research.registration import Board
+from aepo.domain.environments.forensics import grading, mules, schemes
+from aepo.domain.environments.forensics.analysis import Pattern
+from aepo.domain.environments.forensics.inquiry import Verb
+from aepo.domain.environments.forensics.task import ForensicsTask
 
 _FIELDS = {
     "entity_id": ids_from("entities") | only_with("action_type", Verb.QUERY_ENTITY),

@@ -4,11 +4,11 @@ from typing import Any
 
 from aepo.adapters.environments.forensics.codec import ForensicsCodec
 from aepo.adapters.schemas.briefing import JsonBriefing, compact, require
-from aepo.domain.forensics import grading as forensic_grading
-from aepo.domain.forensics import mules, schemes
-from aepo.domain.forensics.inquiry import Probe
-from aepo.domain.forensics.inquiry import Verb as Inquiring
-from aepo.domain.forensics.task import CaseFile, ForensicsTask
+from aepo.domain.environments.forensics import grading as forensic_grading
+from aepo.domain.environments.forensics import mules, schemes
+from aepo.domain.environments.forensics.inquiry import Probe
+from aepo.domain.environments.forensics.inquiry import Verb as Inquiring
+from aepo.domain.environments.forensics.task import CaseFile, ForensicsTask
 
 
 def _passed_on(relay: schemes.Relay) -> str:

@@ -10,17 +10,17 @@ from aepo.adapters.environments.forensics.features import WIDTH, CaseFeatures
 from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.sealed import Count, Identifier, LazySchema, SealedCodec
 from aepo.application.arrays import Bools, Features
-from aepo.domain.forensics.analysis import Pattern
-from aepo.domain.forensics.inquiry import SHOWN_ENTITIES, SHOWN_PAYMENTS, Probe, Verb
-from aepo.domain.forensics.network import (
+from aepo.domain.environments.forensics.analysis import Pattern
+from aepo.domain.environments.forensics.inquiry import SHOWN_ENTITIES, SHOWN_PAYMENTS, Probe, Verb
+from aepo.domain.environments.forensics.network import (
     HOURS,
     MAX_ENTITIES,
     Channel,
     Currency,
     Kind,
 )
-from aepo.domain.forensics.schemes import MIN_ENTITIES
-from aepo.domain.forensics.task import CaseFile
+from aepo.domain.environments.forensics.schemes import MIN_ENTITIES
+from aepo.domain.environments.forensics.task import CaseFile
 
 MAX_STEPS = 1_000
 

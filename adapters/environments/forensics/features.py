@@ -14,10 +14,10 @@ import numpy as np
 
 from aepo.adapters.schemas.sealed import one_hot
 from aepo.application.arrays import Features
-from aepo.domain.core.draws import unit
-from aepo.domain.core.sealed import from_fields
-from aepo.domain.forensics.inquiry import SHOWN_ENTITIES, SHOWN_PAYMENTS
-from aepo.domain.forensics.network import (
+from aepo.domain.environments.core.draws import unit
+from aepo.domain.environments.core.sealed import from_fields
+from aepo.domain.environments.forensics.inquiry import SHOWN_ENTITIES, SHOWN_PAYMENTS
+from aepo.domain.environments.forensics.network import (
     HOURS,
     OLDEST_ACCOUNT_DAYS,
     Channel,
@@ -26,7 +26,7 @@ from aepo.domain.forensics.network import (
     Payment,
     SeenEntity,
 )
-from aepo.domain.forensics.task import CaseFile
+from aepo.domain.environments.forensics.task import CaseFile
 
 _ABOUT_THE_CASE, _ABOUT_AN_ENTITY, _ABOUT_A_PAYMENT = 5, 6, 8 + len(Channel) + len(Currency)
 _FIRST_PAYMENT = _ABOUT_THE_CASE + SHOWN_ENTITIES * _ABOUT_AN_ENTITY

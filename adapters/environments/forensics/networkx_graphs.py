@@ -7,7 +7,7 @@ search. So those searches are made here, with the same answers to the last bit.
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from aepo.domain.forensics.ports import Edge
+from aepo.domain.environments.forensics.ports import Edge
 
 _FEW_EDGES = 120
 

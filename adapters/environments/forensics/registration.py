@@ -10,16 +10,20 @@ from aepo.adapters.environments.forensics.faker_names import FakerNames
 from aepo.adapters.environments.forensics.networkx_graphs import NetworkxGraphs
 from aepo.adapters.learning.ppo_method import FOR_INTERPRETED_RULES, ppo
 from aepo.adapters.schemas.sealed import apply_options
-from aepo.application.episodes.environment import SameRule
-from aepo.application.episodes.rule_by_task import RuleByTask
-from aepo.application.evaluation.exploits import Script
-from aepo.application.evaluation.suite import Figure, SuiteTask
-from aepo.application.registration import Registration
-from aepo.domain.forensics import blind
-from aepo.domain.forensics.baseline import Investigator
-from aepo.domain.forensics.mules import mules_task
-from aepo.domain.forensics.mules_players import FlagAnyRoute, MulesBayesian, MulesRunbook
-from aepo.domain.forensics.task import REWARD_RANGE, ForensicsTask, forensics_tasks
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.episodes.rule_by_task import RuleByTask
+from aepo.application.research.evaluation.exploits import Script
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.forensics import blind
+from aepo.domain.environments.forensics.baseline import Investigator
+from aepo.domain.environments.forensics.mules import mules_task
+from aepo.domain.environments.forensics.mules_players import (
+    FlagAnyRoute,
+    MulesBayesian,
+    MulesRunbook,
+)
+from aepo.domain.environments.forensics.task import REWARD_RANGE, ForensicsTask, forensics_tasks
 
 _PORTS = FakerNames(), NetworkxGraphs()
 _MULES = mules_task(*_PORTS)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from aepo.adapters.schemas.legends import ids_from, in_words, only_with
-from aepo.application.registration import Board
-from aepo.domain.ledger.month_end import KINDS, MonthEndTask
-from aepo.domain.ledger.repair import COSTS, Operation
-from aepo.domain.ledger.task import LedgerTask
+from aepo.application.research.registration import Board
+from aepo.domain.environments.ledger.month_end import KINDS, MonthEndTask
+from aepo.domain.environments.ledger.repair import COSTS, Operation
+from aepo.domain.environments.ledger.task import LedgerTask
 
 _ENTRY = ids_from("suspects", "entry_id") | only_with("operation", Operation.FIX, Operation.SKIP)
 _EFFECTS = {

@@ -2,9 +2,9 @@
 
 from aepo.adapters.environments.ledger.codec import LedgerCodec
 from aepo.adapters.schemas.briefing import JsonBriefing, compact, require
-from aepo.domain.ledger.month_end import KINDS, MONTH_END, BatchAudit, MonthEndTask
-from aepo.domain.ledger.repair import COSTS, Operation, Repair
-from aepo.domain.ledger.task import Audit, LedgerTask
+from aepo.domain.environments.ledger.month_end import KINDS, MONTH_END, BatchAudit, MonthEndTask
+from aepo.domain.environments.ledger.repair import COSTS, Operation, Repair
+from aepo.domain.environments.ledger.task import Audit, LedgerTask
 
 
 def ledger_rules(task: LedgerTask) -> str:

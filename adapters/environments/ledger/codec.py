@@ -6,10 +6,10 @@ from pydantic import Field, model_validator
 from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.sealed import Count, LazySchema, SealedCodec, Share
 from aepo.application.arrays import Bools, Features, Floats
-from aepo.domain.ledger.books import Symptom
-from aepo.domain.ledger.month_end import BatchAudit
-from aepo.domain.ledger.repair import COSTS, Operation, Repair
-from aepo.domain.ledger.task import LISTED_SUSPECTS, MAX_TRANSACTIONS, Audit
+from aepo.domain.environments.ledger.books import Symptom
+from aepo.domain.environments.ledger.month_end import BatchAudit
+from aepo.domain.environments.ledger.repair import COSTS, Operation, Repair
+from aepo.domain.environments.ledger.task import LISTED_SUSPECTS, MAX_TRANSACTIONS, Audit
 
 MAX_STEPS = 100_000
 MOST_DOLLARS = MAX_STEPS * max(COSTS.values())

@@ -8,16 +8,20 @@ from aepo.adapters.environments.ledger.briefing import LedgerBriefing
 from aepo.adapters.environments.ledger.codec import LedgerCodec, LedgerOptions
 from aepo.adapters.learning.ppo_method import FOR_INTERPRETED_RULES, ppo
 from aepo.adapters.schemas.sealed import apply_options
-from aepo.application.episodes.environment import SameRule
-from aepo.application.episodes.rule_by_task import RuleByTask
-from aepo.application.evaluation.exploits import Script
-from aepo.application.evaluation.suite import Figure, SuiteTask
-from aepo.application.registration import Registration
-from aepo.domain.ledger import blind
-from aepo.domain.ledger.baselines import CarefulBookkeeper, greedily
-from aepo.domain.ledger.month_end import MONTH_END
-from aepo.domain.ledger.month_end_players import Forgetful, MonthEndBayesian, MonthEndRunbook
-from aepo.domain.ledger.task import LEDGER_TASKS, REWARD_RANGE, LedgerTask
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.episodes.rule_by_task import RuleByTask
+from aepo.application.research.evaluation.exploits import Script
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.ledger import blind
+from aepo.domain.environments.ledger.baselines import CarefulBookkeeper, greedily
+from aepo.domain.environments.ledger.month_end import MONTH_END
+from aepo.domain.environments.ledger.month_end_players import (
+    Forgetful,
+    MonthEndBayesian,
+    MonthEndRunbook,
+)
+from aepo.domain.environments.ledger.task import LEDGER_TASKS, REWARD_RANGE, LedgerTask
 
 _at_month_end = partial(RuleByTask, CarefulBookkeeper, MONTH_END.name)
 _TASKS = (*LEDGER_TASKS, MONTH_END)

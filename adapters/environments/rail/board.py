@@ -9,15 +9,15 @@ from aepo.adapters.environments.rail.codec import AEPOAction
 from aepo.adapters.environments.rail.legend import rail_legend
 from aepo.adapters.schemas.board_operations import advice_operation, panel_operation
 from aepo.adapters.schemas.codec import Message
-from aepo.application.episodes.episode import Episode
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
-from aepo.application.policies.built_in import BuiltInPolicies
 from aepo.application.rail.forecast import Forecaster
 from aepo.application.rail.panel import panel_of
-from aepo.application.registration import Board, PanelReader
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.task import RailTask
+from aepo.application.research.episodes.episode import Episode
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.policies.built_in import BuiltInPolicies
+from aepo.application.research.registration import Board, PanelReader
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.task import RailTask
 
 
 class Reason(Message):

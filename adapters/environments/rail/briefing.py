@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from aepo.adapters.environments.rail.codec import RailCodec
 from aepo.adapters.schemas.briefing import JsonBriefing, glossary
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.prices import Prices
-from aepo.domain.rail.scenario import Rules, Scenario
-from aepo.domain.rail.signals import Signals
-from aepo.domain.rail.task import RailTask
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.prices import Prices
+from aepo.domain.environments.rail.scenario import Rules, Scenario
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.environments.rail.task import RailTask
 
 
 def _span(numbers: Iterable[float]) -> str:

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from aepo.adapters.schemas.codec import Schema, WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail import decisions
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, Decision, label
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail import decisions
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS, Decision, label
+from aepo.domain.environments.rail.signals import FULL_SCALE
 
 
 def _gauge(full_scale: float, description: str) -> Any:

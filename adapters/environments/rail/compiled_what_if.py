@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-import aepo.domain.rail
+import aepo.domain.environments.rail
 from aepo.adapters.simulation.numba.compiling import Compiler
 from aepo.adapters.simulation.numba.records import packer, reader, width
 from aepo.application.arrays import Floats, Ints
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.recorded import what_if
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.recorded import what_if
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.signals import Signals
 
 _SIGNALS, _DECISIONS = width(Signals), width(Decision)
 _read_rules, _read_signals = reader(Rules, 1), reader(Signals, 1)
 _read_decision = reader(Decision, 1)
 
 
-@Compiler(aepo.domain.rail.__name__).entry_point
+@Compiler(aepo.domain.environments.rail.__name__).entry_point
 def _try_each(numbers: Any, signals: Any, actions: Any, rewards: Any, lags: Any) -> None:
     rules = _read_rules(numbers, 0)
     rows, options = rewards.shape

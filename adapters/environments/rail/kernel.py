@@ -2,19 +2,19 @@
 
 from typing import NamedTuple
 
-import aepo.domain.rail
+import aepo.domain.environments.rail
 from aepo.adapters.environments.rail.reporter import RAIL_REPORTER
 from aepo.adapters.simulation.kernel import Kernel
-from aepo.domain.core.rules import PureRules
-from aepo.domain.rail.chance import Luck
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.engine import open_rail, take_step
-from aepo.domain.rail.prices import charges_nothing
-from aepo.domain.rail.reward import Verdict
-from aepo.domain.rail.scenario import Scenario
-from aepo.domain.rail.signals import FULL_SCALE, Signals, as_observed
-from aepo.domain.rail.state import Rail, true_signals
-from aepo.domain.rail.tally import Tally, count_step, episode_measures, episode_score
+from aepo.domain.environments.core.rules import PureRules
+from aepo.domain.environments.rail.chance import Luck
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.engine import open_rail, take_step
+from aepo.domain.environments.rail.prices import charges_nothing
+from aepo.domain.environments.rail.reward import Verdict
+from aepo.domain.environments.rail.scenario import Scenario
+from aepo.domain.environments.rail.signals import FULL_SCALE, Signals, as_observed
+from aepo.domain.environments.rail.state import Rail, true_signals
+from aepo.domain.environments.rail.tally import Tally, count_step, episode_measures, episode_score
 
 
 class Outcome(NamedTuple):
@@ -66,7 +66,7 @@ RAIL_KERNEL = Kernel(
         measures=episode_measures,
     ),
     FULL_SCALE,
-    modules=(aepo.domain.rail.__name__,),
+    modules=(aepo.domain.environments.rail.__name__,),
     probe=true_lag,
     fast_path=needs_no_exp,
     reporter=RAIL_REPORTER,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.scenario import Rules
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.scenario import Rules
 
 
 def _lag(change: float) -> str:

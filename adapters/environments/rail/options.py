@@ -7,10 +7,10 @@ from pydantic import Field, ValidationError
 
 from aepo.adapters.environments.rail.scenario import task_from_document
 from aepo.adapters.schemas.codec import Schema, first_problem
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.signals import FULL_SCALE
-from aepo.domain.rail.task import RailTask
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.signals import FULL_SCALE
+from aepo.domain.environments.rail.task import RailTask
+from aepo.domain.errors import InvalidInputError
 
 
 class RailOptions(Schema):

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, get_type_hints
 
 from aepo.adapters.schemas.tables import checked_table, refuse
-from aepo.domain.core.numbers import Range
+from aepo.domain.numbers import Range
 
 MAX_STEPS = 10_000
 _LARGE = 1_000_000

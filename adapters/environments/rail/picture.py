@@ -6,8 +6,8 @@ from typing import Any, cast
 import numpy as np
 
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.task import Progress, RailTask
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.task import Progress, RailTask
 
 
 def draw_episode(task: AnyTask, states: Sequence[Progress]) -> Any:

@@ -13,21 +13,21 @@ from aepo.adapters.environments.rail.options import configure_rail
 from aepo.adapters.environments.rail.scenario import document_from_task
 from aepo.adapters.learning.ppo_method import ppo
 from aepo.adapters.simulation.loading import SoloLoader, load_simulator
-from aepo.application.episodes.environment import SameRule
-from aepo.application.evaluation.suite import Figure, SuiteTask
-from aepo.application.policies.recall import NoRecall, Recall
 from aepo.application.rail.exploits import NEVER_APPROVING
 from aepo.application.rail.recall import RailRecall
 from aepo.application.rail.training.lag_fitting import lag_model_fitter
 from aepo.application.rail.training.q_learning import Q_LEARNING
 from aepo.application.rail.tuned_runbook import follow_tuned_runbook
 from aepo.application.rail.veto import behind_veto
-from aepo.application.registration import Registration, Scenarios, Telemetry
-from aepo.domain.rail.classic import CLASSIC_TASKS
-from aepo.domain.rail.curriculum import RailCampaign
-from aepo.domain.rail.heuristic import runbook_for
-from aepo.domain.rail.priced import PRICED_TASKS
-from aepo.domain.rail.task import RailTask
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
+from aepo.application.research.policies.recall import NoRecall, Recall
+from aepo.application.research.registration import Registration, Scenarios, Telemetry
+from aepo.domain.environments.rail.classic import CLASSIC_TASKS
+from aepo.domain.environments.rail.curriculum import RailCampaign
+from aepo.domain.environments.rail.heuristic import runbook_for
+from aepo.domain.environments.rail.priced import PRICED_TASKS
+from aepo.domain.environments.rail.task import RailTask
 
 _HERE = Path(__file__).parent
 EXAMPLE_SCENARIOS = {path.stem: path for path in sorted((_HERE / "scenarios").glob("*.toml"))}

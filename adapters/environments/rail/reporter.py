@@ -3,14 +3,14 @@
 from typing import Any, NamedTuple
 
 from aepo.adapters.simulation.reporter import Reporter
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.fraud import is_blind_spot
-from aepo.domain.rail.reward import Reward
-from aepo.domain.rail.scenario import Scenario
-from aepo.domain.rail.signals import Signals
-from aepo.domain.rail.state import Rail, true_signals
-from aepo.domain.rail.tally import Costs, step_costs
-from aepo.domain.rail.task import RailTask
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.fraud import is_blind_spot
+from aepo.domain.environments.rail.reward import Reward
+from aepo.domain.environments.rail.scenario import Scenario
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.environments.rail.state import Rail, true_signals
+from aepo.domain.environments.rail.tally import Costs, step_costs
+from aepo.domain.environments.rail.task import RailTask
 
 
 class Standing(NamedTuple):

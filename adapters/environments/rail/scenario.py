@@ -9,11 +9,11 @@ from typing import Any
 from aepo.adapters.environments.rail.overlay import MAX_STEPS, as_values, checked_value, overlaid
 from aepo.adapters.schemas.tables import checked_table, refuse
 from aepo.adapters.storage.scenario_file import NAME_LENGTH
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.classic import PHASE_KINDS
-from aepo.domain.rail.phases import Phase
-from aepo.domain.rail.scenario import Rules, Scenario
-from aepo.domain.rail.task import RailTask
+from aepo.domain.environments.rail.classic import PHASE_KINDS
+from aepo.domain.environments.rail.phases import Phase
+from aepo.domain.environments.rail.scenario import Rules, Scenario
+from aepo.domain.environments.rail.task import RailTask
+from aepo.domain.errors import InvalidInputError
 
 FORMAT_VERSION = 1
 MAX_PHASES = 1000

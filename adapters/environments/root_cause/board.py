@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.schemas.legends import in_words, only_with
-from aepo.application.registration import Board
-from aepo.domain.root_cause import blackout
-from aepo.domain.root_cause.system import COMPONENTS, DECAY_EVERY, REPAIR_STEPS, Verb
-from aepo.domain.root_cause.task import COSTS, FREE_INSPECTIONS, RootCauseTask
+from aepo.application.research.registration import Board
+from aepo.domain.environments.root_cause import blackout
+from aepo.domain.environments.root_cause.system import COMPONENTS, DECAY_EVERY, REPAIR_STEPS, Verb
+from aepo.domain.environments.root_cause.task import COSTS, FREE_INSPECTIONS, RootCauseTask
 
 _FIELDS = {
     "target": only_with("action_type", Verb.SCALE_UP, Verb.RESTART_SERVICE),

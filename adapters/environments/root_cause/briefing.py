@@ -2,10 +2,10 @@
 
 from aepo.adapters.environments.root_cause.codec import RootCauseCodec
 from aepo.adapters.schemas.briefing import JsonBriefing, require
-from aepo.domain.root_cause import blackout
-from aepo.domain.root_cause.symptoms import LOGS
-from aepo.domain.root_cause.system import COMPONENTS, DECAY_EVERY, REPAIR_STEPS, Move
-from aepo.domain.root_cause.task import RootCauseTask, Symptoms
+from aepo.domain.environments.root_cause import blackout
+from aepo.domain.environments.root_cause.symptoms import LOGS
+from aepo.domain.environments.root_cause.system import COMPONENTS, DECAY_EVERY, REPAIR_STEPS, Move
+from aepo.domain.environments.root_cause.task import RootCauseTask, Symptoms
 
 _LOG_SOURCES = "; ".join(f"'{line}': {' or '.join(sources)}" for line, sources in LOGS.items())
 _BLACKOUT_RULES = (

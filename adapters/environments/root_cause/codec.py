@@ -10,9 +10,9 @@ from pydantic import Field, StrictBool, model_validator
 
 from aepo.adapters.schemas.sealed import Count, LazySchema, SealedCodec, Share, one_hot
 from aepo.application.arrays import Features
-from aepo.domain.root_cause.symptoms import LOG_LINES, LOGS, SLOWEST_MS, Clue
-from aepo.domain.root_cause.system import COMPONENTS, MOVES, Component, Move, Verb
-from aepo.domain.root_cause.task import FREE_INSPECTIONS, MAX_STEPS, Symptoms, in_order
+from aepo.domain.environments.root_cause.symptoms import LOG_LINES, LOGS, SLOWEST_MS, Clue
+from aepo.domain.environments.root_cause.system import COMPONENTS, MOVES, Component, Move, Verb
+from aepo.domain.environments.root_cause.task import FREE_INSPECTIONS, MAX_STEPS, Symptoms, in_order
 
 _CLUES = tuple(Clue)
 _CLUE_FLAGS = {each: np.array(one_hot(each, _CLUES), np.float32).tobytes() for each in _CLUES}

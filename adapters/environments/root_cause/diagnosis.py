@@ -5,9 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from aepo.adapters.schemas.sealed import Count, LazySchema
-from aepo.application.episodes.operation import Operation
-from aepo.application.episodes.session import Session
-from aepo.domain.root_cause.system import COMPONENTS, Component, Move, Verb
+from aepo.application.research.episodes.operation import Operation
+from aepo.application.research.episodes.session import Session
+from aepo.domain.environments.root_cause.system import COMPONENTS, Component, Move, Verb
 
 
 class Diagnosis(LazySchema):

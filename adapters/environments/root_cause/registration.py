@@ -8,15 +8,15 @@ from aepo.adapters.environments.root_cause.codec import RootCauseCodec, RootCaus
 from aepo.adapters.environments.root_cause.diagnosis import DIAGNOSE
 from aepo.adapters.learning.ppo_method import FOR_INTERPRETED_RULES, ppo
 from aepo.adapters.schemas.sealed import apply_options
-from aepo.application.episodes.rule_by_task import RuleByTask
-from aepo.application.evaluation.exploits import Script
-from aepo.application.evaluation.suite import Figure, SuiteTask
-from aepo.application.registration import Registration
-from aepo.domain.root_cause import blind
-from aepo.domain.root_cause.baseline import Engineer
-from aepo.domain.root_cause.blackout import BLACKOUT
-from aepo.domain.root_cause.blackout_players import BlackoutBayesian, BlackoutRunbook
-from aepo.domain.root_cause.task import REWARD_RANGE, ROOT_CAUSE_TASKS
+from aepo.application.research.episodes.rule_by_task import RuleByTask
+from aepo.application.research.evaluation.exploits import Script
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.root_cause import blind
+from aepo.domain.environments.root_cause.baseline import Engineer
+from aepo.domain.environments.root_cause.blackout import BLACKOUT
+from aepo.domain.environments.root_cause.blackout_players import BlackoutBayesian, BlackoutRunbook
+from aepo.domain.environments.root_cause.task import REWARD_RANGE, ROOT_CAUSE_TASKS
 
 _in_the_blackout = partial(RuleByTask, Engineer, BLACKOUT.name)
 _TASKS = (*ROOT_CAUSE_TASKS, BLACKOUT)

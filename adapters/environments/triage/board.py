@@ -5,12 +5,22 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.schemas.legends import ids_from, in_words
-from aepo.application.registration import Board
-from aepo.domain.triage import grading, storm
-from aepo.domain.triage.alerts import CRITICAL_FROM, FALSE_BELOW, LATER_LINK_TYPES, WEAK_SPOTS
-from aepo.domain.triage.reward import Response
-from aepo.domain.triage.state import HIGH_LOAD, PATIENCE, PATIENCE_UNDER_LOAD, SHIFT_STEPS
-from aepo.domain.triage.task import TriageTask
+from aepo.application.research.registration import Board
+from aepo.domain.environments.triage import grading, storm
+from aepo.domain.environments.triage.alerts import (
+    CRITICAL_FROM,
+    FALSE_BELOW,
+    LATER_LINK_TYPES,
+    WEAK_SPOTS,
+)
+from aepo.domain.environments.triage.reward import Response
+from aepo.domain.environments.triage.state import (
+    HIGH_LOAD,
+    PATIENCE,
+    PATIENCE_UNDER_LOAD,
+    SHIFT_STEPS,
+)
+from aepo.domain.environments.triage.task import TriageTask
 
 _SCORES: dict[object, str] = {
     grading.grade_accuracy: "Your score is the share of steps on which you handle a critical alert,"

@@ -2,11 +2,16 @@
 
 from aepo.adapters.environments.triage.codec import TriageCodec
 from aepo.adapters.schemas.briefing import JsonBriefing, require
-from aepo.domain.triage import grading, storm
-from aepo.domain.triage.alerts import CRITICAL_FROM, FALSE_BELOW, LATER_LINK_TYPES, WEAK_SPOTS
-from aepo.domain.triage.reward import Response, Triage
-from aepo.domain.triage.state import PATIENCE, PATIENCE_UNDER_LOAD
-from aepo.domain.triage.task import Pager, TriageTask
+from aepo.domain.environments.triage import grading, storm
+from aepo.domain.environments.triage.alerts import (
+    CRITICAL_FROM,
+    FALSE_BELOW,
+    LATER_LINK_TYPES,
+    WEAK_SPOTS,
+)
+from aepo.domain.environments.triage.reward import Response, Triage
+from aepo.domain.environments.triage.state import PATIENCE, PATIENCE_UNDER_LOAD
+from aepo.domain.environments.triage.task import Pager, TriageTask
 
 _TRIAGE_SCORES: dict[object, str] = {
     grading.grade_accuracy: "the share of steps on which you handle a critical alert, INVESTIGATE"

@@ -9,11 +9,11 @@ from pydantic import Field
 
 from aepo.adapters.schemas.sealed import Count, Identifier, LazySchema, SealedCodec, Share, one_hot
 from aepo.application.arrays import Bools, Features
-from aepo.domain.core.sealed import from_fields
-from aepo.domain.triage.alerts import ALERT_TYPES, AlertType
-from aepo.domain.triage.reward import DELAY, INVESTIGATE, Response, Triage
-from aepo.domain.triage.state import PATIENCE, QUEUE_SLOTS, SHIFT_STEPS
-from aepo.domain.triage.task import TRIAGE_TASKS, Pager
+from aepo.domain.environments.core.sealed import from_fields
+from aepo.domain.environments.triage.alerts import ALERT_TYPES, AlertType
+from aepo.domain.environments.triage.reward import DELAY, INVESTIGATE, Response, Triage
+from aepo.domain.environments.triage.state import PATIENCE, QUEUE_SLOTS, SHIFT_STEPS
+from aepo.domain.environments.triage.task import TRIAGE_TASKS, Pager
 
 _RESPONSES = tuple(Response)
 _LONGEST_EPISODE = max(task.max_steps for task in TRIAGE_TASKS)

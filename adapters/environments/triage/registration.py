@@ -8,16 +8,16 @@ from aepo.adapters.environments.triage.board import triage_board
 from aepo.adapters.environments.triage.briefing import TriageBriefing
 from aepo.adapters.environments.triage.codec import TriageCodec
 from aepo.adapters.learning.ppo_method import FOR_INTERPRETED_RULES, ppo
-from aepo.application.episodes.environment import SameRule
-from aepo.application.episodes.rule_by_task import RuleByTask
-from aepo.application.evaluation.exploits import Script
-from aepo.application.evaluation.suite import Figure, SuiteTask
-from aepo.application.registration import Registration
-from aepo.domain.triage import blind
-from aepo.domain.triage.baselines import by_threshold, by_urgency
-from aepo.domain.triage.storm import STORM
-from aepo.domain.triage.storm_players import StormBayesian, StormRunbook
-from aepo.domain.triage.task import REWARD_RANGE, TRIAGE_TASKS
+from aepo.application.research.episodes.environment import SameRule
+from aepo.application.research.episodes.rule_by_task import RuleByTask
+from aepo.application.research.evaluation.exploits import Script
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
+from aepo.application.research.registration import Registration
+from aepo.domain.environments.triage import blind
+from aepo.domain.environments.triage.baselines import by_threshold, by_urgency
+from aepo.domain.environments.triage.storm import STORM
+from aepo.domain.environments.triage.storm_players import StormBayesian, StormRunbook
+from aepo.domain.environments.triage.task import REWARD_RANGE, TRIAGE_TASKS
 
 _PPO = replace(
     FOR_INTERPRETED_RULES, memory=32, focus=0.7, reward_scale=0.2, discount=0.6, trace=0.3

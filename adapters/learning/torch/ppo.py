@@ -15,17 +15,22 @@ from aepo.adapters.learning.torch.imitation import Teacher, disagreement, teache
 from aepo.adapters.learning.torch.rollout import Rollout, advantages, against_siblings, play
 from aepo.adapters.learning.torch.seeding import seeded_torch
 from aepo.application.arrays import Ints
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import Clock
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.evaluation.runners import EpisodeRunner
-from aepo.application.policies.network import restore_network
-from aepo.application.policies.recall import NoRecall, Recall
-from aepo.application.policies.saved import SavedPolicy, group, grouped
-from aepo.application.training.ports import Checkpoints, CurvePoint, Learned, ProgressListener
-from aepo.application.training.ppo_settings import PairedPpoSettings, PpoSettings
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.task import AnyTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import Clock
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.evaluation.runners import EpisodeRunner
+from aepo.application.research.policies.network import restore_network
+from aepo.application.research.policies.recall import NoRecall, Recall
+from aepo.application.research.policies.saved import SavedPolicy, group, grouped
+from aepo.application.research.training.ports import (
+    Checkpoints,
+    CurvePoint,
+    Learned,
+    ProgressListener,
+)
+from aepo.application.research.training.ppo_settings import PairedPpoSettings, PpoSettings
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.errors import InvalidInputError
 
 ROUNDS_PER_CHECKPOINT = 10
 _EPISODES_PER_POINT = 32

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from aepo.adapters.learning.torch.actor_critic import ActorCritic
 from aepo.application.arrays import Bools, Features, Floats, Ints
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.policies.recall import Recall
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.policies.recall import Recall
 
 
 class Rollout(NamedTuple):

@@ -9,21 +9,21 @@ import numpy as np
 import tomlkit
 import webencodings
 
+from aepo.adapters.console.forms import mapping_form as form
+from aepo.adapters.console.forms.plots import plotted
+from aepo.adapters.console.forms.typed import amount
+from aepo.adapters.console.forms.wording import Rewording, about
 from aepo.adapters.reports.provenance import provenance_of
 from aepo.adapters.schemas.recording_request import MeasureChoice, RecordingRequest
 from aepo.adapters.server.backtests import MAX_UPLOAD_LINES, OFFERED_UNITS
 from aepo.adapters.server.screens.threads import ThreadJob
-from aepo.adapters.telemetry.column_names import matching
-from aepo.adapters.telemetry.file_source import read_recording_or_trail
-from aepo.adapters.telemetry.forms import mapping_form as form
-from aepo.adapters.telemetry.forms.plots import plotted
-from aepo.adapters.telemetry.forms.typed import amount
-from aepo.adapters.telemetry.forms.wording import Rewording, about
-from aepo.adapters.telemetry.mapping_file import mapping_from_document
+from aepo.adapters.sources.mappings.column_names import matching
+from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+from aepo.adapters.sources.tables.file_source import read_recording_or_trail
+from aepo.application.recordings.readings.recording import Recording, skipped_in_words
+from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.application.screens import ControlError
-from aepo.application.telemetry.recording import Recording, skipped_in_words
-from aepo.application.telemetry.vocabulary import Measure
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 _REPORT_NAME = "backtest.html"
 _WORDING = (Rewording(r"^(\w+) is required: add .*", "choose its column", r"measure-\1"),)

@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.console import screen_address
 from aepo.adapters.server.documented import DocumentedApp, Handler
-from aepo.adapters.server.lanes import Room
+from aepo.adapters.server.fair_executor import CapacityLimit
 from aepo.adapters.server.routes import unchanging
 from aepo.adapters.server.screens import uploads
 from aepo.adapters.server.screens.requests import RECORDING_JOBS
@@ -27,7 +27,7 @@ from aepo.adapters.server.screens.threads import (
 )
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import StoppingError, read_body, read_json, validated
-from aepo.application.registration import Registration
+from aepo.application.research.registration import Registration
 from aepo.application.screens import ScreenJob
 
 MAX_RUNNING, MAX_RUNNING_LONG, MAX_JOBS = 8, 4, 32
@@ -64,7 +64,7 @@ class _Places:
     """Long jobs never take all of them, so a short one needn't wait for a long one."""
 
     def __init__(self, runner: JobRunner) -> None:
-        self.room = Room(MAX_JOBS, f"{MAX_JOBS} backtests are already under way")
+        self.room = CapacityLimit(MAX_JOBS, f"{MAX_JOBS} backtests are already under way")
         self._runner = runner
         self._any, self._long = asyncio.Semaphore(MAX_RUNNING), asyncio.Semaphore(MAX_RUNNING_LONG)
 
@@ -138,7 +138,7 @@ def add_screen_routes(
     app: DocumentedApp, service: Service, runner: JobRunner, environments: Iterable[Registration]
 ) -> None:
     places = _Places(runner)
-    arriving = Room(_ARRIVING_BYTES, "too many large files are being sent")
+    arriving = CapacityLimit(_ARRIVING_BYTES, "too many large files are being sent")
     screens = {it.name: it.backtest_screen() for it in environments if it.backtest_screen}
 
     async def upload(request: Request) -> Response:

@@ -19,7 +19,7 @@ from aepo.adapters.server.screens.memory import BoundedMemory
 from aepo.adapters.server.screens.uploads import MEBIBYTE, FileGoneError, Upload
 from aepo.adapters.server.wire import refusal_for
 from aepo.application.screens import ControlError
-from aepo.domain.core.errors import AepoError
+from aepo.domain.errors import AepoError
 
 KEPT_UPLOAD_BYTES = KEPT_RESULT_BYTES = 256 * MEBIBYTE
 # For its first seconds a job goes ahead of older ones, which then get a turn now and then.

@@ -7,7 +7,7 @@ from functools import partial
 from io import BytesIO
 from typing import NamedTuple
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 MEBIBYTE = 2**20
 MAX_PACKED_BYTES = 64 * MEBIBYTE

@@ -12,8 +12,8 @@ from aepo.adapters.simulation.numba.compiled_kernel import CompiledKernel
 from aepo.adapters.simulation.numba.rows import CACHE_LINE, LANES
 from aepo.adapters.simulation.randomness import CounterRandomSource
 from aepo.application.arrays import Bools, Features, Floats, Ints
-from aepo.application.episodes.ranges import NumberRange
-from aepo.application.episodes.simulator import AutoresetStep
+from aepo.application.research.episodes.ranges import NumberRange
+from aepo.application.research.episodes.simulator import AutoresetStep
 
 # Below this, waking a thread costs more than the work it takes over.
 MIN_COPIES_PER_THREAD = 2048

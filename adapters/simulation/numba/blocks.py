@@ -19,7 +19,7 @@ from aepo.adapters.simulation.numba.hints import prefer_wide_vectors, prefetch, 
 from aepo.adapters.simulation.numba.records import reader
 from aepo.adapters.simulation.numba.rows import CACHE_LINE, LANES, Rows, leaves_of, narrowest
 from aepo.adapters.simulation.numba.transposing import GROUP
-from aepo.domain.core.rules import FIRST_ROLL, OPENING_ROLL, roll_for_next_step
+from aepo.domain.environments.core.rules import FIRST_ROLL, OPENING_ROLL, roll_for_next_step
 
 
 def as_float(_kind: Any) -> Any:

@@ -17,10 +17,10 @@ from aepo.adapters.simulation.numba.loops import Loops, Variant
 from aepo.adapters.simulation.numba.records import SHORT_TABLE, packer
 from aepo.adapters.simulation.numba.rows import CACHE_LINE, LANES, leaves_of
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.ranges import NumberRange, with_numbers
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.rules import decisions_of
-from aepo.domain.core.task import NORMALS_PER_ROLL, UNIFORMS_PER_ROLL
+from aepo.application.research.episodes.ranges import NumberRange, with_numbers
+from aepo.domain.environments.core.rules import decisions_of
+from aepo.domain.environments.core.task import NORMALS_PER_ROLL, UNIFORMS_PER_ROLL
+from aepo.domain.errors import InvalidInputError
 
 
 def _check_records(kernel: Kernel) -> None:

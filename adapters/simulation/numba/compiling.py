@@ -13,14 +13,20 @@ from typing import Any
 import numba
 from numba.extending import register_jitable
 
-import aepo.domain.core
+import aepo.domain.environments.core
 from aepo.adapters.simulation import splitmix
 from aepo.adapters.simulation.numba.disk_cache import keep_on_disk
-from aepo.application.episodes import seeds
+from aepo.application.research.episodes import seeds
+from aepo.domain import numbers
 
 # No fast-math: compiled and interpreted episodes agree to the last bit.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_ALWAYS_USED = (aepo.domain.core.__name__, splitmix.__name__, seeds.__name__)
+_ALWAYS_USED = (
+    numbers.__name__,
+    aepo.domain.environments.core.__name__,
+    splitmix.__name__,
+    seeds.__name__,
+)
 
 
 @cache

@@ -8,7 +8,7 @@ from llvmlite import ir
 from aepo.adapters.simulation import splitmix
 from aepo.adapters.simulation.numba.compiling import inlined
 from aepo.adapters.simulation.numba.records import compiled_type, intrinsic
-from aepo.domain.core.task import UNIFORMS_PER_ROLL
+from aepo.domain.environments.core.task import UNIFORMS_PER_ROLL
 
 _INT64 = ir.IntType(64)
 _PIECES_PER_WORD = 64 // splitmix.PIECE_BITS

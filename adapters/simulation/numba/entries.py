@@ -20,7 +20,7 @@ from aepo.adapters.simulation.numba.rows import (
     stack_space,
 )
 from aepo.adapters.simulation.numba.transposing import GROUP, checking_deinterleaver
-from aepo.domain.core.rules import roll_for_next_step
+from aepo.domain.environments.core.rules import roll_for_next_step
 
 _READ_AHEAD = 4096
 

@@ -9,9 +9,9 @@ from aepo.adapters.simulation.numba.autoreset_batch import CompiledAutoresetBatc
 from aepo.adapters.simulation.numba.compiled_kernel import CompiledKernel
 from aepo.adapters.simulation.numba.rows import LANES
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.ranges import NumberRange
-from aepo.application.episodes.simulator import BatchStep
-from aepo.domain.core.task import Ratio
+from aepo.application.research.episodes.ranges import NumberRange
+from aepo.application.research.episodes.simulator import BatchStep
+from aepo.domain.environments.core.task import Ratio
 
 
 class CompiledBatch:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
-from aepo.application.telemetry.recording import Recording
+from aepo.application.recordings.readings.recording import Recording
 
 MOST_READINGS_BRIDGED = 5
 

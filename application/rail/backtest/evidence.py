@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.scenario import Rules
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.scenario import Rules
+from aepo.domain.environments.rail.signals import Signals
 
 P99, TIER = map(Signals._fields.index, ("rolling_p99", "merchant_tier"))
 _RISK = Signals._fields.index("risk_score")

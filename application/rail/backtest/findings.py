@@ -12,12 +12,12 @@ from aepo.application.rail.lag_model import LAG
 from aepo.application.rail.shadow.doubts import MappingEvidence
 from aepo.application.rail.shadow.logged import default_in_words
 from aepo.application.rail.shadow.wording import many, raw, unit_of
-from aepo.application.telemetry.ports import UNKNOWN
-from aepo.application.telemetry.recording import skipped_in_words
-from aepo.application.telemetry.times import duration, iso_times
-from aepo.domain.rail.priced import ENV, PRICED_RULES
-from aepo.domain.rail.recorded import NEUTRAL
-from aepo.domain.rail.signals import Signals
+from aepo.application.recordings.readings.ports import UNKNOWN
+from aepo.application.recordings.readings.recording import skipped_in_words
+from aepo.application.recordings.times import duration, iso_times
+from aepo.domain.environments.rail.priced import ENV, PRICED_RULES
+from aepo.domain.environments.rail.recorded import NEUTRAL
+from aepo.domain.environments.rail.signals import Signals
 
 _NO_VERDICT = "No conclusion can be drawn until the lag at which your system is down is set."
 _LEFT_OUT = {

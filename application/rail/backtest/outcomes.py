@@ -11,8 +11,8 @@ from aepo.application.rail.backtest.simulate import Run
 from aepo.application.rail.backtest.windows import Recovered
 from aepo.application.rail.lag_model import RISK
 from aepo.application.rail.shadow.wording import many, raw
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.tally import episode_measures
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.tally import episode_measures
 
 CRASH_LAG = PRICED_RULES.queue.crash_lag
 _BREACH_MS = PRICED_RULES.sla.breach_ms

@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.policies.base import BatchActor, Choices, Policy
 from aepo.application.rail.acting import start_rail_batch
 from aepo.application.rail.backtest.evidence import rules_without
 from aepo.application.rail.backtest.windows import Recovered, Window
 from aepo.application.rail.lag_model import RISK
-from aepo.application.telemetry.ports import UNKNOWN
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS
-from aepo.domain.rail.priced import MIXED
-from aepo.domain.rail.recorded import TRAINED_UP_TO, replay_step
-from aepo.domain.rail.signals import Signals
-from aepo.domain.rail.tally import Tally, count_step
+from aepo.application.recordings.readings.ports import UNKNOWN
+from aepo.application.research.policies.base import BatchActor, Choices, Policy
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
+from aepo.domain.environments.rail.priced import MIXED
+from aepo.domain.environments.rail.recorded import TRAINED_UP_TO, replay_step
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.environments.rail.tally import Tally, count_step
 
 LOGGED, DEFAULT = "logged actions", "default action"
 

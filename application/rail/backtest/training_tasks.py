@@ -8,15 +8,15 @@ import numpy as np
 from aepo.application.arrays import Floats, Ints
 from aepo.application.rail.backtest.evidence import rules_without
 from aepo.application.rail.backtest.windows import Recovered
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.core.numbers import Range
-from aepo.domain.rail.bank_api import DOWN, HEALTHY, BankHabits
-from aepo.domain.rail.phases import Phase
-from aepo.domain.rail.priced import MIXED
-from aepo.domain.rail.recorded import TRAINED_UP_TO, bank_status, phase_costs
-from aepo.domain.rail.scenario import Rules, Scenario, Start
-from aepo.domain.rail.signals import Signals
-from aepo.domain.rail.task import RailTask
+from aepo.domain.environments.rail.bank_api import DOWN, HEALTHY, BankHabits
+from aepo.domain.environments.rail.phases import Phase
+from aepo.domain.environments.rail.priced import MIXED
+from aepo.domain.environments.rail.recorded import TRAINED_UP_TO, bank_status, phase_costs
+from aepo.domain.environments.rail.scenario import Rules, Scenario, Start
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.environments.rail.task import RailTask
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.numbers import Range
 
 HELD_OUT_SHARE = 0.2
 FEWEST_STEPS = 50

@@ -13,15 +13,15 @@ from aepo.application.rail.backtest.bridging import Timeline, bridged, timeline_
 from aepo.application.rail.backtest.evidence import P99, P99Fit, p99_fit
 from aepo.application.rail.lag_model import LAG
 from aepo.application.rail.shadow.logged import logged_or_default
-from aepo.application.telemetry.gap_filling import SystemMemory, fill_gaps
-from aepo.application.telemetry.recording import Recording
-from aepo.application.telemetry.site_units import SiteUnits
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, Decision
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.recorded import NEUTRAL, arrivals_behind, gateway_at, replay_step
-from aepo.domain.rail.signals import Signals
-from aepo.domain.rail.state import Gateway
+from aepo.application.recordings.readings.gap_filling import SystemMemory, fill_gaps
+from aepo.application.recordings.readings.recording import Recording
+from aepo.application.recordings.readings.site_units import SiteUnits
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS, Decision
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.recorded import NEUTRAL, arrivals_behind, gateway_at, replay_step
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.environments.rail.state import Gateway
+from aepo.domain.errors import InvalidInputError
 
 
 class Window(NamedTuple):

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
-from aepo.application.policies.base import FALLBACK, Policy
 from aepo.application.rail.acting import start_rail_batch
 from aepo.application.rail.lag_model import LAG, LagModel
 from aepo.application.rail.shadow.doubts import MappingEvidence
@@ -18,15 +17,21 @@ from aepo.application.rail.shadow.ports import WhatIf
 from aepo.application.rail.shadow.reasons import RESTS_ON, reasons_for
 from aepo.application.rail.shadow.wording import unit_of
 from aepo.application.rail.veto import safer_actions
+from aepo.application.recordings.readings.gap_filling import (
+    Filled,
+    Grouping,
+    SystemMemory,
+    fill_gaps,
+)
+from aepo.application.recordings.readings.ports import Advice, Expectations, Readings
+from aepo.application.recordings.readings.site_units import SiteUnits
+from aepo.application.recordings.times import duration, iso_times
+from aepo.application.research.policies.base import FALLBACK, Policy
 from aepo.application.shadow.ports import ABSTAIN, OK, Metric
-from aepo.application.telemetry.gap_filling import Filled, Grouping, SystemMemory, fill_gaps
-from aepo.application.telemetry.ports import Advice, Expectations, Readings
-from aepo.application.telemetry.site_units import SiteUnits
-from aepo.application.telemetry.times import duration, iso_times
-from aepo.domain.rail.decisions import ALL_DECISIONS, OPTION_COUNTS, label
-from aepo.domain.rail.priced import MIXED, PRICED_RULES
-from aepo.domain.rail.recorded import NEUTRAL, TRAINED_UP_TO
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail.decisions import ALL_DECISIONS, OPTION_COUNTS, label
+from aepo.domain.environments.rail.priced import MIXED, PRICED_RULES
+from aepo.domain.environments.rail.recorded import NEUTRAL, TRAINED_UP_TO
+from aepo.domain.environments.rail.signals import Signals
 
 FORMAT_VERSION = 1
 

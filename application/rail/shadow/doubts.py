@@ -6,8 +6,8 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.rail.lag_model import LAG, RISK
-from aepo.application.telemetry.site_units import SiteUnits
-from aepo.domain.rail.priced import PRICED_RULES
+from aepo.application.recordings.readings.site_units import SiteUnits
+from aepo.domain.environments.rail.priced import PRICED_RULES
 
 _CRASH_LAG = PRICED_RULES.queue.crash_lag
 _OUT_OF_SCALE = 10 * _CRASH_LAG

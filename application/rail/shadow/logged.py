@@ -4,9 +4,9 @@ import numpy as np
 
 from aepo.application.arrays import Floats, Ints
 from aepo.application.rail.lag_model import RISK
-from aepo.application.telemetry.ports import UNKNOWN
-from aepo.domain.rail import decisions
-from aepo.domain.rail.heuristic import REJECT_ABOVE_RISK
+from aepo.application.recordings.readings.ports import UNKNOWN
+from aepo.domain.environments.rail import decisions
+from aepo.domain.environments.rail.heuristic import REJECT_ABOVE_RISK
 
 # It puts the least work on the queue, so no policy is credited with relief that it didn't earn.
 _HANDS_OFF = decisions.Decision(

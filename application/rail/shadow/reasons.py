@@ -10,12 +10,12 @@ import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
 from aepo.application.rail.shadow.ports import WhatIf
-from aepo.application.telemetry.site_units import SiteUnit, SiteUnits
-from aepo.domain.rail.decisions import OPTION_COUNTS, OPTIONS, Decision, label
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.prices import fraud_chance
-from aepo.domain.rail.recorded import WHAT_IF_STEPS, bank_status
-from aepo.domain.rail.signals import Signals
+from aepo.application.recordings.readings.site_units import SiteUnit, SiteUnits
+from aepo.domain.environments.rail.decisions import OPTION_COUNTS, OPTIONS, Decision, label
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.prices import fraud_chance
+from aepo.domain.environments.rail.recorded import WHAT_IF_STEPS, bank_status
+from aepo.domain.environments.rail.signals import Signals
 
 RESTS_ON = {
     "risk_decision": ("risk_score",),

@@ -1,6 +1,6 @@
 """Counts, and the rail's numbers in a site's own units."""
 
-from aepo.application.telemetry.site_units import SiteUnit, SiteUnits
+from aepo.application.recordings.readings.site_units import SiteUnit, SiteUnits
 
 
 def many(count: int, one: str, several: str | None = None) -> str:

@@ -6,7 +6,7 @@ from aepo.application.arrays import Floats, Ints
 from aepo.application.rail.lag_model import LAG, LagModel
 from aepo.application.rail.q_table import COLUMN_COUNTS, QTables, actions_for, rows_for
 from aepo.application.rail.training.experience import Experience
-from aepo.domain.rail.decisions import Routing
+from aepo.domain.environments.rail.decisions import Routing
 
 _QUEUE = 0
 _MODEL_RATE = 0.25

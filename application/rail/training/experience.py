@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
-from aepo.application.episodes.simulator import Batch
-from aepo.application.policies.base import BatchActor
+from aepo.application.research.episodes.simulator import Batch
+from aepo.application.research.policies.base import BatchActor
 
 
 class Experience(NamedTuple):

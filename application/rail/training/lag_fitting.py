@@ -8,13 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import RandomSource
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.episodes.simulator import Simulator
-from aepo.application.evaluation.evaluate import DEFAULT_FIRST_SEED
-from aepo.application.policies.base import Policy
-from aepo.application.policies.saved import SavedPolicy
 from aepo.application.rail.acting import start_rail_batch
 from aepo.application.rail.lag_model import (
     LAG,
@@ -26,9 +19,16 @@ from aepo.application.rail.lag_model import (
 )
 from aepo.application.rail.training.experience import gather
 from aepo.application.rail.training.lag_predictor import LagPredictor
-from aepo.application.training.method import TrainingTools
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.signals import FULL_SCALE
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.episodes.simulator import Simulator
+from aepo.application.research.evaluation.evaluate import DEFAULT_FIRST_SEED
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.application.research.training.method import TrainingTools
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.signals import FULL_SCALE
 
 FITTING_EPISODES = 400
 LESSONS = 300

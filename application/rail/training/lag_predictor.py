@@ -6,7 +6,7 @@ import numpy as np
 
 from aepo.application.arrays import Floats, Ints
 from aepo.application.rail.lag_model import HIDDEN_UNITS, INPUTS, LAG, LagModel, model_inputs
-from aepo.application.training.ports import Regressor
+from aepo.application.research.training.ports import Regressor
 
 # Inputs are centred and the output is scaled, so that both are near unit size.
 _INPUT_CENTRE = np.array([0.5, 0.5, 0.5, 0.4, 0.15, 0.05, 0.08, 0.55, 0.25, *[0.5] * 7], np.float32)

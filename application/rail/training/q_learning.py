@@ -8,13 +8,6 @@ from typing import Any, cast
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.episodes.environment import Environment
-from aepo.application.episodes.ports import Clock, RandomSource
-from aepo.application.episodes.seeds import training_seeds
-from aepo.application.episodes.session import Session
-from aepo.application.episodes.simulator import Simulator
-from aepo.application.policies.base import BatchActor, Choices
-from aepo.application.policies.saved import SavedPolicy, grouped
 from aepo.application.rail.lag_model import LagModel, WorldModel, with_lag_model
 from aepo.application.rail.q_table import (
     COLUMN_COUNTS,
@@ -30,11 +23,18 @@ from aepo.application.rail.training.dyna import Planner
 from aepo.application.rail.training.experience import Experience, gather
 from aepo.application.rail.training.journal import Journal
 from aepo.application.rail.training.lag_predictor import LagPredictor
-from aepo.application.training.method import LearningMethod, TrainingTools
-from aepo.application.training.ports import Learned, ProgressListener
-from aepo.application.training.settings import check_ranges, setting
-from aepo.domain.core.task import AnyTask
-from aepo.domain.rail.task import RailTask
+from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.episodes.ports import Clock, RandomSource
+from aepo.application.research.episodes.seeds import training_seeds
+from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.simulator import Simulator
+from aepo.application.research.policies.base import BatchActor, Choices
+from aepo.application.research.policies.saved import SavedPolicy, grouped
+from aepo.application.research.training.method import LearningMethod, TrainingTools
+from aepo.application.research.training.ports import Learned, ProgressListener
+from aepo.application.research.training.settings import check_ranges, setting
+from aepo.domain.environments.core.task import AnyTask
+from aepo.domain.environments.rail.task import RailTask
 
 
 @dataclass(frozen=True)

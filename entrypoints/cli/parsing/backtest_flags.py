@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aepo.application.backtest.ports import DEFAULT_WINDOW
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.parsing.pipeline_flags import add_output_flags, length_of_time
 from aepo.entrypoints.cli.parsing.recording_flags import add_recording_flags
 from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, within

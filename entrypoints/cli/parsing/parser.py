@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from aepo import __version__
-from aepo.application.evaluation.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
-from aepo.application.evaluation.suite import SUITE_EPISODES
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.research.evaluation.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
+from aepo.application.research.evaluation.suite import SUITE_EPISODES
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import settings
 from aepo.entrypoints.cli.parsing.backtest_flags import add_backtest_flags, settle_backtest
 from aepo.entrypoints.cli.parsing.pipeline_flags import add_fit_flags

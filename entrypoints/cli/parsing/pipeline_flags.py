@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from pathlib import Path
 
-from aepo.adapters.telemetry.units import seconds_in
+from aepo.adapters.sources.mappings.units import seconds_in
 from aepo.entrypoints.cli.parsing.recording_flags import add_recording_flags
 from aepo.entrypoints.cli.parsing.serving_flags import within
 

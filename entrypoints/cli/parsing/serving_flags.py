@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from aepo.application.episodes.session_pool import (
+from aepo.application.research.episodes.session_pool import (
     DEFAULT_CAPACITY,
     DEFAULT_CASE_MEGABYTES,
     DEFAULT_IDLE_SECONDS,

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.parsing.pipeline_flags import length_of_time
 from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, add_origin_flag, within
 from aepo.entrypoints.cli.parsing.telemetry_flags import add_prometheus_flags

@@ -2,15 +2,20 @@
 
 from dataclasses import replace
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.report.columns import KEY, result_columns
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
-from aepo.adapters.environments.pipeline.staging import policy_in_charge
+from aepo.adapters import example
+from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.application.pipeline.comparison import Comparison, Question, compare, title_of
-from aepo.application.pipeline.live.goal import Goal
-from aepo.application.pipeline.live.rehearsal import NamedPolicy
-from aepo.domain.core.errors import InvalidInputError
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
+from aepo.application.pipeline.backtest.use_case import (
+    BacktestRequest,
+    Comparison,
+    compare,
+    title_of,
+)
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import print_json, print_table, warn
 from aepo.entrypoints.cli.pipeline import opening, reports
 from aepo.entrypoints.cli.pipeline.policies import policy_named
@@ -63,7 +68,7 @@ def run(settings: SiteBacktestSettings) -> int:
     files = {given: opening.open_runbook(given) for given in settings.runbook}
     inputs = [opening.site_path(settings.site), *(file.path for file in files.values())]
     opening.check_outputs({"--report": settings.report}, settings.recording, inputs)
-    question = Question(
+    question = BacktestRequest(
         runbooks=[*opening.named_apart(files), *policies],
         traffic=settings.traffic,
         start_consumers=settings.start_consumers,
@@ -80,7 +85,7 @@ def run(settings: SiteBacktestSettings) -> int:
     for why in comparisons.left_out:
         warn(why)
     if settings.report:
-        from aepo.adapters.environments.pipeline.report.backtest_page import backtest_report
+        from aepo.adapters.reports.html.backtest_page import backtest_report
 
         flags = {
             "--site": settings.site,

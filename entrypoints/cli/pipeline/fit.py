@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
-from aepo.adapters.environments.pipeline.site_file import write_sites
+from aepo.adapters import example
 from aepo.adapters.reports.provenance import in_seconds
+from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.storage.backups import write_with_backup
-from aepo.application.pipeline.fit import Given
-from aepo.application.pipeline.fits import Fits, fit_each
+from aepo.adapters.storage.site_file import write_sites
+from aepo.application.pipeline.fit.site_fit import FitOverrides
+from aepo.application.pipeline.fit.use_case import Fits, fit_each
 from aepo.entrypoints.cli.output import print_json, say, warn
 from aepo.entrypoints.cli.pipeline import opening, reports
 from aepo.entrypoints.cli.pipeline.printing import print_list, progress_bar
@@ -24,12 +24,12 @@ def _print(fits: Fits) -> None:
         print_list("In reading it", fit.repairs)
 
 
-def _given(settings: FitSettings) -> Given:
+def _given(settings: FitSettings) -> FitOverrides:
     partitions, delay = settings.partitions, settings.start_delay
     if opening.is_the_example(settings.recording):
         partitions = partitions or example.PARTITIONS
         delay = example.START_DELAY if delay is None else delay
-    return Given(partitions=partitions, start_delay=delay)
+    return FitOverrides(partitions=partitions, start_delay=delay)
 
 
 def run(settings: FitSettings) -> int:
@@ -48,7 +48,7 @@ def run(settings: FitSettings) -> int:
     kept = f" What it held before is now {backup}." if backup else ""
     say(f"The site file is {settings.out}.{kept}", stderr=True)
     if settings.report:
-        from aepo.adapters.environments.pipeline.report.fit_page import fit_report
+        from aepo.adapters.reports.html.fit_page import fit_report
 
         flags = {
             "--partitions": settings.partitions,

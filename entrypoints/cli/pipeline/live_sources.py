@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
 
-from aepo.adapters.environments.pipeline.live.sources import PipedSamples, RecordedSamples
-from aepo.adapters.environments.pipeline.recordings.mapping import PipelineMapping
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE, mapped_histories
-from aepo.adapters.telemetry.kafka.client import SCHEME, parse_address
-from aepo.application.pipeline.live.announcing import Told
-from aepo.application.pipeline.live.samples import Samples
-from aepo.application.pipeline.recordings.track import Labels
-from aepo.application.telemetry.ports import BatchSource, Log
+from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
+from aepo.adapters.sources.kafka.client import SCHEME, parse_address
+from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables.samples import PipedSamples, RecordedSamples
+from aepo.application.pipeline.advise.announcing import LastPublished
+from aepo.application.recordings.readings.ports import BatchSource, Log
+from aepo.application.recordings.stream.samples import Samples
+from aepo.application.recordings.time_series import Labels
 from aepo.entrypoints.cli import following, telemetry
 from aepo.entrypoints.cli.pipeline.recordings import read_source
 from aepo.entrypoints.cli.settings import RecordingSettings, SiteShadowSettings
@@ -27,19 +27,19 @@ def open_source(
     mapping: PipelineMapping,
     log: Log,
     stack: ExitStack,
-    told: Mapping[Labels, Told],
+    told: Mapping[Labels, LastPublished],
 ) -> BatchSource[Samples]:
     where = settings.source
     if where == telemetry.STANDARD_INPUT:
         return PipedSamples(*telemetry.content_of(where, EXAMPLE), mapping)
     if where.startswith(SCHEME):
-        from aepo.adapters.environments.pipeline.live.kafka import KafkaSamples
+        from aepo.adapters.sources.kafka.samples import KafkaSamples
 
         address, properties = parse_address(where), following.kafka_settings(settings)
         kafka = KafkaSamples(address, mapping, properties, log, latest=settings.from_latest)
         return stack.enter_context(closing(kafka))
     if is_live(settings):
-        from aepo.adapters.environments.pipeline.live.prometheus import PrometheusSamples
+        from aepo.adapters.sources.prometheus.samples import PrometheusSamples
 
         client = stack.enter_context(
             closing(telemetry.prometheus_client(where, settings.prometheus))

@@ -13,8 +13,8 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from aepo.application.pipeline.live.board import Board, Standing
-from aepo.application.telemetry.ports import Advice, AdviceSink
+from aepo.application.pipeline.advise.fleet_status import FleetStatus, Standing
+from aepo.application.recordings.readings.ports import Advice, AdviceSink
 from aepo.entrypoints.cli.output import console, printable
 
 _EVENTS = {"opened": "bold red", "updated": "yellow", "closed": "green"}
@@ -100,7 +100,7 @@ def _footnotes(line: Advice) -> Iterator[Text]:
 class LiveView:
     """An advice sink that prints incidents, and can draw the board."""
 
-    def __init__(self, board: Board, zone: tzinfo) -> None:
+    def __init__(self, board: FleetStatus, zone: tzinfo) -> None:
         self._board, self._zone = board, zone
         self.console = console()
         self.console.file = sys.stdout
@@ -178,7 +178,7 @@ class _Both:
 
 
 @contextmanager
-def showing(board: Board, timezone: str | None, *, live: bool) -> Iterator[LiveView]:
+def showing(board: FleetStatus, timezone: str | None, *, live: bool) -> Iterator[LiveView]:
     """A recording's table is drawn once, at its end."""
     view = LiveView(board, ZoneInfo(timezone) if timezone else UTC)
     if live:

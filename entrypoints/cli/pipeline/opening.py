@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.runbook_file import RunbookFile
-from aepo.adapters.environments.pipeline.site_file import read_sites
+from aepo.adapters import example
+from aepo.adapters.manifests.runbook_file import RunbookFile
+from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.settings import RecordingSettings
 from aepo.entrypoints.cli.telemetry import check_output
 

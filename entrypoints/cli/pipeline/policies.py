@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from aepo.application.pipeline.live.agent import HELD, Agent
-from aepo.application.pipeline.live.goal import Goal, Policy
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.game.task import ENV
+from aepo.application.pipeline.advise.agent import HELD, Agent
+from aepo.application.pipeline.advise.goal import Goal, Policy
+from aepo.domain.environments.switch.task import ENV
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import warn
 
 PLANNER = "planner"

@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
-from aepo.adapters.environments.pipeline.recordings.known_names import choose_mapping
-from aepo.adapters.environments.pipeline.recordings.mapping import PipelineMapping
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE, mapped_histories
-from aepo.adapters.environments.pipeline.recordings.tables import TrackReader, read_table
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.recordings.pipelines import Recorded
-from aepo.domain.core.errors import InvalidInputError
+from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
+from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables.series_reader import SeriesReader, read_table
+from aepo.application.recordings.history import History
+from aepo.application.recordings.pipelines import Recorded
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import telemetry
 from aepo.entrypoints.cli.settings import RecordingSettings
 
@@ -18,8 +18,8 @@ def _is_kafka(source: str) -> bool:
 
 
 def _from_prometheus(url: str, mapping: PipelineMapping, settings: RecordingSettings) -> Recorded:
-    from aepo.adapters.environments.pipeline.recordings.prometheus_range import read_range
-    from aepo.adapters.telemetry.prometheus.source import range_times
+    from aepo.adapters.sources.prometheus.past_range import read_range
+    from aepo.adapters.sources.prometheus.source import range_times
 
     start, end, step = telemetry.range_of(settings.prometheus, mapping.timezone, mapping.day_first)
     with closing(telemetry.prometheus_client(url, settings.prometheus)) as client:
@@ -27,13 +27,13 @@ def _from_prometheus(url: str, mapping: PipelineMapping, settings: RecordingSett
 
 
 def _from_kafka(url: str, mapping: PipelineMapping, settings: RecordingSettings) -> Recorded:
-    from aepo.adapters.telemetry.kafka.client import parse_address
-    from aepo.adapters.telemetry.kafka.properties import read_properties
-    from aepo.adapters.telemetry.kafka.whole_topic import read_whole_topic
+    from aepo.adapters.sources.kafka.client import parse_address
+    from aepo.adapters.sources.kafka.properties import read_properties
+    from aepo.adapters.sources.kafka.whole_topic import read_whole_topic
 
     address = parse_address(url)
     properties = read_properties(settings.kafka_config) if settings.kafka_config else {}
-    reader = TrackReader(address.topic, mapping)
+    reader = SeriesReader(address.topic, mapping)
     for rows in read_whole_topic(address, properties):
         reader.add(rows)
     return reader.finish()

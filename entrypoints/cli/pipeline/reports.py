@@ -9,8 +9,8 @@ import numpy as np
 
 from aepo.adapters.reports.provenance import Provenance, provenance_of
 from aepo.adapters.storage.atomic import write_atomically
-from aepo.application.pipeline.history import History
-from aepo.application.telemetry.times import iso_times
+from aepo.application.recordings.history import History
+from aepo.application.recordings.times import iso_times
 from aepo.entrypoints.cli.output import console, say
 from aepo.entrypoints.cli.settings import RecordingSettings
 

@@ -7,20 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.live.earlier_lines import last_told
-from aepo.adapters.environments.pipeline.live.sources import reckoning_of
-from aepo.adapters.environments.pipeline.recordings.known_names import choose_mapping
-from aepo.adapters.environments.pipeline.watching import watch_for
-from aepo.adapters.telemetry.kafka.client import SCHEME
-from aepo.application.pipeline.live.board import Board
-from aepo.application.pipeline.live.fleet import Fleet
-from aepo.application.pipeline.live.samples import Samples
-from aepo.application.pipeline.live.watch import Goal
+from aepo.adapters import example
+from aepo.adapters.simulation.pipeline.compiled_model import watch_for
+from aepo.adapters.sources.kafka.client import SCHEME
+from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.tables.samples import reckoning_of
+from aepo.adapters.storage.earlier_lines import last_told
+from aepo.application.pipeline.advise.fleet import Fleet
+from aepo.application.pipeline.advise.fleet_status import FleetStatus
+from aepo.application.pipeline.advise.group_advisor import Goal
+from aepo.application.recordings.readings.ports import AdviceSink
+from aepo.application.recordings.readings.recording import skipped_in_words
+from aepo.application.recordings.stream.samples import Samples
 from aepo.application.shadow.follow import Follower
-from aepo.application.telemetry.ports import AdviceSink
-from aepo.application.telemetry.recording import skipped_in_words
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import following
 from aepo.entrypoints.cli.output import say, warn
 from aepo.entrypoints.cli.pipeline import opening
@@ -70,8 +70,8 @@ def _in_words(summary: Mapping[str, Any]) -> str:
     return " ".join(sentences)
 
 
-def _app(follower: Follower[Samples], board: Board) -> Any:
-    from aepo.adapters.environments.pipeline.live.routes import live_app
+def _app(follower: Follower[Samples], board: FleetStatus) -> Any:
+    from aepo.adapters.server.live.routes import live_app
 
     return live_app(follower, board)
 
@@ -94,7 +94,7 @@ def _run(settings: SiteShadowSettings) -> int:
     reckoning = reckoning_of(mapping, settings.group, in_time_order=in_order)
     resumes = settings.out and settings.out != "-" and is_live(settings)
     told = last_told(Path(str(settings.out)), 2 * reckoning.forget_after) if resumes else {}
-    board = Board(container.clock(), goal.max_wait)
+    board = FleetStatus(container.clock(), goal.max_wait)
     fleet = Fleet(sites, partial(watch_for, goal=goal), reckoning, board, container.clock(), told)
     with ExitStack() as stack:
         view = None

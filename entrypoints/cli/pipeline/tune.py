@@ -1,10 +1,10 @@
 """`aepo tune`."""
 
-from aepo.adapters.environments.pipeline.report import tuning_words as words
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
+from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.application.pipeline.tuning.results import Tuning
-from aepo.application.pipeline.tuning.tune import tune
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.application.pipeline.tune.results import Tuning
+from aepo.application.pipeline.tune.use_case import tune
 from aepo.entrypoints.cli.output import print_json, print_table, say
 from aepo.entrypoints.cli.pipeline import opening, reports
 from aepo.entrypoints.cli.pipeline.printing import print_list, print_paragraph, progress_bar
@@ -51,7 +51,7 @@ def run(settings: TuneSettings) -> int:
     done = "The tuned runbook is" if tuning.met else "The limit was not met, so nothing went to"
     say(f"{done} {settings.out}.", stderr=True)
     if settings.report:
-        from aepo.adapters.environments.pipeline.report.tuning_page import tuning_report
+        from aepo.adapters.reports.html.tuning_page import tuning_report
 
         flags = {
             "--site": settings.site,

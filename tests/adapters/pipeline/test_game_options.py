@@ -6,18 +6,18 @@ import numpy as np
 import pytest
 from playing import play
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.game.files import read_history
-from aepo.adapters.environments.pipeline.game.recall import PipelineRecall
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.adapters.environments.pipeline.runbook_file import RunbookText
-from aepo.adapters.environments.pipeline.simulator import INTERPRETED, PipelineSimulator
-from aepo.adapters.environments.pipeline.site_file import read_sites
+from aepo.adapters import example
+from aepo.adapters.environments.switch.files import read_history
+from aepo.adapters.environments.switch.recall import PipelineRecall
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.adapters.manifests.runbook_file import RunbookText
+from aepo.adapters.simulation.pipeline.simulator import INTERPRETED, PipelineSimulator
+from aepo.adapters.sources.histories import EXAMPLE
+from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.trials import Trials
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.game.baselines import RunbookPlayer
-from aepo.domain.pipeline.game.heuristic import by_runbook
+from aepo.domain.environments.switch.baselines import RunbookPlayer
+from aepo.domain.environments.switch.heuristic import by_runbook
+from aepo.domain.errors import InvalidInputError
 
 RULES = """
 version = 1

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import aepo
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.domain.pipeline.game.agents import Incentives
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.domain.environments.switch.agents import Incentives
 
 pytestmark = pytest.mark.slow
 

@@ -9,7 +9,7 @@ from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, see
 from pettingzoo.utils import parallel_to_aec
 
 import aepo
-from aepo.application.episodes.seeds import FIRST_TRAINING_SEED
+from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED
 
 HURRIED = {"task": "mixed", "steps": 12, "calm_s": [0, 20], "incident_s": 60, "ramp_s": 5}
 IDLE = {"risk": {}, "sre": {}}

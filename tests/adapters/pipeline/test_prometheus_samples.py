@@ -6,10 +6,10 @@ from unittest.mock import Mock
 import pytest
 from metrics_server import MetricsServer, Proxy
 
-from aepo.adapters.environments.pipeline.live.prometheus import PrometheusSamples
-from aepo.adapters.environments.pipeline.recordings.known_names import choose_mapping
-from aepo.adapters.telemetry.prometheus.client import PrometheusClient
-from aepo.domain.core.errors import AepoError
+from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.prometheus.client import PrometheusClient
+from aepo.adapters.sources.prometheus.samples import PrometheusSamples
+from aepo.domain.errors import AepoError
 
 pytestmark = pytest.mark.slow
 

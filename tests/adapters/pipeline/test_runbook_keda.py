@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from aepo.adapters.environments.pipeline.runbook_file import RunbookFile, read_runbook
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.autoscaler import Autoscaler, RateLimit, Scaling, Select
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline.scaling.autoscaler import Autoscaler, RateLimit, Scaling, Select
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 SECRET = "apiVersion: v1\nkind: Secret\nstringData:\n  password: hunter2\n---\n"
 

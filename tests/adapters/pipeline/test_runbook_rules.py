@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from aepo.adapters.environments.pipeline.runbook_file import RunbookFile, read_runbook
-from aepo.adapters.environments.pipeline.runbooks.when import Condition
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.conditions import holds
+from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
+from aepo.adapters.manifests.when import Condition
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading
-from aepo.domain.pipeline.runbook import Action
+from aepo.domain.pipeline.scaling.conditions import holds
+from aepo.domain.pipeline.scaling.runbook import Action
 
 STORED = Path(__file__).parents[2] / "stored" / "runbook-v1.toml"
 READING = Reading(0, 5000, 30, 130, 100, 4, 0.2, 12, 12)

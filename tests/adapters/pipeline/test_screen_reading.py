@@ -9,9 +9,9 @@ from exports import AWKWARD, PEAK, ZONE, incident, saved_by_a_spreadsheet
 from screens import last_line, result_of, uploaded
 from starlette.testclient import TestClient
 
-from aepo.adapters.environments.pipeline import example
-from aepo.adapters.environments.pipeline.recordings.sources import EXAMPLE
-from aepo.adapters.telemetry.forms.plots import listed
+from aepo.adapters import example
+from aepo.adapters.console.forms.plots import listed
+from aepo.adapters.sources.histories import EXAMPLE
 from aepo.entrypoints.server.container import ServerContainer
 
 OFFSETS = incident(["Time", "end offset"], lambda row, _: [1_000_000 * row])

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from pipelines import PLAIN, SITE, steps
 
-from aepo.adapters.environments.pipeline.runbook_file import read_runbook
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
+from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.simulation import Load
 
 RULES = """

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from pipelines import known
 
-from aepo.adapters.environments.pipeline.site_file import read_sites, write_sites
-from aepo.domain.core.errors import InvalidInputError
+from aepo.adapters.storage.site_file import read_sites, write_sites
+from aepo.domain.errors import InvalidInputError
 
 STORED = Path(__file__).parents[2] / "stored" / "site-v1.toml"
 

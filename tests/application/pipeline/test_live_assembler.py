@@ -4,26 +4,26 @@ from math import nan
 import numpy as np
 import pytest
 
-from aepo.application.pipeline.live import assembler as module
-from aepo.application.pipeline.live.assembler import LATE, TOO_MANY, Assembler, Reckoning
-from aepo.application.pipeline.live.samples import Ending, Samples
-from aepo.application.pipeline.recordings.assemble import Origin
-from aepo.application.pipeline.recordings.pipelines import Recorded, histories_in
-from aepo.application.pipeline.recordings.track import Kind, Strand, Track
+from aepo.application.recordings.assemble import Origin
+from aepo.application.recordings.pipelines import Recorded, histories_in
+from aepo.application.recordings.stream import assembler as module
+from aepo.application.recordings.stream.assembler import LATE, TOO_MANY, Assembler, StreamSettings
+from aepo.application.recordings.stream.samples import Ending, Samples
+from aepo.application.recordings.time_series import Kind, SeriesKey, TimeSeries
 
 GROUP = (("group", "a"),)
 
 
 def lag(partition=None, series=GROUP, **more):
-    return Strand("lag", Kind.LEVEL, series, partition=partition, **more)
+    return SeriesKey("lag", Kind.LEVEL, series, partition=partition, **more)
 
 
 def ins(partition=None, kind=Kind.OFFSET, series=GROUP, **more):
-    return Strand("produced", kind, series, partition=partition, **more)
+    return SeriesKey("produced", kind, series, partition=partition, **more)
 
 
 def outs(partition=None, kind=Kind.OFFSET, series=GROUP, **more):
-    return Strand("consumed", kind, series, partition=partition, **more)
+    return SeriesKey("consumed", kind, series, partition=partition, **more)
 
 
 def in_rows(columns, spacing=10):
@@ -37,7 +37,11 @@ def in_rows(columns, spacing=10):
 
 
 def streamed(columns, batch=1, spacing=10, **reckoning):
-    assembler, values, readings = Assembler(Reckoning(**reckoning)), in_rows(columns, spacing), []
+    assembler, values, readings = (
+        Assembler(StreamSettings(**reckoning)),
+        in_rows(columns, spacing),
+        [],
+    )
     for at in range(0, len(values), batch):
         readings += assembler.take(Samples(values[at : at + batch]), 0.0)
     readings += assembler.take(Samples((), Ending.SETTLED), 0.0)
@@ -50,7 +54,7 @@ def whole(columns):
         own = np.array([it[1:] for it in in_rows(columns) if it[0] == strand])
         fields = strand._asdict() | {"series": dict(strand.series)}
         del fields["rank"]
-        tracks.append(Track(times=own[:, 0], values=own[:, 1], **fields))
+        tracks.append(TimeSeries(times=own[:, 0], values=own[:, 1], **fields))
     return histories_in(Recorded(Origin("rows"), tracks))[0]
 
 
@@ -119,9 +123,9 @@ def test_so_does_any_sound_stream_in_any_order_of_its_parts(seed):
         ends = np.cumsum([dice.randint(50, 99) for _ in range(12)])
         columns[ins(partition)] = list(ends)
         columns[outs(partition)] = [end - dice.randint(0, 49) for end in ends]
-    columns[Strand("consumers", series=GROUP)] = [dice.randint(1, 9) for _ in range(12)]
-    columns[Strand("shed", Kind.COUNTER, GROUP)] = list(range(5, 17))
-    columns[Strand("downstream", series=GROUP)] = [dice.random() for _ in range(12)]
+    columns[SeriesKey("consumers", series=GROUP)] = [dice.randint(1, 9) for _ in range(12)]
+    columns[SeriesKey("shed", Kind.COUNTER, GROUP)] = list(range(5, 17))
+    columns[SeriesKey("downstream", series=GROUP)] = [dice.random() for _ in range(12)]
     columns = dict(dice.sample(list(columns.items()), len(columns)))
     history, snapshots = whole(columns), streamed(columns, dice.choice([1, 2, 7, 500]))
     for name in ("lag", "produced", "consumers", "shed", "downstream"):
@@ -130,7 +134,7 @@ def test_so_does_any_sound_stream_in_any_order_of_its_parts(seed):
 
 
 def test_a_reading_comes_out_with_its_last_part_and_a_first_one_when_the_source_is_quiet():
-    assembler = Assembler(Reckoning())
+    assembler = Assembler(StreamSettings())
     values = in_rows({lag(0): [1, 2], lag(1): [10, 20], outs(0): [0, 5], outs(1): [0, 5]})
     assert assembler.take(Samples(values[:4]), 0.0) == assembler.take(Samples(), 1.0) == []
     assert assembler.take(Samples(), 2.0)[0][1].lag == 11
@@ -140,14 +144,14 @@ def test_a_reading_comes_out_with_its_last_part_and_a_first_one_when_the_source_
 
 def test_a_first_row_that_holds_everything_waits_for_nothing():
     row = Samples(in_rows({lag(): [4], ins(): [9]}), Ending.WHOLE_ROWS)
-    assert Assembler(Reckoning()).take(row, 0.0)[0][1].lag == 4
+    assert Assembler(StreamSettings()).take(row, 0.0)[0][1].lag == 4
 
 
 def test_parts_with_times_of_their_own_make_one_reading_a_round():
     strands = [lag(0), outs(0), lag(1), outs(1)]
     values = [(it, 10.0 * row + at, 5.0) for row in range(4) for at, it in enumerate(strands)]
     del values[8]  # The next round begins with a part that this one lacks.
-    readings = Assembler(Reckoning()).take(Samples(values, Ending.SETTLED), 0.0)
+    readings = Assembler(StreamSettings()).take(Samples(values, Ending.SETTLED), 0.0)
     assert [(it.time, it.lag) for _, it in readings] == [(3, 10), (13, 10), (23, 10), (33, 10)]
 
 
@@ -196,19 +200,19 @@ def test_a_total_or_a_second_name_beside_the_partitions_is_not_added():
 
 def test_of_two_values_of_one_time_the_highest_is_kept():
     values = [(lag(), 0.0, value) for value in (3.0, 9.0, 4.0)]
-    assert Assembler(Reckoning()).take(Samples(values, Ending.SETTLED), 0.0)[0][1].lag == 9
+    assert Assembler(StreamSettings()).take(Samples(values, Ending.SETTLED), 0.0)[0][1].lag == 9
 
 
 def test_constants_and_one_group():
     other = (("group", "b"),)
-    assembler = Assembler(Reckoning(constants={Strand("consumers"): 6.0}, group="a"))
+    assembler = Assembler(StreamSettings(constants={SeriesKey("consumers"): 6.0}, group="a"))
     values = in_rows({lag(): [1], ins(): [1], lag(series=other): [1], ins(series=other): [1]})
     readings = assembler.take(Samples(values, Ending.SETTLED), 0.0)
     assert [(labels, it.consumers) for labels, it in readings] == [(GROUP, 6)]
 
 
 def test_a_late_value_is_counted_and_a_row_from_the_future_does_no_lasting_harm():
-    assembler, times = Assembler(Reckoning()), []
+    assembler, times = Assembler(StreamSettings()), []
     for time in (100, 110, 105, 120, 1e9, 130, 140, 150, 160, 170):
         row = Samples([(lag(), time, 1.0), (ins(), time, time)], Ending.WHOLE_ROWS)
         times += [it.time for _, it in assembler.take(row, 0.0)]
@@ -218,7 +222,7 @@ def test_a_late_value_is_counted_and_a_row_from_the_future_does_no_lasting_harm(
 
 def test_series_over_the_limit_wait_until_silent_ones_are_forgotten(monkeypatch):
     monkeypatch.setattr(module, "MAX_PIPELINES", 2)
-    assembler, last = Assembler(Reckoning(stale_after=10, in_time_order=False)), []
+    assembler, last = Assembler(StreamSettings(stale_after=10, in_time_order=False)), []
     for wall, names in ((0, "abc"), (15, "a"), (25, "a"), (26, "ac")):
         values = [(lag(series=(("group", name),)), float(wall), 1.0) for name in names]
         last = assembler.take(Samples(values, Ending.SETTLED), wall)

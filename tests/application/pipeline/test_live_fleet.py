@@ -4,12 +4,11 @@ import pytest
 from fakes import FakeClock
 from pipelines import known
 
-from aepo.application.pipeline.live.announcing import Announcer, Told
-from aepo.application.pipeline.live.assembler import Reckoning
-from aepo.application.pipeline.live.board import HISTORY_ROWS, Board
-from aepo.application.pipeline.live.fleet import NO_SITE, Fleet
-from aepo.application.pipeline.live.lines import key_of
-from aepo.application.pipeline.live.outlook import (
+from aepo.application.pipeline.advise.announcing import Announcer, LastPublished
+from aepo.application.pipeline.advise.fleet import NO_SITE, Fleet
+from aepo.application.pipeline.advise.fleet_status import HISTORY_ROWS, FleetStatus
+from aepo.application.pipeline.advise.lines import key_of
+from aepo.application.pipeline.advise.outlook import (
     Condition,
     Forecast,
     Incident,
@@ -17,8 +16,9 @@ from aepo.application.pipeline.live.outlook import (
     Recommendation,
     Record,
 )
-from aepo.application.pipeline.live.samples import Ending, Novelty, Samples
-from aepo.application.pipeline.recordings.track import Kind, Strand
+from aepo.application.recordings.stream.assembler import StreamSettings
+from aepo.application.recordings.stream.samples import Ending, ReplayPhase, Samples
+from aepo.application.recordings.time_series import Kind, SeriesKey
 
 UNLUCKY = 13
 
@@ -46,23 +46,23 @@ class Threshold:
 class Run:
     def __init__(self, sites=(), told=None, **reckoning):
         self.clock, self.watches = FakeClock(), []
-        self.board = Board(self.clock, 30.0)
-        reckoning = Reckoning(**reckoning)
+        self.board = FleetStatus(self.clock, 30.0)
+        reckoning = StreamSettings(**reckoning)
         self.fleet = Fleet(sites, self._watch, reckoning, self.board, self.clock, told or {})
 
     def _watch(self, site):
         self.watches.append(Threshold(site))
         return self.watches[-1]
 
-    def row(self, time, novelty=Novelty.NEW, age=0.0, **lags):
+    def row(self, time, novelty=ReplayPhase.NEW, age=0.0, **lags):
         values = [
-            (Strand(measure, kind, (("group", name),)), float(time), float(value))
+            (SeriesKey(measure, kind, (("group", name),)), float(time), float(value))
             for name, lag in lags.items()
             for measure, kind, value in (("lag", Kind.LEVEL, lag), ("produced", Kind.OFFSET, time))
         ]
         return self.fleet(Samples(values, Ending.SETTLED, novelty, age), None)
 
-    def play(self, lags, start=0, novelty=Novelty.NEW):
+    def play(self, lags, start=0, novelty=ReplayPhase.NEW):
         rows = enumerate(lags, start)
         return [line for at, lag in rows for line in self.row(100 * at, novelty, a=lag)]
 
@@ -82,7 +82,7 @@ def told_by(line):
     it = line["incident"]
     is_open = it and it["event"] != "closed"
     incident = Incident(seconds(it["opened"]), "open", "High.", 500, 1.0) if is_open else None
-    return {(("group", "a"),): Told(seconds(line["time"]), incident)}
+    return {(("group", "a"),): LastPublished(seconds(line["time"]), incident)}
 
 
 @pytest.mark.parametrize("died", range(1, 12))
@@ -97,20 +97,20 @@ def test_wherever_a_run_dies_each_incident_opens_and_closes_once(died, warm_up):
 
 
 def test_the_past_gets_no_lines_and_an_incident_in_it_is_told_unless_it_was_before():
-    for novelty, event in ((Novelty.PAST, "opened"), (Novelty.REPEATED, "open")):
+    for novelty, event in ((ReplayPhase.PAST, "opened"), (ReplayPhase.REPEATED, "open")):
         run = Run()
         assert run.play([1, 500], novelty=novelty) == []
         (line,) = run.play([500], 2)
         assert (line["incident"]["event"], line["incident"]["opened"][11:]) == (event, "00:01:40Z")
     run = Run()
-    run.play([500], novelty=Novelty.PAST)
+    run.play([500], novelty=ReplayPhase.PAST)
     assert events(run.play([1], 1)) == []
 
 
 def test_a_warm_up_vouches_only_for_an_incident_that_was_told():
     told = told_by(Run().play([1, 1, 500])[-1])
     for run, expected in ((Run(), (True, False)), (Run(told=told), (False, True))):
-        run.play([1], novelty=Novelty.PAST)
+        run.play([1], novelty=ReplayPhase.PAST)
         assert [(it.warming_up, it.has_incident) for it in run.board.worst_first()] == [expected]
         run.play([500], 3)
         assert [(it.warming_up, it.has_incident) for it in run.board.worst_first()] == [
@@ -120,20 +120,20 @@ def test_a_warm_up_vouches_only_for_an_incident_that_was_told():
 
 def test_a_long_gap_in_the_warm_up_closes_no_incident():
     run = Run(told=told_by(Run().play([500], 30)[-1]))
-    lines = run.row(0, Novelty.PAST, a=1, b=1)
+    lines = run.row(0, ReplayPhase.PAST, a=1, b=1)
     for time in range(100, 3000, 100):
-        lines += run.row(time, Novelty.PAST, b=1)
+        lines += run.row(time, ReplayPhase.PAST, b=1)
     (line,) = lines + run.play([500, 500], 30)
     assert line["incident"]["event"] == "open"
 
 
 def test_an_incident_that_the_last_line_lacked_gets_a_new_name():
     found = Incident(10.0, "open", "High.", 1, 1)
-    assert Announcer(Told(50.0)).announce(found, 60.0, 999)[:2] == (60.0, "opened")
+    assert Announcer(LastPublished(50.0)).announce(found, 60.0, 999)[:2] == (60.0, "opened")
 
 
 def test_a_silent_pipeline_goes_stale_and_is_then_forgotten_with_its_incident_closed():
-    run = Run(told={(("group", "old"),): Told(0.0, Incident(0.0, "open", "High.", 9, 9))})
+    run = Run(told={(("group", "old"),): LastPublished(0.0, Incident(0.0, "open", "High.", 9, 9))})
     lines = run.row(0, a=1, b=500) + run.play([1] * 8, 1)
     assert run.names() == [("b", True), ("a", False)]
     lines += run.play([1] * 20, 9)

@@ -8,15 +8,15 @@ import pytest
 from pipelines import PLAIN, SITE, known, recording, steps
 from watching import PlainModel, PlainStage, rows_of, watched
 
-from aepo.application.pipeline.live.agent import Agent
-from aepo.application.pipeline.live.goal import Goal
-from aepo.application.pipeline.live.rehearsal import NamedPolicy
-from aepo.application.pipeline.live.snapshot import Snapshot
+from aepo.application.pipeline.advise.agent import Agent
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.trials import Trials
-from aepo.application.policies.base import Choice
-from aepo.domain.pipeline.game.decisions import Above, Admit, Decisions, Resize, Shards
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.application.research.policies.base import Choice
+from aepo.domain.environments.switch.decisions import Above, Admit, Decisions, Resize, Shards
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 SURGE = steps((60, 15), (120, 60), (240, 15))
 TWELVE = SITE._replace(shares=(1 / 12,) * 12, crowding=0.0)

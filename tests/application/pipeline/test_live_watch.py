@@ -7,11 +7,11 @@ import pytest
 from pipelines import SITE, known, steps
 from watching import rows_of, watched
 
-from aepo.application.pipeline.live.gauge import Gauge
-from aepo.application.pipeline.live.goal import Goal
-from aepo.application.pipeline.live.outlook import Condition
-from aepo.application.pipeline.live.snapshot import Snapshot
-from aepo.domain.core.errors import InvalidInputError
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.advise.outlook import Condition
+from aepo.application.pipeline.advise.smoothing import Smoother
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.domain.errors import InvalidInputError
 
 SURGE = steps((90, 20), (150, 60), (660, 15))
 
@@ -162,7 +162,7 @@ def test_with_no_site_it_names_what_was_not_read(unread, goal, words):
 
 
 def test_a_gauge_averages_noise_away_and_follows_a_ramp():
-    chance, gauge = np.random.default_rng(1), Gauge(counted=True)
+    chance, gauge = np.random.default_rng(1), Smoother(counted=True)
     for _ in range(200):
         gauge.add(0.5, chance.poisson(25) * 2.0)
     assert gauge.level().value == pytest.approx(50, rel=0.1)
@@ -173,7 +173,7 @@ def test_a_gauge_averages_noise_away_and_follows_a_ramp():
 
 
 def test_a_gauge_does_not_carry_a_step_on():
-    gauge = Gauge(counted=False)
+    gauge = Smoother(counted=False)
     for value in [140.0] * 30 + [40.0] * 8:
         gauge.add(2.0, value)
     assert gauge.level()[:2] == pytest.approx((40, 0))

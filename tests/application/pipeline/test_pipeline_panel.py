@@ -1,9 +1,9 @@
 import pytest
 from fakes import make_session
 
-from aepo.adapters.environments.pipeline.registration import PIPELINE
-from aepo.application.pipeline.panel import panel_of
-from aepo.domain.pipeline.game.decisions import NOTHING, Admit, Decisions, Resize
+from aepo.adapters.environments.switch.registration import PIPELINE
+from aepo.application.switch.panel import panel_of
+from aepo.domain.environments.switch.decisions import NOTHING, Admit, Decisions, Resize
 
 STORM = PIPELINE.task("retry-storm")
 

@@ -4,11 +4,11 @@ import pytest
 from fakes import FakeDice
 from playing import play
 
-from aepo.application.pipeline.planner_player import PlannerPlayer, likely_site
-from aepo.domain.pipeline.game.scenario import IncidentRanges, exactly
-from aepo.domain.pipeline.game.tasks import PIPELINE_TASKS
-from aepo.domain.pipeline.planner import plan
+from aepo.application.switch.planner_player import PlannerPlayer, likely_site
+from aepo.domain.environments.switch.scenario import IncidentRanges, exactly
+from aepo.domain.environments.switch.tasks import PIPELINE_TASKS
 from aepo.domain.pipeline.queues import cell_count
+from aepo.domain.pipeline.scaling.planner import plan
 from aepo.domain.pipeline.site import sustainable_rate
 
 SALE, MIXED = (task for task in PIPELINE_TASKS if task.name in ("sale", "mixed"))

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from pipelines import PLAIN, known, recording, steps
 
-from aepo.adapters.environments.pipeline.runbooks.rule_dials import read_rules
-from aepo.application.pipeline.comparison import Question, compare
+from aepo.adapters.manifests.rule_parameters import read_rules
+from aepo.application.pipeline.backtest.incremental import IncrementalBacktest
+from aepo.application.pipeline.backtest.use_case import BacktestRequest, compare
 from aepo.application.pipeline.fitted_site import HeldOut
-from aepo.application.pipeline.recordings.assemble import Origin
-from aepo.application.pipeline.recordings.preview import history_preview, tracks_preview
-from aepo.application.pipeline.recordings.track import Kind, Track
-from aepo.application.pipeline.revising import Revision
 from aepo.application.pipeline.trials import RUNS
 from aepo.application.pipeline.trust import trust
+from aepo.application.recordings.assemble import Origin
+from aepo.application.recordings.preview import history_preview, tracks_preview
+from aepo.application.recordings.time_series import Kind, TimeSeries
 from aepo.application.screens import ControlError
 
 HISTORY = recording(steps((10, 30), (15, 70), (15, 20)), [2])
@@ -35,8 +35,8 @@ def test_a_revision_simulates_only_what_is_new_and_gives_the_figures_of_a_whole_
     memory = Memory()
 
     def revision(size, **changes):
-        question = Question(runbooks=[fixed(size)], **{"max_wait": 5.0} | changes)
-        return Revision(HISTORY, known(), question, PLAIN, memory, "inputs")
+        question = BacktestRequest(runbooks=[fixed(size)], **{"max_wait": 5.0} | changes)
+        return IncrementalBacktest(HISTORY, known(), question, PLAIN, memory, "inputs")
 
     first = revision(2).first_look()
     assert [(row.name, row.intervals) for row in first.result.rows] == [
@@ -99,7 +99,7 @@ def test_a_preview_shows_counts_as_rates_and_leaves_out_what_was_never_counted()
 def test_tracks_that_make_no_history_are_still_previewed_with_their_parts_added_up():
     def track(measure, values, **more):
         times = 10.0 * np.arange(len(values))
-        return Track(measure=measure, times=times, values=np.array(values, float), **more)
+        return TimeSeries(measure=measure, times=times, values=np.array(values, float), **more)
 
     lags = [track("lag", [1, 2, 3], partition=0), track("lag", [10, 20, 30], partition=1)]
     others = [track("shed", [0, 50, 150], kind=Kind.COUNTER), track("consumers", [2, 2, 4])]

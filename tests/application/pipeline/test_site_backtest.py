@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from pipelines import PLAIN, SITE, known, recording, steps
 
-from aepo.application.pipeline.backtest import backtest
-from aepo.application.pipeline.fitted_site import Draw, Estimate, Source
-from aepo.application.pipeline.paging import Breach, judge_pages
+from aepo.application.pipeline.backtest.paging import Breach, judge_pages
+from aepo.application.pipeline.backtest.rows import backtest
+from aepo.application.pipeline.fitted_site import Draw, Estimate, Origin
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.trials import Trials
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.runbook import Runbook
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 RUSH = steps((20, 15), (40, 60), (60, 15))
 STEADY = steps((160, 30))
@@ -100,7 +100,7 @@ def test_a_slow_call_in_the_recording_settles_what_the_fit_had_to_assume():
 def test_an_edit_is_not_explained_away_as_a_slowdown():
     site = known()
     draw = Draw({name: estimate.value for name, estimate in site.estimates.items()})
-    faster = {**site.estimates, "concurrency": Estimate(2.0, 1.0, 1.0, Source.FITTED)}
+    faster = {**site.estimates, "concurrency": Estimate(2.0, 1.0, 1.0, Origin.FITTED)}
     history = replace(recording(RUSH, 2), downstream=np.full(61, np.nan))
     found = rows(history, replace(site, draws=(draw,), estimates=faster))
     assert found["replayed"].peak_lag < found["recorded"].peak_lag / 10

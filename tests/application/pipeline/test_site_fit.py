@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from pipelines import SITE, known, recording, steps
 
-from aepo.adapters.environments.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.environments.pipeline.simulator import PipelineSimulator
+from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.findings import findings
-from aepo.application.pipeline.fit import Given, by_series, fit
-from aepo.application.pipeline.fit_charts import throughput_curve
-from aepo.application.pipeline.fitted_site import Source, site_for
-from aepo.application.pipeline.stretches import stretches
+from aepo.application.pipeline.fit.charts import throughput_curve
+from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series, fit
+from aepo.application.pipeline.fit.stretches import stretches
+from aepo.application.pipeline.fitted_site import Origin, site_for
 from aepo.application.pipeline.timeline import Timeline
-from aepo.domain.core.errors import InvalidInputError
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.site import sustainable_rate, throughput
 
 RUSHES = steps((30, 12), (90, 60), (80, 12), (70, 70), (90, 12))
@@ -20,7 +20,7 @@ SIZES = steps((59, 1), (40, 2), (80, 4), (60, 2), (40, 3), (81, 4))
 
 
 def fitted(*histories, partitions=4, draws=6, **given):
-    given = Given(partitions=partitions, **given)
+    given = FitOverrides(partitions=partitions, **given)
     return fit(histories, given, PipelineSimulator(), solve_least_squares, draws=draws)
 
 
@@ -40,7 +40,7 @@ def test_it_finds_the_numbers_that_made_the_recording(site):
         )
     assert site.estimates["rebalance"].value == pytest.approx(4, abs=0.7)
     sources = [site.estimates[name].source for name in ("crowding", "start_delay", "concurrency")]
-    assert sources == [Source.FITTED, Source.GIVEN, Source.ASSUMED]
+    assert sources == [Origin.FITTED, Origin.GIVEN, Origin.ASSUMED]
     assert site.held_out.error < site.held_out.no_change_error / 5
     assert "One consumer handles 20 messages a second" in told(site)
     assert "stops every consumer" in told(site)

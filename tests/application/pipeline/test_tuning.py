@@ -7,18 +7,18 @@ from random import Random
 import numpy as np
 import pytest
 
-from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Source
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.runbooks import Dial, DialKind, NamedRunbook
+from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin
+from aepo.application.pipeline.runbooks import NamedRunbook, ParameterKind, TunableParameter
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import Trials
-from aepo.application.pipeline.tuning.cases import SITES, TRAFFICS
-from aepo.application.pipeline.tuning.ladders import Ladders, sizes_up_to
-from aepo.application.pipeline.tuning.tune import tune
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.pipeline.conditions import ABOVE, BELOW, Comparison, Measure
+from aepo.application.pipeline.tune.candidate_values import CandidateValues, sizes_up_to
+from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
+from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.recordings.history import History
+from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading
-from aepo.domain.pipeline.runbook import (
+from aepo.domain.pipeline.scaling.conditions import ABOVE, BELOW, Comparison, Measure
+from aepo.domain.pipeline.scaling.runbook import (
     Action,
     Rule,
     Runbook,
@@ -61,11 +61,13 @@ class File:
         self._values = [least, most, high, low, most if admit is None else admit]
         self._sheds, self._written = admit is not None, list(written)
         dials = [
-            Dial("min", DialKind.LEAST, least),
-            Dial("max", DialKind.MOST, most),
-            Dial("high", DialKind.THRESHOLD, high, compared_with="lag"),
-            Dial("low", DialKind.THRESHOLD, low, compared_with="lag"),
-            Dial("admit", DialKind.ADMIT, admit, 0.1) if admit else Dial("to", DialKind.SIZE, most),
+            TunableParameter("min", ParameterKind.LEAST, least),
+            TunableParameter("max", ParameterKind.MOST, most),
+            TunableParameter("high", ParameterKind.THRESHOLD, high, compared_with="lag"),
+            TunableParameter("low", ParameterKind.THRESHOLD, low, compared_with="lag"),
+            TunableParameter("admit", ParameterKind.ADMIT, admit, 0.1)
+            if admit
+            else TunableParameter("to", ParameterKind.SIZE, most),
         ]
         self.dials = [dials[at] for at in self._written]
         self.named = NamedRunbook("mine", self.with_values([dial.value for dial in self.dials]))
@@ -80,8 +82,8 @@ class File:
 
 def site(partitions=12):
     values = dict.fromkeys(UNITS, 0.0) | {"own": 1.0, "skew": 1.0, "start_delay": 10.0}
-    estimates = {name: Estimate(it, it, it, Source.GIVEN) for name, it in values.items()}
-    estimates["concurrency"] = Estimate(10, 9.5, 10.5, Source.FITTED)
+    estimates = {name: Estimate(it, it, it, Origin.GIVEN) for name, it in values.items()}
+    estimates["concurrency"] = Estimate(10, 9.5, 10.5, Origin.FITTED)
     return FittedSite(partitions=partitions, estimates=estimates)
 
 
@@ -203,11 +205,11 @@ def test_every_setting_is_round_and_keeps_its_sense():
     file = File(3, 9, 437, 113)
     dials = [
         *file.dials,
-        Dial("step", DialKind.STEP, -3),
-        Dial("for", DialKind.SECONDS, 120, grain=15, highest=600),
-        Dial("resume", DialKind.ADMIT, 1.0, 0.1),
+        TunableParameter("step", ParameterKind.STEP, -3),
+        TunableParameter("for", ParameterKind.SECONDS, 120, grain=15, highest=600),
+        TunableParameter("resume", ParameterKind.ADMIT, 1.0, 0.1),
     ]
-    ladders, draw = Ladders(dials, file.named.runbook, 12, 9), Random(0)
+    ladders, draw = CandidateValues(dials, file.named.runbook, 12, 9), Random(0)
     values, seen = ladders.present, set()
     for _ in range(500):
         seen.add(values := next(ladders.around(values, draw), values))

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from aepo.application.pipeline.backtest import Backtest, Row
-from aepo.application.pipeline.comparison import Comparison, Question
-from aepo.application.pipeline.history import History
-from aepo.application.pipeline.paging import Breach, Page
+from aepo.application.pipeline.backtest.paging import Breach, Page
+from aepo.application.pipeline.backtest.rows import Backtest, Row
+from aepo.application.pipeline.backtest.use_case import BacktestRequest, Comparison
+from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
-from aepo.application.pipeline.verdict import verdict
+from aepo.application.recordings.history import History
 
 
 def row(name, waits=(10, 20), consumers=(5, 6), shed=0, **rest):
@@ -84,7 +84,7 @@ def test_without_a_limit_no_winner_is_named_while_intervals_overlap(rows, said):
 def paged(limit, **happened):
     unread = dict.fromkeys(("produced", "lag", "shed", "consumers", "downstream", "wait"))
     history = History(name="x", times=np.array([0.0, 9000.0]), timezone="Asia/Kolkata", **unread)
-    question = Question(runbooks=[NamedRunbook("a", None, ("wake up",))], max_wait=limit)
+    question = BacktestRequest(runbooks=[NamedRunbook("a", None, ("wake up",))], max_wait=limit)
     result = Backtest(rows=(row("recorded"), row("a", **happened)), times=None, offered=None)
     return Comparison(history, question, result)
 

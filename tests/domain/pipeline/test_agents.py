@@ -1,10 +1,10 @@
 import pytest
 
-from aepo.domain.pipeline.game import agents
-from aepo.domain.pipeline.game.agents import Attack, Disguise, Incentives, Size
-from aepo.domain.pipeline.game.decisions import Decisions
-from aepo.domain.pipeline.game.incidents import DISGUISED_SIZE
-from aepo.domain.pipeline.game.money import Money, profit
+from aepo.domain.environments.switch import agents
+from aepo.domain.environments.switch.agents import Attack, Disguise, Incentives, Size
+from aepo.domain.environments.switch.decisions import Decisions
+from aepo.domain.environments.switch.incidents import DISGUISED_SIZE
+from aepo.domain.environments.switch.money import Money, profit
 
 LINES = Money(
     fees=256, fraud=-1, turned_away=-2, verification=-4, abandoned=-8, consumers=-16, shards=-32

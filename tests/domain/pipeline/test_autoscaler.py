@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pytest
 
-from aepo.domain.pipeline.autoscaler import Autoscaler, RateLimit, Scaling, Select
 from aepo.domain.pipeline.control import Reading
-from aepo.domain.pipeline.runbook import Runbook, first_orders, memory_cells, next_orders
+from aepo.domain.pipeline.scaling.autoscaler import Autoscaler, RateLimit, Scaling, Select
+from aepo.domain.pipeline.scaling.runbook import Runbook, first_orders, memory_cells, next_orders
 
 AT_ONCE = Autoscaler().down._replace(window=0.0)
 UNLIMITED = Scaling(0.0, (RateLimit(False, 10_000, 15.0),))

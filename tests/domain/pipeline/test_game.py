@@ -7,12 +7,11 @@ import pytest
 from fakes import FakeDice
 from playing import play
 
-from aepo.domain.core.numbers import Range
-from aepo.domain.core.rules import decisions_of
-from aepo.domain.pipeline.game import bank, money
-from aepo.domain.pipeline.game.baselines import do_nothing, keda
-from aepo.domain.pipeline.game.dashboard import first_observation
-from aepo.domain.pipeline.game.decisions import (
+from aepo.domain.environments.core.rules import decisions_of
+from aepo.domain.environments.switch import bank, money
+from aepo.domain.environments.switch.baselines import do_nothing, keda
+from aepo.domain.environments.switch.dashboard import first_observation
+from aepo.domain.environments.switch.decisions import (
     NOTHING,
     Above,
     Admit,
@@ -25,9 +24,9 @@ from aepo.domain.pipeline.game.decisions import (
     move_towards,
     size_after,
 )
-from aepo.domain.pipeline.game.heuristic import TUNED, by_runbook
-from aepo.domain.pipeline.game.incidents import Botnet, Incident, Kind
-from aepo.domain.pipeline.game.scenario import (
+from aepo.domain.environments.switch.heuristic import TUNED, by_runbook
+from aepo.domain.environments.switch.incidents import Botnet, Incident, Kind
+from aepo.domain.environments.switch.scenario import (
     BusinessRanges,
     IncidentRanges,
     Incidents,
@@ -36,7 +35,8 @@ from aepo.domain.pipeline.game.scenario import (
     SiteRanges,
     exactly,
 )
-from aepo.domain.pipeline.game.tasks import PIPELINE_TASKS
+from aepo.domain.environments.switch.tasks import PIPELINE_TASKS
+from aepo.domain.numbers import Range
 
 TASKS = {task.name: task for task in PIPELINE_TASKS}
 CALM = Scenario(steps=8, timing=IncidentRanges(drift=exactly(0.0)), noise=0.0)

@@ -3,9 +3,9 @@ from math import inf
 import pytest
 
 from aepo.domain.pipeline.following import Interval, follow
-from aepo.domain.pipeline.planner import Limits, Plan, Standing, plan, settle
-from aepo.domain.pipeline.projection import Situation, project, share_out
 from aepo.domain.pipeline.queues import cell_count
+from aepo.domain.pipeline.scaling.planner import Limits, Plan, Standing, plan, settle
+from aepo.domain.pipeline.scaling.projection import Situation, project, share_out
 from aepo.domain.pipeline.site import Site
 
 # A consumer handles 20 messages a second.

@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from aepo.domain.pipeline.conditions import ABOVE, BELOW, EQUAL, Comparison, Measure, holds
 from aepo.domain.pipeline.control import Orders, Reading
-from aepo.domain.pipeline.runbook import (
+from aepo.domain.pipeline.scaling.conditions import ABOVE, BELOW, EQUAL, Comparison, Measure, holds
+from aepo.domain.pipeline.scaling.runbook import (
     Action,
     Rule,
     Runbook,

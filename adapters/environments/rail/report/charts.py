@@ -15,9 +15,9 @@ from aepo.application.arrays import Floats
 from aepo.application.rail.backtest.simulate import Run
 from aepo.application.rail.backtest.windows import Recovered
 from aepo.application.rail.shadow.wording import unit_of
-from aepo.domain.rail.decisions import OPTIONS
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.signals import Signals
+from aepo.domain.environments.rail.decisions import OPTIONS
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.signals import Signals
 
 RECORDED_COLOUR = "#c4c4c4"
 OPTION_COLOURS = ("#dbe9f4", "#E69F00", "#882255")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aepo.application.telemetry.site_units import SiteUnits
+from aepo.application.recordings.readings.site_units import SiteUnits
 
 
 class Column(NamedTuple):

@@ -7,10 +7,10 @@ from typing import Any
 from aepo.adapters.environments.rail.report.columns import result_columns
 from aepo.application.backtest.ports import ResultTable
 from aepo.application.rail.shadow.wording import many, unit_of
+from aepo.application.recordings.readings.ports import Advice
+from aepo.application.recordings.readings.recording import skipped_in_words
+from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.shadow.ports import StyledLine
-from aepo.application.telemetry.ports import Advice
-from aepo.application.telemetry.recording import skipped_in_words
-from aepo.application.telemetry.site_units import SiteUnits
 
 _GAUGES = {"kafka_lag": "lag", "rolling_p99": "p99", "risk_score": "risk"}
 _WIDE = {"kafka_lag": 4000, "rolling_p99": 1000, "risk_score": 100}

@@ -11,7 +11,7 @@ import numpy as np
 import tomlkit
 
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.telemetry.column_names import (
+from aepo.adapters.sources.mappings.column_names import (
     labels_in,
     matching,
     metric_words,
@@ -22,18 +22,18 @@ from aepo.adapters.telemetry.column_names import (
     unnumbered,
     words,
 )
-from aepo.adapters.telemetry.mapping_file import FORMAT_VERSION
-from aepo.adapters.telemetry.numbers import UNDECODED, NumberReader
-from aepo.adapters.telemetry.rows import Column
-from aepo.adapters.telemetry.text_tables import open_table
-from aepo.adapters.telemetry.times import looks_like_time
+from aepo.adapters.sources.mappings.rail_mapping_file import FORMAT_VERSION
+from aepo.adapters.sources.tables.numbers import UNDECODED, NumberReader
+from aepo.adapters.sources.tables.rows import Column
+from aepo.adapters.sources.tables.text_tables import open_table
+from aepo.adapters.sources.tables.times import looks_like_time
 from aepo.application.arrays import Floats
-from aepo.application.registration import MappingDraft
-from aepo.application.telemetry.recording import BATCH_ROWS
-from aepo.application.telemetry.series import MAX_SERIES
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.recorded import NEUTRAL
+from aepo.application.recordings.readings.recording import BATCH_ROWS
+from aepo.application.recordings.readings.series import MAX_SERIES
+from aepo.application.research.registration import MappingDraft
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.recorded import NEUTRAL
+from aepo.domain.errors import InvalidInputError
 
 # In order: "p99 latency" is a p99, and "response time" is no timestamp.
 _CLUES = {

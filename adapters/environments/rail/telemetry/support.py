@@ -11,20 +11,20 @@ from aepo.adapters.environments.rail.telemetry.trail_recording import read_trail
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.storage.policy_file import read_policy
 from aepo.application.backtest.ports import BacktestOptions, BacktestResult
-from aepo.application.policies.base import Policy
-from aepo.application.policies.chosen import ChosenPolicy
-from aepo.application.policies.saved import SavedPolicy
 from aepo.application.rail.backtest.findings import cautions, findings
 from aepo.application.rail.backtest.simulate import backtest
 from aepo.application.rail.backtest.training_tasks import training_and_held_out
 from aepo.application.rail.backtest.windows import recover
 from aepo.application.rail.lag_model import has_lag_model, restore_lag_model
 from aepo.application.rail.shadow.advise import Advise
-from aepo.application.registration import RecordedTasks, Telemetry
-from aepo.application.telemetry.recording import Recording
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import DECISION_BY_NUMBERS, OPTION_COUNTS, Decision
-from aepo.domain.rail.priced import ENV, PRICED_RULES
+from aepo.application.recordings.readings.recording import Recording
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.chosen import ChosenPolicy
+from aepo.application.research.policies.saved import SavedPolicy
+from aepo.application.research.registration import RecordedTasks, Telemetry
+from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS, OPTION_COUNTS, Decision
+from aepo.domain.environments.rail.priced import ENV, PRICED_RULES
+from aepo.domain.errors import InvalidInputError
 
 EXAMPLE = Path(__file__).parents[1] / "example.csv"
 

@@ -8,13 +8,13 @@ from datetime import datetime
 import numpy as np
 
 from aepo.adapters.environments.rail.codec import AEPOAction, AEPOObservation
+from aepo.adapters.sources.tables.text_tables import text_lines
 from aepo.adapters.storage.trail_reader import trail_entries
-from aepo.adapters.telemetry.text_tables import text_lines
-from aepo.application.telemetry.ports import UNKNOWN, Expectations
-from aepo.application.telemetry.recording import MAX_ROWS, Recording
-from aepo.domain.core.errors import InvalidInputError
-from aepo.domain.rail.decisions import Decision
-from aepo.domain.rail.signals import Signals
+from aepo.application.recordings.readings.ports import UNKNOWN, Expectations
+from aepo.application.recordings.readings.recording import MAX_ROWS, Recording
+from aepo.domain.environments.rail.decisions import Decision
+from aepo.domain.environments.rail.signals import Signals
+from aepo.domain.errors import InvalidInputError
 
 _DECISIONS = len(Decision._fields)
 

@@ -1,11 +1,11 @@
 """The rail's ten signals and six decisions, as telemetry may write them."""
 
 from aepo.adapters.environments.rail.codec import AEPOObservation
-from aepo.adapters.telemetry.units import COUNTS, MILLISECONDS, PERCENT
-from aepo.application.telemetry.vocabulary import LoggedAction, Measure, Vocabulary
-from aepo.domain.rail.decisions import OPTIONS, Decision, label
-from aepo.domain.rail.priced import PRICED_RULES
-from aepo.domain.rail.signals import Signals
+from aepo.adapters.sources.mappings.units import COUNTS, MILLISECONDS, PERCENT
+from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure, Vocabulary
+from aepo.domain.environments.rail.decisions import OPTIONS, Decision, label
+from aepo.domain.environments.rail.priced import PRICED_RULES
+from aepo.domain.environments.rail.signals import Signals
 
 _UNITS = {
     **dict.fromkeys(("risk_score", "system_entropy", "db_connection_pool"), PERCENT),

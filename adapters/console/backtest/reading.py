@@ -1,0 +1,242 @@
+"""From uploads and corrections to a mapping and its histories, as the commands would read them."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tomlkit
+
+from aepo.adapters.console.backtest import guesses
+from aepo.adapters.console.backtest.samples import Sample, sample_of
+from aepo.adapters.console.backtest.wording import MEASURES, WORDING, for_the_page
+from aepo.adapters.console.forms import mapping_form as form
+from aepo.adapters.console.forms.plots import plotted
+from aepo.adapters.console.forms.typed import whole_number
+from aepo.adapters.console.forms.wording import about
+from aepo.adapters.reports.provenance import Provenance, provenance_of
+from aepo.adapters.schemas.recording_request import MeasureChoice, NamedFile, RecordingRequest
+from aepo.adapters.sources.histories import mapped_histories
+from aepo.adapters.sources.mappings.mapping import (
+    FORMAT_VERSION,
+    PipelineMapping,
+    mapping_from_document,
+)
+from aepo.adapters.sources.mappings.units import MILLISECONDS
+from aepo.adapters.sources.tables.series_reader import read_table
+from aepo.application.pipeline.backtest.use_case import title_of
+from aepo.application.pipeline.runbooks import MAX_CONSUMERS
+from aepo.application.recordings.history import History
+from aepo.application.recordings.pipelines import Recorded, joined
+from aepo.application.recordings.preview import Preview, history_preview, tracks_preview
+from aepo.application.recordings.readings.site_units import SiteUnits
+from aepo.application.recordings.time_series import COUNTS
+from aepo.application.screens import ControlError, RunningJob
+
+# The model plays every second, so its memory goes with the days.
+MAX_DAYS = 16
+_DAY = 86_400
+_UNITS = ("ms", "s", "us", "ns", "min")
+
+
+class _Assembled(NamedTuple):
+    groups: list[str]
+    group: str | None
+    histories: list[History]
+
+
+def _groups(recorded: Sequence[Recorded]) -> list[str]:
+    """The values that tell pipelines apart, with that of the highest lag first."""
+    tracks = [track for each in recorded for track in each.tracks if track.series]
+    tracks.sort(key=lambda it: -it.values.max(initial=0) if it.measure == "lag" else 0)
+    values: dict[str, dict[str, None]] = {}
+    for label, value in (pair for track in tracks for pair in track.series.items()):
+        values.setdefault(label, {})[value] = None
+    most = max(values.values(), key=len, default={})
+    return list(most) if len(most) > 1 else []
+
+
+class Reading:
+    """What has been read is remembered, so that the later steps needn't read it again."""
+
+    def __init__(self, request: RecordingRequest, job: RunningJob) -> None:
+        self.request, self._job = request, job
+        job.check_files([file.id for file in request.files])
+        own = form.own_document(request)
+        encoding = form.encoding_in(form.with_cells(own or {}, request))
+        self.samples, guessed = self._samples(encoding or "utf-8"), {}
+        if encoding is None and own is None and any(it.garbled for it in self.samples):
+            self.samples, guessed = self._samples("windows-1252"), {"encoding": "windows-1252"}
+        self.candidates = {key: it for one in self.samples for key, it in one.candidates.items()}
+        guessed |= guesses.guessed_time(self.samples) | form.usual_zone(request)
+        self.document = form.with_cells(own or {"version": FORMAT_VERSION} | guessed, request)
+        self.measures = form.tables_in(self.document, "measures")
+        self.measures = self.measures or guesses.guessed_measures(self.candidates)
+        self.problems: list[ControlError] = []
+        for name, choice in request.measures.items():
+            self._correct(name, choice)
+        self.document.pop("measures", None)
+        self.document["measures"] = self.measures
+
+    @cached_property
+    def text(self) -> str:
+        return tomlkit.dumps(self.document)
+
+    @property
+    def key(self) -> Hashable:
+        return tuple((it.name, it.id) for it in self.request.files), self.text, self.request.group
+
+    @cached_property
+    def recorded(self) -> list[Recorded]:
+        def read(file: NamedFile) -> Recorded:
+            return read_table(self._job.read(file.id, f"Reading {file.name}"), file.name, mapping)
+
+        with about("files", WORDING):
+            mapping = self._mapping
+            return [
+                self._job.memory.remembered((it.name, it.id, self.text), partial(read, it))
+                for it in self.request.files
+            ]
+
+    @cached_property
+    def assembled(self) -> _Assembled:
+        if self.problems:  # The key doesn't hold a correction that was refused.
+            raise self.problems[0]
+        return self._job.memory.remembered(("histories", self.key), self._assemble)
+
+    @cached_property
+    def groups(self) -> tuple[list[str], str | None]:
+        groups, chosen = _groups(self.recorded), self.request.group
+        return groups, chosen if chosen in groups else next(iter(groups), None)
+
+    def provenance(self, command: str, flags: dict[str, object]) -> Provenance:
+        sources = [Path(file.name) for file in self.request.files]
+        shared = {"--mapping": form.MAPPING_NAME, "--group": self.assembled.group}
+        return provenance_of(command, sources, shared | flags)
+
+    @cached_property
+    def _mapping(self) -> PipelineMapping:
+        if self.problems:
+            raise self.problems[0]
+        if not self.measures:
+            raise ControlError("measure-lag", "choose the columns that hold lag and traffic")
+        with about("mapping"):
+            return mapping_from_document(self.document)
+
+    def _assemble(self) -> _Assembled:
+        groups, group = self.groups
+        self._job.progress("Adding up")
+        with about("files", WORDING):
+            histories = mapped_histories(self.recorded, self._mapping, group)
+        if sum(it.times[-1] - it.times[0] for it in histories) > MAX_DAYS * _DAY:
+            raise ControlError(
+                "files",
+                f"the console plays up to {MAX_DAYS} days at a time: export less, or use aepo fit",
+            )
+        return _Assembled(groups, group, histories)
+
+    def _samples(self, encoding: str) -> list[Sample]:
+        def sample(file: NamedFile) -> Sample:
+            return sample_of(self._job.read(file.id, f"Opening {file.name}"), file.name, encoding)
+
+        with about("files"):
+            return [
+                self._job.memory.remembered(("sample", it.id, encoding), partial(sample, it))
+                for it in self.request.files
+            ]
+
+    def _correct(self, name: str, choice: MeasureChoice) -> None:
+        """A choice of a column that has gone with its file is passed over."""
+        field = choice.field
+        if choice.constant is not None:
+            self.measures.pop(name, None)
+            try:
+                size = whole_number(f"constant-{name}", choice.constant or "-", 1, MAX_CONSUMERS)
+                self.measures[name] = {"constant": size}
+            except ControlError as error:
+                self.problems.append(error)
+        elif field == "":
+            self.measures.pop(name, None)
+        elif field in self.candidates and field != self.measures.get(name, {}).get("from"):
+            self.measures[name] = guesses.source_for(name, field, self.candidates[field])
+        if source := self.measures.get(name):
+            source |= choice.model_dump(include={"kind", "unit"}, exclude_none=True)
+
+
+def _control(name: str, reading: Reading) -> dict[str, Any]:
+    source, (title, about_it) = reading.measures.get(name, {}), MEASURES[name]
+    typed = reading.request.measures.get(name, MeasureChoice()).constant
+    is_duration = name in guesses.DURATIONS
+    return {
+        "name": name,
+        "title": title,
+        "about": about_it,
+        "shown": bool(source) or name not in ("shed", *guesses.DURATIONS),
+        "from": source.get("from"),
+        "kind": source.get("kind") if name in COUNTS else None,
+        "units": _UNITS if is_duration else (),
+        "unit": source.get("unit", "ms") if is_duration else None,
+        "may_be_constant": name == "consumers",
+        "constant": source.get("constant") if typed is None else typed,
+    }
+
+
+def _plot(title: str, preview: Preview, zone: str | None, reading: Reading) -> dict[str, Any]:
+    times, series = preview
+    charts: list[dict[str, Any]] = [
+        {"title": "Lag, in messages", "series": ["lag"]},
+        {"title": "Messages a second", "series": COUNTS},
+        {"title": "Consumers", "series": ["consumers"], "steps": True},
+    ]
+    for name in (it for it in guesses.DURATIONS if it in series and it in reading.measures):
+        unit = reading.measures[name].get("unit", "ms")
+        series[name] = series[name] / (MILLISECONDS[unit] / 1000)
+        charts.append({"title": MEASURES[name][0], "series": [name], "unit": unit})
+    first, last = map(SiteUnits(timezone=zone).clock, times[[0, -1]])
+    span = f"{len(times):,} rows, from {first} to {last}"
+    return {"title": title, "span": span, "zone": zone or "UTC", "charts": charts} | plotted(
+        times, series
+    )
+
+
+def _plots(reading: Reading, found: dict[str, Any]) -> None:
+    """What is too little for a history is still shown, so that the user sees what is missing."""
+    try:
+        histories = reading.assembled.histories
+    except ControlError:
+        found["groups"], found["group"] = _, group = reading.groups
+        for origin, tracks in joined(reading.recorded):
+            own = [it for it in tracks if not it.series or group in (None, *it.series.values())]
+            if preview := tracks_preview(own, origin):
+                found["plots"].append(_plot(origin.name, preview, origin.timezone, reading))
+        raise
+    found["groups"], found["group"], _ = reading.assembled
+    shown = {it.partitions for it in histories if it.partitions}
+    found["partitions"] = shown.pop() if len(shown) == 1 else None
+    for history in histories:
+        plot = _plot(title_of(history), history_preview(history), history.timezone, reading)
+        found["plots"].append(plot | {"warnings": for_the_page(history.warnings)})
+    if not any(np.isfinite(it.consumers).any() for it in histories):
+        found["hint"] = "A fit needs the number of consumers: choose its column, or give a number."
+
+
+def read(request: RecordingRequest, job: RunningJob) -> dict[str, Any]:
+    """The form comes back even if the files can't yet be read, since it is how to mend that."""
+    reading = Reading(request, job)
+    fields = {field: it.columns for field, it in reading.candidates.items()}
+    columns = dict.fromkeys(column for it in reading.samples for column in (*it.times, *it.columns))
+    found: dict[str, Any] = {
+        "fields": form.offered(fields, (it.get("from") for it in reading.measures.values())),
+        "columns": list(columns)[: form.MOST_COLUMNS_OFFERED],
+        "cells": form.cells_of(reading.document),
+        "measures": [_control(name, reading) for name in MEASURES],
+        "mapping": reading.text,
+        "plots": [],
+        "problems": [],
+    }
+    try:
+        _plots(reading, found)
+    except ControlError as error:
+        found["problems"].append(form.problem_of(error))
+    return found

@@ -1,0 +1,44 @@
+"""The backtest's report, alone or in a zip with the files that its command names."""
+
+from base64 import b64encode
+from functools import partial
+from io import BytesIO
+from pathlib import PureWindowsPath
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from aepo.adapters.console.backtest.comparing import REPORT_NAME, BacktestInputs
+from aepo.adapters.console.backtest.requests import SaveRequest
+from aepo.adapters.console.backtest.texts import SITE_NAME
+from aepo.adapters.console.forms.mapping_form import MAPPING_NAME
+from aepo.adapters.console.forms.wording import about
+from aepo.adapters.reports.html.backtest_page import backtest_report
+from aepo.application.pipeline.backtest.use_case import compare
+from aepo.application.pipeline.trials import RUNS
+from aepo.application.screens import RunningJob
+
+
+def _report(asked: BacktestInputs, job: RunningJob) -> str:
+    paced = asked.paced
+    paced.expected = (RUNS + 1) * (len(asked.question.runbooks) + 1) * len(asked.histories)
+    with about("files"):
+        comparisons = compare(asked.histories, asked.sites, asked.question, paced.simulator)
+    job.progress("Drawing the report")
+    return backtest_report(comparisons, asked.provenance)
+
+
+def save(request: SaveRequest, job: RunningJob) -> dict[str, str]:
+    """The zip leaves out the recordings, which the user has, and may not want to pass on."""
+    asked = BacktestInputs(request, job)
+    key = "report", request.model_dump_json(exclude={"what", "also"})
+    report = job.memory.remembered(key, partial(_report, asked, job))
+    if request.what == "report":
+        return {"file": REPORT_NAME, "text": report}
+    files = {PureWindowsPath(it.name).name or "file": it.text for it in request.also}
+    files |= {REPORT_NAME: report, SITE_NAME: request.site, MAPPING_NAME: asked.reading.text}
+    files |= {
+        str(it.path): own.text for it, own in zip(asked.runbooks, request.runbooks, strict=True)
+    }
+    with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return {"file": "backtest.zip", "base64": b64encode(packed.getvalue()).decode()}

@@ -1,0 +1,90 @@
+"""The small files that the screen holds as text: runbooks, sites and mappings."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from aepo.adapters import example as shipped
+from aepo.adapters.console.backtest.requests import NamedText
+from aepo.adapters.console.forms.wording import only_about
+from aepo.adapters.manifests.runbook_file import RunbookText
+from aepo.adapters.reports.provenance import in_seconds
+from aepo.adapters.sources.histories import EXAMPLE
+from aepo.adapters.storage.site_file import sites_in
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.screens import ControlError, RunningJob
+from aepo.domain.pipeline.site import throughput
+
+SITE_NAME = "site.toml"
+_TAKEN = {"recorded", "replayed", "planner", "site", "mapping"}
+_NAME = re.compile(r"(\w[\w .+-]{0,79})(?:#([\w.-]{1,253}))?")
+_MANIFEST = re.compile(r"""^[\s{"'-]*(?:apiVersion|kind|spec)["']?\s*:""", re.MULTILINE)
+_SECONDS_OF_LAG = 10
+
+
+def example(_request: object, _job: RunningJob) -> dict[str, Any]:
+    return {
+        "file": {"name": "example.csv", "text": EXAMPLE.read_text("utf-8")},
+        "runbooks": [{"name": it.stem, "text": it.read_text("utf-8")} for it in shipped.RUNBOOKS],
+        "partitions": str(shipped.PARTITIONS),
+        "start_delay": in_seconds(shipped.START_DELAY),
+        "max_wait": in_seconds(shipped.MAX_WAIT),
+    }
+
+
+def recognise(request: NamedText, _job: RunningJob) -> dict[str, str]:
+    """Only by its look. What is wrong with it is said where it is used."""
+    kinds = {"site": r"\[\[site\]\]", "mapping": r"\[(?:measures|signals)\b|version *= *2\b"}
+    looks = (kind for kind, it in kinds.items() if re.search(f"^ *(?:{it})", request.text, re.M))
+    name = re.sub(r"[^\w .+-]", "-", request.name.rpartition(".")[0] or request.name)[:80]
+    return {"kind": next(looks, "runbook"), "name": name.lstrip(" .+-") or "runbook"}
+
+
+def open_sites(text: str, job: RunningJob) -> list[FittedSite]:
+    with only_about("site"):
+        return job.memory.remembered(("sites", text), lambda: sites_in(text, SITE_NAME))
+
+
+def open_runbook(given: NamedText, control: str) -> RunbookText:
+    """Its file's ending follows from its text. `keda#switch` chooses one ScaledObject."""
+    if not (name := _NAME.fullmatch(given.name.strip())):
+        raise ControlError(control, "give it a name of letters, digits, dots and dashes")
+    if not given.text.strip():
+        raise ControlError(control, "paste a KEDA ScaledObject or some rules, or remove it")
+    suffix = ".yaml" if _MANIFEST.search(given.text) else ".toml"
+    with only_about(control):
+        return RunbookText(Path(name[1] + suffix), given.text, name[2])
+
+
+def open_runbooks(given: Sequence[NamedText]) -> list[RunbookText]:
+    runbooks, taken = [], set(_TAKEN)
+    for place, each in enumerate(given):
+        runbooks.append(runbook := open_runbook(each, f"runbook-{place}"))
+        if clash := taken & (names := {runbook.named.name.lower(), runbook.path.stem.lower()}):
+            raise ControlError(f"runbook-{place}", f"the name {clash.pop()} is taken")
+        taken |= names
+    return runbooks
+
+
+def on_the_command_line(runbook: RunbookText) -> str:
+    name = runbook.named.name
+    return str(runbook.path) if name == runbook.path.stem else f"{runbook.path}#{name}"
+
+
+def starters(site: FittedSite) -> list[dict[str, str]]:
+    """Runbooks of about the right size for this site, to be edited."""
+    best, most = site.best(), site.partitions
+    least = min(max(site.recorded.consumers[0] if site.recorded else 1, 1), most)
+    lag = max(1, round(float(f"{_SECONDS_OF_LAG * throughput(best, 1, best.downstream):.1g}")))
+    numbers = {"least": least, "most": most, "lag": lag, "high": lag * least}
+    numbers["step"] = max(1, most // 4)
+    folder = Path(__file__).with_name("starters")
+    return [
+        {
+            "title": title,
+            "name": Path(name).stem,
+            "text": (folder / name).read_text("utf-8").format_map(numbers),
+        }
+        for title, name in (("A KEDA template", "keda.yaml"), ("A rules template", "rules.toml"))
+    ]

@@ -1,1 +1,0 @@
-"""The pipeline's files, compiled loops and reports."""

@@ -1,1 +1,0 @@
-"""The sources of `aepo shadow --site`, and what it serves."""

@@ -1,1 +1,0 @@
-"""Reading a pipeline's recordings from files, Prometheus and Kafka, under mapping version 2."""

@@ -1,0 +1,1 @@
+"""Results as pages with no scripts and nothing to fetch."""

@@ -1,0 +1,71 @@
+"""The HTML report of a backtest on a site."""
+
+from pathlib import Path
+from typing import Any
+
+from matplotlib.ticker import MaxNLocator
+
+from aepo.adapters.reports.charts import Chart
+from aepo.adapters.reports.columns import KEY, result_columns
+from aepo.adapters.reports.html.time_chart import (
+    REPLAYED,
+    TimeChart,
+    replay_chart,
+    row_colours,
+    span_of,
+)
+from aepo.adapters.reports.page import render_page
+from aepo.adapters.reports.provenance import Provenance
+from aepo.adapters.reports.style import GREY
+from aepo.application.pipeline.backtest.use_case import Comparison, Comparisons, title_of
+from aepo.application.pipeline.backtest.verdict import keeps_under
+
+
+def _charts(comparison: Comparison, colours: list[str]) -> list[Chart]:
+    history, result, question = comparison.history, comparison.result, comparison.question
+    lag, wait = TimeChart(history, result, 3.0), TimeChart(history, result)
+    consumers, traffic = TimeChart(history, result, 2.0), TimeChart(history, result, 1.7)
+    for row, colour in zip(result.rows, colours, strict=True):
+        if colour != REPLAYED or not question.runbooks:
+            lag.lag(row, colour)
+            wait.line(row.name, colour, row.series.wait)
+            wait.pages(row, colour)
+        if colour != REPLAYED:
+            consumers.line(row.name, colour, row.series.consumers, drawstyle="steps-pre")
+    if question.max_wait is not None:
+        wait.limit(question.max_wait)
+    consumers.axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+    traffic.line("offered", GREY, result.offered)
+    charts = [
+        lag.finished("Lag in messages"),
+        wait.finished("Wait in seconds"),
+        consumers.finished("Consumers"),
+        traffic.finished("Messages a second"),
+    ]
+    if question.runbooks and REPLAYED in colours:
+        charts.append(replay_chart(history, result, len(question.runbooks)))
+    return [chart for chart in charts if chart.legend]
+
+
+def _section(comparison: Comparison) -> dict[str, Any]:
+    rows, limit = comparison.result.rows, comparison.question.max_wait
+    colours = row_colours(comparison.result, len(comparison.question.runbooks))
+    over = [limit is not None and keeps_under(row, limit) is False for row in rows]
+    return {
+        "title": title_of(comparison.history),
+        "span": span_of(comparison.history),
+        "comparison": comparison,
+        "columns": result_columns(comparison),
+        "rows": list(zip(rows, colours, over, strict=True)),
+        "charts": _charts(comparison, colours),
+    }
+
+
+def backtest_report(comparisons: Comparisons, provenance: Provenance) -> str:
+    return render_page(
+        Path(__file__).with_name("backtest.html"),
+        sections=list(map(_section, comparisons.each)),
+        key=KEY,
+        left_out=comparisons.left_out,
+        provenance=provenance,
+    )

@@ -1,0 +1,1 @@
+"""What `aepo shadow --site` serves."""

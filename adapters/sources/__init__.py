@@ -1,0 +1,1 @@
+"""Reads telemetry from tables, Prometheus and Kafka."""

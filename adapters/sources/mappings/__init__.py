@@ -1,0 +1,1 @@
+"""Which column or query holds which measure."""

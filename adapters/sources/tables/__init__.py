@@ -1,0 +1,1 @@
+"""CSV and JSON Lines, from files and pipes."""

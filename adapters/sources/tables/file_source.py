@@ -1,0 +1,179 @@
+"""The telemetry source port for files, which are sorted by time, and for pipes, which can't be."""
+
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from queue import Empty, Queue
+from threading import Thread
+
+import numpy as np
+
+from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources.mappings.column_names import folded, matching
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.sources.tables.numbers import UNDECODED, WRONG_ENCODING
+from aepo.adapters.sources.tables.records import parse_record
+from aepo.adapters.sources.tables.rows import Rows
+from aepo.adapters.sources.tables.text_tables import (
+    JOIN_PANELS,
+    Csv,
+    Row,
+    Table,
+    open_table,
+    text_lines,
+)
+from aepo.adapters.sources.tables.translator import Translator, required_fields
+from aepo.application.recordings.readings.ports import Readings
+from aepo.application.recordings.readings.recording import (
+    BATCH_ROWS,
+    MAX_ROWS,
+    Recording,
+    collect_series,
+)
+from aepo.application.recordings.readings.series import SeriesRows
+from aepo.application.research.registration import Telemetry
+from aepo.domain.errors import InvalidInputError
+
+CHUNK_BYTES = 2**16
+_NAMES_SHOWN = 20
+
+
+def file_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def content_chunks(content: bytes) -> Iterator[bytes]:
+    return (content[at : at + CHUNK_BYTES] for at in range(0, len(content), CHUNK_BYTES))
+
+
+def _refuse_missing(missing: Sequence[str], table: Table, name: str) -> None:
+    if missing:
+        columns = [quoted(column) for column in table.columns if column]
+        shown = ", ".join(columns[:_NAMES_SHOWN]) + ", ..." * (len(columns) > _NAMES_SHOWN)
+        hint = "`aepo shadow init FILE` drafts a mapping"
+        if any(UNDECODED in column for column in table.columns):
+            hint = f"Its header {WRONG_ENCODING}"
+        elif table.columns[:1] == ["column 1"]:
+            hint = f"It has no header, so its columns go by number. {hint}"
+        raise InvalidInputError(
+            f"{name} has no field {quoted(missing[0])}, only {shown or 'none'}. {hint}"
+        )
+
+
+def _mapped_table(
+    chunks: Iterable[bytes], name: str, mapping: TelemetryMapping, *, live: bool = False
+) -> Table:
+    required = required_fields(mapping)
+
+    def score(cells: Sequence[str]) -> float:
+        return sum(
+            bool(matching(field, cells) or folded(field) in map(folded, cells))
+            for field in required
+        ) / max(1, len(required))
+
+    table = open_table(chunks, name, mapping.encoding, score, live=live)
+    if isinstance(table, Csv):
+        missing = [field for field in required if not table.has_column(field)]
+        if missing and not live:  # A second table further down would be the better explanation.
+            deque(islice(table.rows(), MAX_ROWS), maxlen=0)
+        _refuse_missing(missing, table, name)
+    return table
+
+
+def read_recording(chunks: Iterable[bytes], name: str, mapping: TelemetryMapping) -> Recording:
+    table = _mapped_table(chunks, name, mapping)
+    translate = Translator(mapping, point_is_usual=table.point_is_usual)
+
+    def batches() -> Iterator[SeriesRows]:
+        rows, unseen = table.rows(), required_fields(mapping)
+        while part := list(islice(rows, BATCH_ROWS)):
+            batch = table.batch(part)
+            unseen = [
+                field
+                for field in unseen
+                if batch.cells.column(field) is None and not matching(field, batch.cells.names)
+            ]
+            yield translate.apart(batch)
+        if table.columns and not isinstance(table, Csv):
+            _refuse_missing(unseen, table, name)
+
+    expectations = translate.expectations(table.has_column)
+    recording = collect_series(name, expectations, batches(), translate.combiner)
+    if complaint := translate.hidden_labels.complaint(name):
+        raise InvalidInputError(complaint)
+    if isinstance(table, Csv) and table.restarts and _times_clash(recording):
+        raise InvalidInputError(f"{name} holds several tables of the same times: {JOIN_PANELS}")
+    return replace(recording, notes=[*table.notes, *recording.notes])
+
+
+def _times_clash(recording: Recording) -> bool:
+    """Whether one time has two different readings."""
+    changed = np.nan_to_num(np.diff(recording.values, axis=0)).any(axis=1)
+    return bool((changed & (np.diff(recording.times) == 0)).any())
+
+
+def read_recording_or_trail(
+    chunks: Iterable[bytes], name: str, mapping: TelemetryMapping, telemetry: Telemetry
+) -> Recording:
+    """An audit trail of ours needs no mapping, and any that is given is ignored."""
+    rest = iter(chunks)
+    opening = next(rest, b"")
+    first = parse_record(next(text_lines([opening], "utf-8"), "")) or {}
+    if telemetry.read_trail and {"version", "event", "episode_id"} <= first.keys():
+        return telemetry.read_trail(chain([opening], rest), name)
+    return read_recording(chain([opening], rest), name, mapping)
+
+
+def _pump(table: Table, queue: Queue[Row | Exception | None]) -> None:
+    try:
+        for row in table.rows():
+            queue.put(row)
+    except Exception as error:
+        queue.put(error)
+    else:
+        queue.put(None)
+
+
+def arriving_rows(table: Table, most: int = BATCH_ROWS) -> Iterator[tuple[Rows, bool]]:
+    """Rows as soon as they come, and whether they are the last.
+
+    A thread waits for them, so that a second of silence gives an empty batch.
+    """
+    queue: Queue[Row | Exception | None] = Queue(2 * most)
+    Thread(target=_pump, args=(table, queue), daemon=True).start()
+    while True:
+        items = []
+        with suppress(Empty):
+            items.append(queue.get(timeout=1))
+            while len(items) < most:
+                items.append(queue.get_nowait())
+        rows = [item for item in items if isinstance(item, Row)]
+        ended, batch = len(rows) < len(items), table.batch(rows)
+        yield batch._replace(arrival_times=partial(np.full, len(batch.ids), time.time())), ended
+        if ended:
+            if isinstance(items[-1], Exception):
+                raise items[-1]
+            return
+
+
+class PipeSource:
+    """Advises on each row as soon as it comes."""
+
+    def __init__(self, chunks: Iterable[bytes], name: str, mapping: TelemetryMapping) -> None:
+        self._table = table = _mapped_table(chunks, name, mapping, live=True)
+        self._translate = Translator(mapping, point_is_usual=table.point_is_usual, live=True)
+        self.expectations = self._translate.expectations(table.has_column)
+
+    def batches(self) -> Iterator[Readings]:
+        return (self._translate(rows, last=ended) for rows, ended in arriving_rows(self._table))
+
+    def acknowledge(self) -> None: ...

@@ -1,0 +1,135 @@
+"""Samples from a stream's rows of cells, wide or long, one batch at a time."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from math import isnan
+
+from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
+from aepo.adapters.sources.mappings.labelled import COLUMN, strand_of
+from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables.cells import (
+    CellReader,
+    Found,
+    Held,
+    is_total,
+    metric_column,
+)
+from aepo.adapters.sources.tables.records import Records
+from aepo.adapters.sources.tables.rows import Rows
+from aepo.application.recordings.stream.samples import Ending, Sample, Samples
+from aepo.application.recordings.time_series import QUEUE
+from aepo.domain.errors import InvalidInputError
+
+NOTHING_MAPPED = "none of the mapping's columns"
+NO_TIME = "no readable time"
+
+
+class SampleReader(CellReader):
+    def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
+        super().__init__(name, mapping, point_is_usual=point_is_usual, live=True)
+        self._has_header = self._has_read = self._has_complained = False
+
+    def check_header(self, nothing: Rows) -> None:
+        """Refuses a table whose columns, as an empty batch shows them, can give no advice."""
+        names, mapping = nothing.cells.names, self._mapping
+        self._names.update(dict.fromkeys(names))
+        if mapping.time and nothing.cells.column(mapping.time) is None:
+            self._times_of(nothing)
+        if "value" in map(folded, names):  # A long table names its measures in its rows.
+            return
+        self._has_header = True
+        if not (found := self._wanted(names)):
+            raise InvalidInputError(self._nothing_found())
+        measures = {each.measure for each in found}
+        for measure in sorted(set(mapping.required) - measures):
+            field = quoted(mapping.measures[measure].field or mapping.measures[measure].query)
+            raise InvalidInputError(
+                f"{self._name} has nothing for {field}, which the mapping gives for {measure}"
+            )
+        labels = {*map(folded, names), *(folded(it) for each in found for it in each.labels)}
+        for label in (each for each in mapping.series or () if folded(each) not in labels):
+            raise InvalidInputError(f"{self._name} has no {quoted(label)}, which series names")
+        if len((measures | mapping.measures.keys()) & {*QUEUE}) < 2:
+            raise InvalidInputError(
+                f"{self._name} needs two of lag, produced and consumed: name them in a --mapping"
+            )
+
+    def check_end(self) -> None:
+        if self._has_read:
+            return
+        if self._has_header:
+            raise InvalidInputError(f"{self._name} ended with no row that could be read")
+        raise InvalidInputError(self._nothing_found())
+
+    def read(self, rows: Rows) -> Samples:
+        held = self._held(rows)
+        by_row: list[list[Sample]] = [[] for _ in rows.ids]
+        if held:
+            self._fill(by_row, rows, held)
+        elif rows.ids:
+            self._skipped[NOTHING_MAPPED] += len(rows.ids)
+        skipped, self._skipped, notes = +self._skipped, Counter(), []
+        if self._unread and not self._has_complained:
+            self._has_complained = True
+            notes.append(f"cells that can't be read count as missing, such as {self._unread[0]}")
+        values = [sample for row in by_row for sample in row]
+        self._has_read |= bool(values)
+        whole = bool(values) and not metric_column(rows) and self._rows_are_whole(by_row)
+        ending = Ending.WHOLE_ROWS if whole else Ending.OPEN
+        return Samples(values, ending, skipped=skipped, notes=notes)
+
+    def _rows_are_whole(self, by_row: Sequence[Sequence[Sample]]) -> bool:
+        """Whether the only labels in a row's cells are those that name its pipeline."""
+        last = next(row for row in reversed(by_row) if row)
+        series = {name for strand, *_ in last for name, _ in strand.series}
+        measures = {strand.measure for strand, *_ in last} | self._mapping.measures.keys()
+        return len(measures & {*QUEUE}) > 1 and series >= set(map(folded, self._columns[1]))
+
+    def _fill(self, by_row: list[list[Sample]], rows: Rows, held: Sequence[Held]) -> None:
+        try:
+            times = self._times_of(rows).tolist()
+        except InvalidInputError:
+            self._skipped[NO_TIME] += len(rows.ids)
+            return
+        # The cells of one source are read in one go, however many columns and series they are in.
+        alike: defaultdict[tuple[str, int], list[Held]] = defaultdict(list)
+        for each in held:
+            alike[each.found.measure, each.found.rank].append(each)
+        is_json = isinstance(rows.cells, Records)
+        for (measure, _), columns in alike.items():
+            strands, places, cells = [], [], []
+            source = columns[0].found.source
+            for found, column, groups in columns:
+                rank = 2 * found.rank + self._may_be_a_total(found)
+                for labels, chosen in groups:
+                    if is_total(labels := (*labels, *found.labels.items())):
+                        continue
+                    strand = strand_of(
+                        measure, source.counted_as, dict(labels), self._mapping, rank
+                    )
+                    for at in chosen:
+                        if column[at] is not None or not is_json:
+                            strands.append(strand)
+                            places.append(at)
+                            cells.append(column[at])
+            complain = partial(self._complain, rows.ids, places, source.field or "", cells)
+            unit = source.bare_unit(measure)
+            values = self._numbers.column(cells, source.cells(measure), unit, complain).tolist()
+            for strand, at, value in zip(strands, places, values, strict=True):
+                if not isnan(times[at]):
+                    by_row[at].append((strand, times[at], value))
+
+    def _may_be_a_total(self, found: Found) -> bool:
+        return "*" in (found.source.field or "") and names_a_summary(found.name)
+
+    def _found(self, names: Sequence[str]) -> Iterator[Found]:
+        """With no header, a name's labels can't depend on which others share its batch."""
+        for found in super()._found(names):
+            if self._has_header:
+                yield found
+            else:
+                is_pattern = "*" in (found.source.field or "")
+                own = labels_in(found.name) or ({COLUMN: found.name} if is_pattern else {})
+                yield found._replace(labels=own)

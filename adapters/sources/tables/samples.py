@@ -1,0 +1,90 @@
+"""Samples from standard input, and from a recording that is played through in time order."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables.cells import header_score
+from aepo.adapters.sources.tables.file_source import arriving_rows
+from aepo.adapters.sources.tables.sample_reader import SampleReader
+from aepo.adapters.sources.tables.text_tables import Csv, open_table
+from aepo.application.recordings.pipelines import Recorded
+from aepo.application.recordings.readings.ports import Expectations
+from aepo.application.recordings.readings.recording import BATCH_ROWS
+from aepo.application.recordings.stream.assembler import StreamSettings
+from aepo.application.recordings.stream.samples import Ending, Samples
+from aepo.application.recordings.time_series import SeriesKey
+
+_BATCH_VALUES = 20_000
+_LONGEST_PAUSE = 30.0
+
+
+def reckoning_of(
+    mapping: PipelineMapping, group: str | None, *, in_time_order: bool
+) -> StreamSettings:
+    constants = {
+        SeriesKey(measure, source.counted_as): source.constant * source.bare_unit(measure)
+        for measure, source in mapping.measures.items()
+        if source.constant is not None
+    }
+    return StreamSettings(mapping.stale_after, constants, group, in_time_order)
+
+
+def live_expectations(mapping: PipelineMapping) -> Expectations:
+    return Expectations(frozenset(), mapping.stale_after, live=True)
+
+
+class PipedSamples:
+    def __init__(self, chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> None:
+        self._table = open_table(chunks, name, mapping.encoding, header_score(mapping), live=True)
+        self._reader = SampleReader(name, mapping, point_is_usual=self._table.point_is_usual)
+        if isinstance(self._table, Csv):
+            self._reader.check_header(self._table.batch([]))
+        self.expectations = live_expectations(mapping)
+
+    def batches(self) -> Iterator[Samples]:
+        most = max(1, min(BATCH_ROWS, _BATCH_VALUES // max(1, len(self._table.columns))))
+        for rows, ended in arriving_rows(self._table, most):
+            samples = self._reader.read(rows)
+            yield samples._replace(ending=Ending.SETTLED) if ended else samples
+        self._reader.check_end()
+
+    def acknowledge(self) -> None: ...
+
+
+class RecordedSamples:
+    """Each line knows only the rows up to its own, as it would have at the time.
+
+    With a `speed`, the rows come at that many times their own pace, and otherwise all at once.
+    """
+
+    def __init__(self, recorded: Recorded, speed: float | None = None) -> None:
+        self._recorded, self._speed = recorded, speed
+        self.expectations = Expectations(frozenset(), recorded.origin.stale_after)
+
+    def batches(self) -> Iterator[Samples]:
+        origin, tracks = self._recorded
+        strands = [track.strand for track in tracks]
+        times = np.concatenate([track.times for track in tracks])
+        values = np.concatenate([track.values for track in tracks])
+        owners = np.repeat(np.arange(len(tracks)), [len(track.times) for track in tracks])
+        order = np.argsort(times, kind="stable")
+        # A part that never has a value still takes the other measures of its partition with it.
+        first = float(times.min(initial=np.inf))
+        blank = [(it.strand, first, np.nan) for it in tracks if len(times) and not len(it.times)]
+        yield Samples(blank, notes=origin.warnings)
+        in_order, start = times[order], 0
+        due, last = time.monotonic(), first
+        while start < len(order):
+            if self._speed:
+                due += min((in_order[start] - last) / self._speed, _LONGEST_PAUSE)
+                time.sleep(max(due - time.monotonic(), 0.0))
+            last = in_order[start if self._speed else min(start + _BATCH_VALUES, len(order)) - 1]
+            part = order[start : (start := int(np.searchsorted(in_order, last, "right")))]
+            named = map(strands.__getitem__, owners[part].tolist())
+            samples = list(zip(named, times[part].tolist(), values[part].tolist(), strict=True))
+            yield Samples(samples, Ending.SETTLED if start == len(order) else Ending.OPEN)
+
+    def acknowledge(self) -> None: ...

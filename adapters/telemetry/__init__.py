@@ -1,1 +1,0 @@
-"""From the fields, units and spellings that telemetry comes in to the ten signals."""

@@ -1,0 +1,50 @@
+"""Holds a pipeline's incidents to what has been said of them, by this run or an earlier one."""
+
+from math import inf
+from typing import NamedTuple
+
+from aepo.application.pipeline.advise.incidents import CALM_SECONDS
+from aepo.application.pipeline.advise.outlook import Incident
+
+OPENED, OPEN, CLOSED = "opened", "open", "closed"
+
+
+class LastPublished(NamedTuple):
+    """What an earlier run's last line said of a pipeline."""
+
+    time: float = -inf
+    incident: Incident | None = None
+    """The one that was still open."""
+
+
+class Announcer:
+    """Each incident is said to open once and to close once, and keeps its name between."""
+
+    def __init__(self, told: LastPublished) -> None:
+        self.told_until, self.open = told
+
+    def announce(self, found: Incident | None, time: float, watched: float) -> Incident | None:
+        """`found` is what a Watch sees at `time`, having `watched` for that many seconds."""
+        known = self.open
+        if found is None:
+            if known and watched >= CALM_SECONDS:
+                return self.close("The recent readings show no trouble.")
+            return known
+        if known:
+            found = found._replace(
+                opened=known.opened,
+                event=OPEN if found.event == OPENED else found.event,
+                peak_lag=max(found.peak_lag, known.peak_lag),
+                longest_wait_s=max(found.longest_wait_s, known.longest_wait_s),
+            )
+        elif found.event == CLOSED:
+            return None
+        else:
+            opened = found.opened if found.opened > self.told_until else time
+            found = found._replace(opened=opened, event=OPENED)
+        self.open = None if found.event == CLOSED else found._replace(event=OPEN)
+        return found
+
+    def close(self, why: str) -> Incident | None:
+        known, self.open = self.open, None
+        return known and known._replace(event=CLOSED, why=why)

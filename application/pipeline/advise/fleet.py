@@ -1,0 +1,196 @@
+"""Advises on every pipeline of a source, as they come and go."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Protocol
+
+from aepo.application.pipeline.advise.announcing import OPENED, Announcer, LastPublished
+from aepo.application.pipeline.advise.fleet_status import FleetStatus
+from aepo.application.pipeline.advise.lines import key_of, line_of
+from aepo.application.pipeline.advise.outlook import Outlook
+from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
+from aepo.application.recordings.readings.ports import Advice, Expectations
+from aepo.application.recordings.stream.assembler import LATE, Assembler, StreamSettings
+from aepo.application.recordings.stream.parts import usual_spacing
+from aepo.application.recordings.stream.samples import ReplayPhase, Samples
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.application.recordings.time_series import Labels
+from aepo.application.recordings.times import duration
+from aepo.application.research.episodes.ports import Clock
+from aepo.application.shadow.ports import Metric
+from aepo.domain.errors import InvalidInputError
+
+NO_SITE = "The site file has no site for this series, so one is learned as with --site auto."
+ALREADY_WRITTEN = "a line that an earlier run wrote"
+
+
+class Seer(Protocol):
+    def see(self, snapshot: Snapshot) -> Outlook: ...
+
+
+def _nothing_known(time: float, why: str) -> Outlook:
+    return Outlook(time, None, None, None, None, None, None, None, None, abstentions=(why,))
+
+
+@dataclass(slots=True)
+class _Pipeline:
+    key: str
+    announcer: Announcer
+    touched: float = -inf
+    """When it last had a reading, on the clock by which series are forgotten."""
+    watch: Seer | None = None
+    warnings: tuple[str, ...] = ()
+    first: float = -inf
+    last: float = -inf
+    spacing: float = 0.0
+
+
+class Fleet:
+    """With no `sites`, each pipeline's is learned. `told` is what an earlier run last wrote."""
+
+    def __init__(
+        self,
+        sites: Sequence[FittedSite],
+        watch_for: Callable[[FittedSite | None], Seer],
+        reckoning: StreamSettings,
+        board: FleetStatus,
+        clock: Clock,
+        told: Mapping[Labels, LastPublished],
+    ) -> None:
+        self._sites, self._watch_for, self._reckoning = sites, watch_for, reckoning
+        self._by_labels = {frozenset(site.series.items()): site for site in sites}
+        self._board, self._clock, self._assembler = board, clock, Assembler(reckoning)
+        self._pipelines = {
+            series: _Pipeline(key_of(series), Announcer(last)) for series, last in told.items()
+        }
+        self._swept = -inf
+        self._counts: Counter[str] = Counter()
+        self._doubts: dict[str, str] = {}
+        self._doubted: set[str] = set()
+
+    def __call__(self, readings: Samples, expectations: Expectations) -> list[Advice]:
+        wall, in_order = self._clock.seconds(), self._reckoning.in_time_order
+        lines, ready = [], self._assembler.take(readings, wall)
+        for series, snapshot in ready:
+            if (pipeline := self._pipelines.get(series)) is None:
+                pipeline = self._pipelines[series] = _Pipeline(
+                    key_of(series), Announcer(LastPublished())
+                )
+            age = readings.age + (ready[-1][1].time - snapshot.time if readings.age else 0.0)
+            if line := self._advise(series, pipeline, snapshot, readings.novelty, age):
+                lines.append(line)
+            # A gap in the warm-up must not make it forget what the earlier run wrote.
+            last = max(snapshot.time, pipeline.announcer.told_until)
+            pipeline.touched = last if in_order else wall
+        if in_order:
+            self._board.now = self._assembler.now
+        return lines + self._forget(self._assembler.now)
+
+    def doubts(self, readings: Samples) -> Sequence[str]:
+        for reason in self._assembler.skipped:
+            self._doubts[reason] = f"skipping values with {reason}"
+        fresh = [doubt for kind, doubt in self._doubts.items() if kind not in self._doubted]
+        self._doubted.update(self._doubts)
+        return fresh
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "pipelines": self._counts["pipelines"],
+            "incidents": self._counts["incidents"],
+            "already_written": self._counts[ALREADY_WRITTEN],
+            "late_values": self._assembler.skipped[LATE],
+        }
+
+    def metrics(self, latest: Advice | None) -> Iterable[Metric]:
+        return [
+            Metric("incidents", "Incidents opened", self._counts["incidents"]),
+            Metric("skipped_values", "Values not used", dict(self._assembler.skipped), "reason"),
+        ]
+
+    def _advise(
+        self,
+        series: Labels,
+        pipeline: _Pipeline,
+        snapshot: Snapshot,
+        novelty: ReplayPhase,
+        age: float,
+    ) -> Advice | None:
+        """None for a reading that gets no line."""
+        outlook, announcer, time = (
+            self._see(series, pipeline, snapshot),
+            pipeline.announcer,
+            snapshot.time,
+        )
+        was_written = time <= announcer.told_until
+        if was_written or novelty is ReplayPhase.PAST:
+            incident = announcer.open
+        else:
+            incident = announcer.announce(outlook.incident, time, time - pipeline.first)
+        warnings = (*pipeline.warnings, *outlook.warnings)
+        line = line_of(pipeline.key, series, outlook._replace(incident=incident, warnings=warnings))
+        is_new = novelty is ReplayPhase.NEW and not was_written
+        is_sure = is_new or (was_written and incident is not None)
+        self._board.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
+        if was_written and novelty is ReplayPhase.NEW:
+            self._counts[ALREADY_WRITTEN] += 1
+        if is_new and incident and incident.event == OPENED:
+            self._counts["incidents"] += 1
+        return line if is_new else None
+
+    def _see(self, series: Labels, pipeline: _Pipeline, snapshot: Snapshot) -> Outlook:
+        time = snapshot.time
+        if pipeline.last == -inf:
+            self._counts["pipelines"] += 1
+        elif time > pipeline.last:
+            pipeline.spacing = usual_spacing(pipeline.spacing, time - pipeline.last)
+        else:  # Its clock was put back.
+            pipeline.watch, pipeline.announcer.told_until = None, -inf
+            self._board.remove(pipeline.key)
+        pipeline.last = time
+        if pipeline.watch is None:
+            site = self._site_of(series)
+            pipeline.warnings = (NO_SITE,) if self._sites and site is None else ()
+            pipeline.watch, pipeline.first = self._watch_for(site), time
+        try:
+            return pipeline.watch.see(snapshot)
+        except (ArithmeticError, ValueError, LookupError) as error:
+            # One pipeline's impossible numbers must not end the advice on the others.
+            pipeline.watch = None
+            why = f"The model failed on this reading, and starts again: {error!r:.200}."
+            self._doubts.setdefault("failure", f"{labels(dict(series))}: {why}")
+            return _nothing_known(time, why)
+
+    def _site_of(self, series: Labels) -> FittedSite | None:
+        if not self._sites:
+            return None
+        try:
+            # Thousands of sites are looked up at once, and a lone one by the usual rule.
+            return self._by_labels.get(frozenset(series)) or site_for(self._sites[:2], dict(series))
+        except InvalidInputError:
+            doubt = f"the site file has no site for {labels(dict(series))}"
+            self._doubts.setdefault(NO_SITE, f"{doubt}: such series are treated as by --site auto")
+            return None
+
+    def _forget(self, now: float) -> list[Advice]:
+        """A pipeline that has been silent for long is dropped, and its incident closed."""
+        patience, lines = self._reckoning.forget_after, []
+        if now == -inf or abs(now - self._swept) <= patience / 16:
+            return []
+        self._swept = now
+        for series, pipeline in list(self._pipelines.items()):
+            announcer = pipeline.announcer
+            if pipeline.touched == -inf:  # Only the earlier run has seen it.
+                in_order = self._reckoning.in_time_order
+                pipeline.touched = max(now, announcer.told_until) if in_order else now
+            if now - pipeline.touched <= patience:
+                continue
+            del self._pipelines[series]
+            self._board.remove(pipeline.key)
+            why = f"There has been no reading for {duration(patience)}."
+            if closed := announcer.close(why):
+                time = max(pipeline.last, announcer.told_until) + patience
+                last = _nothing_known(time, why)._replace(incident=closed)
+                lines.append(line_of(pipeline.key, series, last))
+        return lines

@@ -1,0 +1,91 @@
+"""Follows one pipeline, and says after each snapshot how it stands and what to do."""
+
+from aepo.application.pipeline.advise.dry_run import DryRun
+from aepo.application.pipeline.advise.forecasting import forecast
+from aepo.application.pipeline.advise.goal import Goal, Policy
+from aepo.application.pipeline.advise.incidents import Incidents
+from aepo.application.pipeline.advise.model import ModelOf
+from aepo.application.pipeline.advise.observer import Observer
+from aepo.application.pipeline.advise.outlook import Outlook
+from aepo.application.pipeline.advise.planning import Planner
+from aepo.application.pipeline.advise.scoring import Scorer
+from aepo.application.pipeline.advise.trust import Trust, leanings
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.recordings.stream.snapshot import Snapshot
+
+__all__ = ["WARM_UP_SECONDS", "Goal", "GroupAdvisor"]
+
+WARM_UP_SECONDS = 3600.0
+"""How much of the past to show a new GroupAdvisor, so that it finds the incident that is open.
+
+The incident gets the `opened` that it had before, unless it says that it `may_be_older`. Then show
+another GroupAdvisor a longer past, or keep the `opened` that you know.
+"""
+
+
+def policy_for(goal: Goal) -> Policy:
+    if goal.policy:
+        return goal.policy(goal)
+    return DryRun(goal.runbook) if goal.runbook else Planner(goal)
+
+
+class GroupAdvisor:
+    """The same snapshots give the same outlooks. With no site, it learns one as it goes."""
+
+    def __init__(self, site: FittedSite | None, goal: Goal, model_of: ModelOf) -> None:
+        self._site, self._limit = site, goal.max_wait
+        self._observer = Observer(site.best() if site else None, model_of, goal.max_consumers)
+        self._scorer, self._incidents = Scorer(), Incidents(goal.max_wait)
+        self._policy, self._trust = policy_for(goal), Trust(site) if site else None
+        self._runbook = None if goal.policy else goal.runbook
+
+    def see(self, snapshot: Snapshot) -> Outlook:
+        view = self._observer.see(snapshot)
+        if isinstance(view, str):
+            return self._blank(snapshot, view)
+        now, scorer, tracker = view.measures, self._scorer, self._observer.tracker
+        scorer.see(now)
+        ahead = forecast(view, self._limit, scorer.stretch)
+        scorer.expect(now, ahead)
+        fits, warnings = None, list(snapshot.warnings)
+        if self._trust and tracker:
+            fits, doubts = self._trust.judge(view, tracker, scorer.record)
+            warnings += doubts
+        advice = self._policy.advise(view, worded=True)
+        if self._runbook:
+            warnings += self._runbook.warnings
+        elif not isinstance(advice, str):
+            warnings += leanings(self._site, view, advice)
+        return Outlook(
+            time=now.time,
+            state=view.state,
+            lag=now.lag,
+            wait_s=now.wait,
+            produced_per_s=now.produced_per_s,
+            consumed_per_s=now.consumed_per_s,
+            consumers=now.consumers,
+            forecast=ahead,
+            advice=None if isinstance(advice, str) else advice,
+            record=scorer.record,
+            incident=self._incidents.see(now, view.state, view.commit_interval),
+            site_fits=fits,
+            abstentions=(advice,) if isinstance(advice, str) else (),
+            warnings=tuple(warnings),
+        )
+
+    def _blank(self, snapshot: Snapshot, why: str) -> Outlook:
+        return Outlook(
+            time=snapshot.time,
+            state=None,
+            lag=snapshot.lag,
+            wait_s=None,
+            produced_per_s=None,
+            consumed_per_s=None,
+            consumers=snapshot.consumers,
+            forecast=None,
+            advice=None,
+            record=self._scorer.record,
+            incident=self._incidents.unread(),
+            abstentions=(why,),
+            warnings=snapshot.warnings,
+        )

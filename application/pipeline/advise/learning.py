@@ -1,0 +1,100 @@
+"""`--site auto`: a site that is learned from one pipeline's rows as they come.
+
+It takes the messages to be spread evenly, and can't see how long a new consumer takes to start.
+"""
+
+from collections import deque
+from math import exp, inf
+from statistics import median
+
+from aepo.application.pipeline.advise.condition import has_backlog
+from aepo.application.pipeline.advise.measures import Measures
+from aepo.domain.pipeline.site import Site
+
+ASSUMED_START_DELAY, ASSUMED_REBALANCE = 30.0, 5.0
+# Kafka's default. Rarer commits show as rows with none.
+_LONGEST_UNSEEN_COMMITS = 5.0
+# The seconds of backlog that make a sample of the speed, and that are remembered.
+_SAMPLE_SECONDS, _MEMORY_SECONDS = 8.0, 1800.0
+# Sizes must differ by about this share before they say anything of crowding.
+_SIZES_APART = 0.15
+_LEAST_OWN = 0.05
+
+
+class SiteLearner:
+    def __init__(self) -> None:
+        self._last: Measures | None = None
+        self._calm_waits: deque[float] = deque(maxlen=15)
+        self._pauses: deque[float] = deque(maxlen=5)
+        self._settled_at = -inf
+        self._seconds = self._consumed = self._pause = 0.0
+        self._concurrency = self._downstream = 0.0
+        # Weighted sums of 1, x, y, xx and xy: y is a message's work while x others are busy.
+        self._sums = [0.0] * 5
+        self.commit_interval = _LONGEST_UNSEEN_COMMITS
+
+    @property
+    def rebalance(self) -> float:
+        return median(self._pauses) if self._pauses else ASSUMED_REBALANCE
+
+    def time_silences(self, now: Measures, usual: float, rebalancing_for: float) -> None:
+        """A silence lasted about one row longer than the rows show."""
+        if rebalancing_for:
+            self._pause = rebalancing_for + now.spacing
+        elif self._pause:
+            self._pauses.append(self._pause)
+            self._pause = 0.0
+        if now.wait < _LONGEST_UNSEEN_COMMITS and now.consumed_per_s > 0.9 * now.produced_per_s:
+            self._calm_waits.append(now.wait)
+        if usual:
+            self.commit_interval = usual + now.spacing
+        elif self._calm_waits:
+            self.commit_interval = min(2.0 * median(self._calm_waits), _LONGEST_UNSEEN_COMMITS)
+
+    def see(self, now: Measures, partitions: int, busy: float | None) -> Site | None:
+        """A new site, each time a backlog has shown more. `busy` is from the last one's model."""
+        last, self._last = self._last, now
+        if last is None or now.consumers != last.consumers:
+            self._settled_at = now.time + 1.5 * self.rebalance if last else -inf
+        behind = last and all(has_backlog(each, self.commit_interval) for each in (last, now))
+        if not (last and behind and now.consumers) or last.time < self._settled_at:
+            self._seconds = self._consumed = 0.0
+            return None
+        self._seconds += now.elapsed
+        self._consumed += now.produced - now.lag - (last.produced - last.lag)
+        if self._seconds < max(_SAMPLE_SECONDS, 2.0 * self.commit_interval):
+            return None
+        seconds, consumed = self._seconds, self._consumed
+        self._seconds = self._consumed = 0.0
+        if consumed < 1.0:
+            return None
+        busy = busy or min(now.consumers, partitions)
+        call = now.downstream.value if now.downstream else self._downstream
+        self._add_sample(seconds, busy, busy * seconds / consumed, call)
+        return self._site(partitions)
+
+    def _add_sample(self, weight: float, busy: float, each: float, call: float) -> None:
+        """`each` is a consumer's seconds for a message."""
+        if not self._concurrency:
+            self._concurrency, self._downstream = max(1.0, (1 + _LEAST_OWN) * call / each), call
+        call = call if self._downstream else 0.0
+        self._downstream = min(self._downstream, call or inf)
+        others, work = max(busy - 1.0, 0.0), each * self._concurrency - call
+        kept, terms = exp(-weight / _MEMORY_SECONDS), (1.0, others, work, others**2, others * work)
+        self._sums = [kept * old + weight * new for old, new in zip(self._sums, terms, strict=True)]
+
+    def _site(self, partitions: int) -> Site:
+        _, x, y, xx, xy = (total / self._sums[0] for total in self._sums)
+        y = max(y, _LEAST_OWN * self._downstream, 1e-12)
+        slope = (xy - x * y) / (xx - x * x + (_SIZES_APART * (x + 1.0)) ** 2)
+        crowding = min(max(slope, 0.0), 0.75 * y / max(x, 1.0))
+        return Site(
+            (1.0 / partitions,) * partitions,
+            self._concurrency,
+            self._downstream,
+            y - crowding * x,
+            crowding,
+            start_delay=ASSUMED_START_DELAY,
+            rebalance=self.rebalance,
+            commit_interval=self.commit_interval,
+        )

@@ -1,0 +1,91 @@
+"""An outlook as the line of JSON that `aepo shadow --site` writes."""
+
+from datetime import UTC, datetime
+from typing import Any, Final
+from urllib.parse import quote
+
+from aepo.application.pipeline.advise.outlook import Forecast, Incident, Outlook, Record
+from aepo.application.recordings.readings.ports import Advice
+from aepo.application.recordings.time_series import Labels
+from aepo.application.shadow.ports import ABSTAIN, OK
+
+FORMAT_VERSION: Final = 1
+UNLABELLED = "pipeline"
+
+
+def key_of(labels: Labels) -> str:
+    """Such as `consumergroup=switch`. Different labels never share one."""
+    pairs = (f"{quote(name, safe='')}={quote(value, safe='')}" for name, value in labels)
+    return ",".join(pairs) or UNLABELLED
+
+
+def iso_time(seconds: float) -> str:
+    moment = datetime.fromtimestamp(round(seconds, 3), UTC)
+    return moment.isoformat(timespec="milliseconds").replace(".000", "").replace("+00:00", "Z")
+
+
+def _tenths(value: float | None) -> float | None:
+    return None if value is None else round(float(value), 1)
+
+
+def _forecast(forecast: Forecast) -> dict[str, Any]:
+    return {
+        "horizon_s": round(forecast.horizon_s),
+        "lag": round(forecast.lag),
+        "interval": [round(end) for end in forecast.interval],
+        "breach_in_s": _tenths(forecast.breach_in_s),
+        "drained_in_s": _tenths(forecast.drained_in_s),
+    }
+
+
+def _score(record: Record) -> dict[str, Any]:
+    return {
+        "forecasts": record.forecasts,
+        "error": _tenths(record.error),
+        "no_change_error": _tenths(record.no_change_error),
+        "straight_line_error": _tenths(record.straight_line_error),
+        "inside_interval": round(float(record.inside_interval), 3),
+    }
+
+
+def _incident(key: str, incident: Incident) -> dict[str, Any]:
+    opened = iso_time(incident.opened)
+    return {
+        "id": f"{key}@{opened}",
+        "event": incident.event,
+        "opened": opened,
+        "why": incident.why,
+        "peak_lag": round(incident.peak_lag),
+        "longest_wait_s": _tenths(incident.longest_wait_s),
+    }
+
+
+def line_of(key: str, labels: Labels, outlook: Outlook) -> Advice:
+    time, advice = iso_time(outlook.time), outlook.advice
+    return {
+        "id": f"{key}@{time}",
+        "key": key,
+        "time": time,
+        "series": dict(labels),
+        "status": OK if advice else ABSTAIN,
+        "state": outlook.state and outlook.state.value,
+        "lag": None if outlook.lag is None else round(outlook.lag),
+        "wait_s": _tenths(outlook.wait_s),
+        "produced_per_s": _tenths(outlook.produced_per_s),
+        "consumed_per_s": _tenths(outlook.consumed_per_s),
+        "consumers": outlook.consumers,
+        "forecast": outlook.forecast and _forecast(outlook.forecast),
+        "advice": advice
+        and {
+            "consumers": int(advice.consumers),
+            "admit": round(float(advice.admit), 3),
+            "reasons": list(advice.reasons),
+            "pages": list(advice.pages),
+        },
+        "reasons": list(outlook.abstentions),
+        "incident": outlook.incident and _incident(key, outlook.incident),
+        "score": outlook.record and _score(outlook.record),
+        "site_fits": None if outlook.site_fits is None else bool(outlook.site_fits),
+        "warnings": list(outlook.warnings),
+        "version": FORMAT_VERSION,
+    }

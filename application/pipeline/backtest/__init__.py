@@ -1,0 +1,1 @@
+"""Plays a recording's traffic under other runbooks."""

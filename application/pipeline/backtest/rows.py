@@ -1,0 +1,301 @@
+"""What would have happened to a recording's traffic under other runbooks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from aepo.application.arrays import Floats
+from aepo.application.pipeline.backtest.caveats import caveats
+from aepo.application.pipeline.backtest.paging import Breach, Page, judge_pages
+from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
+from aepo.application.pipeline.findings import figure
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.pipeline.simulation import Simulator, Trace
+from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
+from aepo.application.recordings.history import History
+from aepo.domain.pipeline.site import Site
+
+POINTS = 720
+_FIELDS = (*Summary._fields, "slowest_wait_s")
+# The model's error counts in full for lags and waits. Sizes and shedding are held by feedback.
+_ERROR_SHARES = (1.0, 1.0, 1.0, 0.3, 0.5, 0.0, 1.0)
+_POOR_REPLAY = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    """A value for each of `Backtest.times`: the highest since the time before."""
+
+    lag: Floats
+    lag_low: Floats
+    lag_high: Floats
+    wait: Floats
+    slowest_wait: Floats
+    """For `recorded`, the mapped wait, or NaN."""
+    consumers: Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """The numbers are the medians of many runs. Series and pages are those of the most typical."""
+
+    name: str
+    peak_lag: float
+    mean_lag: float
+    max_wait_s: float
+    slowest_wait_s: float | None
+    """The longest wait in any one partition. For `recorded`, the highest mapped wait."""
+    mean_consumers: float | None
+    shed: float
+    rescales: int
+    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    breach_chance: float | None = None
+    """The share of the runs in which the wait passed the limit."""
+    pages: tuple[Page, ...] = ()
+    breaches: tuple[Breach, ...] = ()
+    warnings: tuple[str, ...] = ()
+    series: Series
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+        numbers = {name: getattr(self, name) for name in (*_FIELDS, "breach_chance")}
+        return {
+            "name": self.name,
+            **{name: value and round(value, 2) for name, value in numbers.items()},
+            "pages": len(self.pages),
+            "false_pages": sum(page.false for page in self.pages),
+            "breaches": [vars(breach) for breach in self.breaches],
+            "intervals": {
+                name: [round(end, 2) for end in ends] for name, ends in self.intervals.items()
+            },
+            "warnings": list(self.warnings),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backtest:
+    rows: tuple[Row, ...]
+    """`recorded`, then `replayed` if sizes were recorded, then each runbook's."""
+    times: Floats
+    """Seconds since the recording's start, as are the times of pages and breaches."""
+    offered: Floats
+    """Messages a second at each time, as the runbooks met them."""
+
+
+class Check(NamedTuple):
+    """The site held against the recording, which is the same whatever the runbooks."""
+
+    rows: tuple[Row, ...]
+    error: float
+    doubts: tuple[str, ...]
+
+
+def backtest(
+    history: History,
+    site: FittedSite,
+    runbooks: Sequence[NamedRunbook | NamedPolicy],
+    simulator: Simulator,
+    *,
+    traffic: float = 1.0,
+    start_consumers: int | None = None,
+    max_wait: float | None = None,
+    infer_slowdowns: bool = True,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> Backtest:
+    """`traffic` applies to the runbooks alone. The same input gives the same result."""
+    trials = Trials(
+        history, site, simulator, start_consumers=start_consumers, infer_slowdowns=infer_slowdowns
+    )
+    table = RowMaker(trials, max_wait)
+    check, rows = table.check(), []
+    for done, named in enumerate(runbooks):
+        progress((done + 1) / (len(runbooks) + 1))
+        rows.append(table.under(named, traffic, check))
+    progress(1.0)
+    return table.filled(check, rows, traffic)
+
+
+class RowMaker:
+    """Works out a backtest's rows one at a time, each from `runs` runs and with `points` times."""
+
+    def __init__(
+        self, trials: Trials, max_wait: float | None, points: int = POINTS, runs: int = RUNS
+    ) -> None:
+        self._trials, self._max_wait, self._runs = trials, max_wait, runs
+        seconds = len(trials.timeline.produced)
+        self._starts = np.arange(0, seconds, -(-seconds // points))
+        self.times = np.append(self._starts[1:], seconds).astype(np.float64)
+
+    def check(self) -> Check:
+        trials, recorded = self._trials, self.recorded()
+        error, doubts = trials.site.model_error, _flaws(trials)
+        if not trials.timeline.has_sizes:
+            return Check((recorded,), error, doubts)
+        replayed = self.simulated("replayed", trials.replayed, error)
+        missed = _miss(recorded, replayed)
+        # This recording's miss is one more sample of the model's error.
+        error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
+        doubts += _poor_replay(recorded, replayed) if missed > _POOR_REPLAY else ()
+        warnings = (*replayed.warnings, *doubts, *_against_mapped_wait(recorded, replayed))
+        return Check((recorded, replace(replayed, warnings=warnings)), error, doubts)
+
+    def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
+        trials, runs = self._trials, self._runs
+        if isinstance(named, NamedPolicy):
+            play = partial(named.play, trials, traffic=traffic)
+            runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
+        else:
+            play = partial(trials.run, runbook=named.runbook, traffic=traffic, slowest=True)
+            said = named.warnings
+        row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
+        grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
+        delay = ("It leans on the start delay, which was assumed.",) if grows else ()
+        return replace(row, warnings=(*said, *row.warnings, *delay, *check.doubts))
+
+    def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> Backtest:
+        offered = self._trials.load(self._trials.site.best(), traffic).offered
+        return Backtest(rows=(*check.rows, *rows), times=self.times, offered=self.thinned(offered))
+
+    def thinned(self, each_second: Any) -> Floats:
+        return np.asarray(np.fmax.reduceat(each_second, self._starts), np.float64)
+
+    def recorded(self) -> Row:
+        timeline = self._trials.timeline
+        history, unknown = timeline.history, np.full(len(timeline.produced), np.nan)
+
+        def each_second(values: Floats) -> Floats:
+            known = np.isfinite(values)
+            if not known.any():
+                return unknown
+            return np.interp(timeline.clock[1:], timeline.rows[known], values[known])
+
+        lag, waited = each_second(history.lag), each_second(timeline.waits)
+        sizes = timeline.sizes if timeline.has_sizes else unknown
+        return Row(
+            name="recorded",
+            peak_lag=float(history.lag.max()),
+            mean_lag=float(lag.mean()),
+            max_wait_s=float(timeline.waits.max()),
+            slowest_wait_s=float(np.nanmax(history.wait))
+            if np.isfinite(history.wait).any()
+            else None,
+            mean_consumers=float(sizes.mean()) if timeline.has_sizes else None,
+            shed=float(history.shed[-1]),
+            rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
+            breaches=judge_pages((), np.zeros(0, np.int64), waited, self._max_wait)[1],
+            warnings=history.warnings,
+            series=Series(
+                lag=(thinned := self.thinned(lag)),
+                lag_low=thinned,
+                lag_high=thinned,
+                wait=self.thinned(waited),
+                slowest_wait=self.thinned(each_second(history.wait)),
+                consumers=self.thinned(sizes),
+            ),
+        )
+
+    def simulated(
+        self,
+        name: str,
+        play: Callable[[Site], Trace],
+        error: float,
+        traffic: float = 1.0,
+        page_texts: Sequence[str] = (),
+        runs: int | None = None,
+    ) -> Row:
+        trials, sites = self._trials, self._trials.sites()[: runs or self._runs]
+        outcomes, lags = (
+            np.empty((len(sites), len(_FIELDS))),
+            np.empty((len(sites), len(self.times))),
+        )
+        for run, trace in enumerate(map(play, sites)):
+            summary = trials.summary(trace, trials.waits(trace, trace.lag))
+            outcomes[run] = (*summary, trials.waits(trace, trace.slowest_lag).max())
+            lags[run] = self.thinned(trace.lag)
+        ends = {
+            column: tuple(map(float, spread(outcomes[:, at], error * share)))
+            for at, (column, share) in enumerate(zip(_FIELDS, _ERROR_SHARES, strict=True))
+        }
+        for steady in ("mean_consumers", "shed"):
+            if not np.ptp(values := outcomes[:, _FIELDS.index(steady)]):
+                ends[steady] = (float(values[0]),) * 3
+        middles = np.median(outcomes, axis=0)
+        distances = np.abs(outcomes - middles) / np.maximum(middles, 1e-9)
+        trace = play(sites[int(distances[:, :4].sum(axis=1).round(6).argmin())])
+        waited = trials.waits(trace, trace.lag)
+        pages, breaches = judge_pages(page_texts, trace.paging, waited, self._max_wait)
+        lag, (low, _, high) = self.thinned(trace.lag), spread(lags, error)
+        longest = outcomes[:, _FIELDS.index("max_wait_s")]
+        return Row(
+            name=name,
+            peak_lag=ends["peak_lag"][1],
+            mean_lag=ends["mean_lag"][1],
+            max_wait_s=ends["max_wait_s"][1],
+            slowest_wait_s=ends["slowest_wait_s"][1],
+            mean_consumers=ends["mean_consumers"][1],
+            shed=ends["shed"][1],
+            rescales=round(ends["rescales"][1]),
+            intervals={column: (each[0], each[2]) for column, each in ends.items()},
+            breach_chance=None
+            if self._max_wait is None
+            else float(np.mean(longest > self._max_wait)),
+            pages=pages,
+            breaches=breaches,
+            warnings=tuple(caveats(trials, trace, traffic)),
+            series=Series(
+                lag=lag,
+                lag_low=np.minimum(low, lag),
+                lag_high=np.maximum(high, lag),
+                wait=self.thinned(waited),
+                slowest_wait=self.thinned(trials.waits(trace, trace.slowest_lag)),
+                consumers=self.thinned(trace.consumers),
+            ),
+        )
+
+
+def _flaws(trials: Trials) -> tuple[str, ...]:
+    timeline, said = trials.timeline, []
+    if len(timeline.gaps):
+        missing = np.diff(timeline.rows)[timeline.gaps].sum()
+        said.append(
+            f"The recording has no rows for {figure(missing)} s; traffic there is evened out."
+        )
+    if not timeline.has_sizes:
+        said.append("The recording doesn't show the group's size, so it couldn't check the site.")
+    if timeline.history.partitions not in (None, trials.site.partitions):
+        said.append(
+            f"The recording has {timeline.history.partitions} partitions, "
+            f"and the site {trials.site.partitions}."
+        )
+    return tuple(said)
+
+
+def _miss(recorded: Row, replayed: Row) -> float:
+    """The root mean square of the logarithmic errors in the peak lag and the mean lag."""
+    real = np.array([recorded.peak_lag, recorded.mean_lag])
+    modelled = np.array([replayed.peak_lag, replayed.mean_lag])
+    floor = 1e-3 * max(real.max(), modelled.max(), 1e-9)
+    return min(1.5, float(np.sqrt(np.mean(np.log((modelled + floor) / (real + floor)) ** 2))))
+
+
+def _poor_replay(recorded: Row, replayed: Row) -> tuple[str, ...]:
+    return (
+        f"The site replays this recording poorly: a peak lag of {figure(replayed.peak_lag)} and a "
+        f"mean of {figure(replayed.mean_lag)}, against {figure(recorded.peak_lag)} and "
+        f"{figure(recorded.mean_lag)}. Unless you edited it, fit it again with this recording.",
+    )
+
+
+def _against_mapped_wait(recorded: Row, replayed: Row) -> tuple[str, ...]:
+    low, high = replayed.intervals["slowest_wait_s"]
+    measured = recorded.slowest_wait_s
+    if measured is None or low - 1 <= measured <= high + 1:
+        return ()
+    return (
+        f"The measured wait reached {figure(measured)} s, where the model's slowest partition "
+        f"waits {figure(low)} to {figure(high)} s. Keys may spread otherwise than the site says.",
+    )

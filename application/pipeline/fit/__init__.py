@@ -1,0 +1,1 @@
+"""Fits a site to recordings of it."""

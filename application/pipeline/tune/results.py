@@ -1,0 +1,72 @@
+"""What tuning found."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from aepo.application.pipeline.runbooks import TunableParameter
+from aepo.application.pipeline.tune.candidate_values import Values
+from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
+from aepo.application.pipeline.tune.remedies import Remedy
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tried:
+    """All but `worst_wait_s` are for the best site and the recorded traffic."""
+
+    values: Values
+    mean_consumers: float
+    max_wait_s: float
+    worst_wait_s: float
+    """The longest in any case. Unless `complete`, it is at least this."""
+    shed: float
+    rescales: int
+    complete: bool
+    """Whether it was played in every case."""
+    sheds_more: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    limit_s: float
+    dials: tuple[TunableParameter, ...]
+    present: Tried
+    best: Tried
+    """The numbers to write if `met`, and otherwise those that came closest."""
+    frontier: tuple[Tried, ...]
+    """The cheapest found for other limits, in the order of their cost."""
+    tried: tuple[Tried, ...]
+    remedies: tuple[Remedy, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    def met(self) -> bool:
+        return self.best.worst_wait_s <= self.limit_s
+
+    def changes(self, tried: Tried) -> list[tuple[TunableParameter, float]]:
+        pairs = zip(self.dials, tried.values, strict=True)
+        return [(dial, value) for dial, value in pairs if value != dial.value]
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+
+        def described(tried: Tried) -> dict[str, Any]:
+            figures = ("mean_consumers", "max_wait_s", "worst_wait_s", "shed", "rescales")
+            changes = [
+                {"name": dial.name, "from": dial.value, "to": value}
+                for dial, value in self.changes(tried)
+            ]
+            return {name: round(getattr(tried, name), 2) for name in figures} | {"changes": changes}
+
+        return {
+            "met": self.met,
+            "limit_s": self.limit_s,
+            "present": described(self.present),
+            "tuned": described(self.best) if self.met else None,
+            "closest": None if self.met else described(self.best),
+            "frontier": [described(each) for each in self.frontier],
+            "remedies": [asdict(remedy) for remedy in self.remedies],
+            "settings_tried": len(self.tried),
+            "sites": SITES,
+            "traffics": sorted(TRAFFICS),
+            "warnings": list(self.warnings),
+        }

@@ -1,0 +1,186 @@
+"""The use case: searches a runbook's numbers, and checks the best in every case."""
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+
+from aepo.application.pipeline.backtest.caveats import caveats
+from aepo.application.pipeline.findings import figure
+from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
+from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
+from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.trials import Trials
+from aepo.application.pipeline.tune.candidate_search import CandidateSearch, Setting
+from aepo.application.pipeline.tune.candidate_values import CandidateValues
+from aepo.application.pipeline.tune.cases import TRAFFICS, Cases
+from aepo.application.pipeline.tune.remedies import remedies
+from aepo.application.pipeline.tune.results import Tried, Tuning
+from aepo.application.recordings.history import History
+from aepo.domain.errors import InvalidInputError
+
+NEGLIGIBLE_SAVING = 0.01
+# The search's effort is counted in runs, so the same input gives the same numbers on any machine.
+_PARTITION_SECONDS, _FEWEST_RUNS, _MOST_RUNS = 7e8, 600, 5000
+_ROUNDS, _SEARCH_SHARE, _PATIENCE = 3, 0.7, 300
+_OTHER_LIMITS = (0.5, 0.75, 1.5, 3.0)
+_SHORT_SECONDS = 6 * 3600
+_KEDAS_NUMBERS = {
+    ParameterKind.LEAST: "minReplicaCount",
+    ParameterKind.THRESHOLD: "lagThreshold",
+    ParameterKind.SECONDS: "scaleDown's stabilizationWindowSeconds",
+}
+
+
+class _Search:
+    def __init__(self, file: TunableRunbook, cases: Cases, most: int) -> None:
+        runbook, self._cases = file.named.runbook, cases
+        self._ladders = ladders = CandidateValues(
+            file.dials, runbook, len(cases.all[0].site.shares), most
+        )
+        self._contest = contest = CandidateSearch(cases, file.with_values, ladders.changes)
+        self._draw, self.settings = Random(0), contest.settings
+        contest.enter([ladders.present], cases.start_from(runbook))
+        contest.enter(ladders.fixed_sizes())
+        self.present = self.settings[ladders.present]
+
+    def _aim_at(self, limit: float, as_good_as_free: float = 0.0) -> None:
+        self._contest.rank_by(
+            lambda it: (it.shortfall(limit), max(it.cost, as_good_as_free), it.changes, it.cost)
+        )
+
+    def cheapest(self, limit: float, runs: float = 0, start: Setting | None = None) -> Setting:
+        """Spends about this many runs on new settings, and returns the best of all so far."""
+        contest, last_run, fruitless = self._contest, self._cases.runs + runs, 0
+        self._aim_at(limit)
+        while self._cases.runs < last_run and fruitless < _PATIENCE:
+            known, values = len(self.settings), contest.leader(in_every_case=False).values
+            # A second step, or one from elsewhere, can cross a ridge that single steps can't.
+            if start and self._draw.random() < 0.2:
+                values = start.values
+            if self._draw.random() < 0.3:
+                values = next(self._ladders.around(values, self._draw), values)
+            contest.enter(self._ladders.around(values, self._draw))
+            fruitless = 0 if len(self.settings) > known else fruitless + 1
+        return contest.leader(in_every_case=True)
+
+    def plainest(self, limit: float, cheapest: Setting) -> Setting:
+        """Puts back every number whose change saves next to nothing."""
+        self._aim_at(limit, cheapest.cost * (1 + NEGLIGIBLE_SAVING))
+        before, best = None, cheapest
+        for in_every_case in (False, True):
+            while best is not before:
+                self._contest.enter(self._ladders.toward_present(best.values))
+                before, best = best, self._contest.leader(in_every_case=in_every_case)
+            before = None
+        return best
+
+    def tried(self, setting: Setting) -> Tried:
+        recorded = [setting.outcomes[case] for case in self._cases.as_recorded]
+        return Tried(
+            values=setting.values,
+            mean_consumers=setting.cost,
+            max_wait_s=max(outcome.wait for outcome in recorded),
+            worst_wait_s=setting.wait,
+            shed=sum(outcome.shed for outcome in recorded),
+            rescales=sum(outcome.rescales for outcome in recorded),
+            complete=len(setting.outcomes) == len(self._cases.all),
+            sheds_more=setting.sheds_more,
+        )
+
+
+def _site_of(histories: Sequence[History], sites: Sequence[FittedSite]) -> FittedSite:
+    groups = {labels(history.series): history.series for history in histories if history.series}
+    if len(groups) > 1:
+        raise InvalidInputError(
+            f"a runbook sizes one group, and the recordings hold {len(groups):,} "
+            f"({'; '.join(list(groups)[:5])}): choose one with --group"
+        )
+    return site_for(sites, next(iter(groups.values()), {}))
+
+
+def _highest_maximum(file: TunableRunbook, max_consumers: int | None) -> int:
+    most = file.named.runbook.most
+    if max_consumers is None or max_consumers == most:
+        return most
+    if max_consumers < most or all(dial.kind != ParameterKind.MOST for dial in file.dials):
+        raise InvalidInputError(
+            "--max-consumers can only raise a maximum that the runbook states; "
+            f"write {max_consumers} in the file instead"
+        )
+    return max_consumers
+
+
+def _frontier(settings: Sequence[Setting]) -> Iterator[Setting]:
+    shortest = float("inf")
+    for setting in sorted(settings, key=lambda it: (it.cost, it.wait)):
+        if setting.wait < shortest:
+            shortest = setting.wait
+            yield setting
+
+
+def _warnings(
+    file: TunableRunbook, recordings: Sequence[Trials], best: Setting, limit: float
+) -> Iterator[str]:
+    yield from file.named.warnings
+    for trials in recordings:
+        history, busiest = trials.timeline.history, max(TRAFFICS)
+        yield from history.warnings
+        yield from caveats(trials, trials.run(trials.sites(2)[0], best.runbook, busiest), busiest)
+        if (first_wait := trials.timeline.waits[0]) > limit:
+            yield (
+                f"{history.name} starts with a wait of {figure(first_wait)} s, which nothing can "
+                "undo. Give a recording that starts before the backlog."
+            )
+    written = {dial.kind for dial in file.dials}
+    missing = [name for kind, name in _KEDAS_NUMBERS.items() if kind not in written]
+    if file.named.runbook.autoscaled and missing:
+        yield (
+            "Only numbers that the file states, and no alias shares, are tuned. "
+            f"Write out {' and '.join(missing)} to have more tuned."
+        )
+    if (seconds := sum(it.timeline.rows[-1] for it in recordings)) < _SHORT_SECONDS:
+        yield (
+            f"The cost is that of {figure(seconds / 60)} minutes of traffic. "
+            "Add a recording of an ordinary day, so that quiet hours count too."
+        )
+
+
+def tune(
+    histories: Sequence[History],
+    sites: Sequence[FittedSite],
+    file: TunableRunbook,
+    simulator: Simulator,
+    *,
+    max_wait: float,
+    max_consumers: int | None = None,
+    start_consumers: int | None = None,
+    runs: int | None = None,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> Tuning:
+    """The maximum may rise only as far as `max_consumers`. `runs` is the search's effort."""
+    site, most = _site_of(histories, sites), _highest_maximum(file, max_consumers)
+    recordings = [Trials(it, site, simulator, start_consumers=start_consumers) for it in histories]
+    seconds = sum(trials.timeline.rows[-1] for trials in recordings) / len(recordings)
+    affordable = _PARTITION_SECONDS / (max(site.partitions, 12) * seconds)
+    effort = runs or min(max(affordable, _FEWEST_RUNS * len(recordings)), _MOST_RUNS)
+    cases = Cases(recordings, lambda done: progress(min(done / expected, 0.99)))
+    expected = effort + (2 + _ROUNDS + len(_OTHER_LIMITS)) * len(cases.all)
+
+    search = _Search(file, cases, most)
+    for _ in range(_ROUNDS):
+        best = search.cheapest(max_wait, effort * _SEARCH_SHARE / _ROUNDS, search.present)
+    each = effort * (1 - _SEARCH_SHARE) / len(_OTHER_LIMITS)
+    reached = max(max_wait, best.wait)
+    others = [search.cheapest(reached * times, each) for times in _OTHER_LIMITS]
+    best = search.plainest(max_wait, search.cheapest(max_wait))
+    found = remedies(best.runbook, cases, most, max_wait) if best.wait > max_wait else ()
+    progress(1.0)
+    return Tuning(
+        limit_s=max_wait,
+        dials=tuple(file.dials),
+        present=search.tried(search.present),
+        best=search.tried(best),
+        frontier=tuple(map(search.tried, _frontier([best, *others]))),
+        tried=tuple(map(search.tried, search.settings.values())),
+        remedies=found,
+        warnings=tuple(dict.fromkeys(_warnings(file, recordings, best, max_wait))),
+    )

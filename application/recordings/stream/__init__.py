@@ -1,0 +1,1 @@
+"""From a stream's values to each group's snapshots."""

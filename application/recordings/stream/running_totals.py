@@ -1,0 +1,184 @@
+"""Adds up one pipeline's parts as they come, as `recordings.assemble` does for a recording."""
+
+from collections.abc import Iterable, Sequence
+from math import inf, isnan
+from statistics import fmean
+
+from aepo.application.recordings.partitions import MAX_PARTITIONS, numbering
+from aepo.application.recordings.stream.parts import LastTwoSamples, Part
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.application.recordings.time_series import COUNTS, FALLS, MEASURES, QUEUE, Kind, SeriesKey
+from aepo.application.recordings.times import duration
+
+
+def _preferred(feeds: Sequence[LastTwoSamples]) -> list[LastTwoSamples]:
+    """Those of a measure's best name. Beside its partitions, a row with none is their total."""
+    best = min(feed.strand.rank for feed in feeds)
+    kept = [feed for feed in feeds if feed.strand.rank == best]
+    if all(feed.strand.partition is None for feed in kept):
+        return kept
+    return [it for it in kept if it.strand.partition is not None or it.strand.topic]
+
+
+def _are_offsets(parts: Sequence[Part]) -> bool:
+    return bool(parts) and parts[0].strand.kind is Kind.OFFSET
+
+
+class RunningTotals:
+    def __init__(self, stale_after: float) -> None:
+        self._stale_after = stale_after
+        self._known: dict[SeriesKey, Part] = {}
+        self._parts: dict[str, list[Part]] = {measure: [] for measure in MEASURES}
+        self._partitions: int | None = None
+        self._lasting: list[str] = []
+        self._notes: list[str] = []
+        self._counts = dict.fromkeys(COUNTS, 0.0)
+        self._formula: object = None
+        self._produced = self._shed = self._start = self._lowest = 0.0
+        self._lag = self._again = 0.0
+        self._rewinds: float | None = None
+
+    def wire(self, feeds: Iterable[LastTwoSamples]) -> None:
+        """Says which feeds to add up from now on."""
+        by_measure: dict[str, list[LastTwoSamples]] = {}
+        for feed in feeds:
+            by_measure.setdefault(feed.strand.measure, []).append(feed)
+        chosen = [feed for each in by_measure.values() for feed in _preferred(each)]
+        own = [it for it in chosen if it.strand.measure in ("lag", "consumed")]
+        heard = {it.strand.part for it in own if it.last[0] > -inf}
+        silent = {it.strand.part: it for it in own if heard and it.strand.part not in heard}
+        known, self._known = self._known, {}
+        for feed in chosen:
+            strand = feed.strand
+            if feed.last[0] > -inf and strand.part not in silent:
+                key = strand._replace(reporter="") if strand.may_be_reported_twice else strand
+                if key not in self._known:
+                    self._known[key] = known.get(key) or Part(strand)
+                    self._known[key].feeds = []
+                self._known[key].feeds.append(feed)
+        self._parts = {measure: [] for measure in MEASURES}
+        for part in self._known.values():
+            self._parts[part.strand.measure].append(part)
+        if known.keys() != self._known.keys():
+            self._rewinds = None
+        if gone := [
+            key for key, it in known.items() if key not in self._known and not it.is_a_pods
+        ]:
+            self._notes.append(f"The totals now leave out {gone[0].described()}.")
+        self._describe(chosen, list(silent.values()))
+
+    def snapshot(self, now: float) -> Snapshot:
+        lag, produced = self._queue(now)
+        self._count("shed", now)
+        self._shed = max(self._shed, self._counts["shed"])
+        members, calls = self._levels("consumers", now), self._levels("downstream", now)
+        warnings, self._notes = (*self._lasting, *self._notes), []
+        return Snapshot(
+            time=now,
+            lag=lag,
+            produced=produced,
+            shed=self._shed,
+            consumers=round(max(members)) if members else None,
+            downstream=fmean(calls) if calls else None,
+            partitions=self._partitions,
+            warnings=warnings,
+        )
+
+    def _describe(self, feeds: Sequence[LastTwoSamples], silent: Sequence[LastTwoSamples]) -> None:
+        self._lasting, self._partitions = [], None
+        if silent:
+            self._lasting.append(
+                f"{silent[0].strand.described()} has had no value. The totals leave out"
+                f" {len(silent):,} such part{'s' * (len(silent) > 1)}."
+            )
+        if len(present := [measure for measure in QUEUE if self._parts[measure]]) < 2:
+            self._lasting.append(
+                f"There is {f'only {present[0]}' if present else 'no value'} of lag, produced and"
+                " consumed, and any two are needed."
+            )
+        strands = [it.strand for it in feeds if it.strand.measure in QUEUE]
+        numbered = [strand for strand in strands if strand.partition is not None]
+        if numbered and (count := numbering(numbered)[1]) <= MAX_PARTITIONS:
+            self._partitions = count
+            if absent := count - len({strand.partition for strand in numbered}):
+                self._lasting.append(
+                    f"{absent:,} of the {count:,} partitions are in no row,"
+                    " so the totals lack them."
+                )
+
+    def _levels(self, measure: str, now: float) -> list[float]:
+        levels = [(part.read_level(now), part.time) for part in self._parts[measure]]
+        return [level for level, time in levels if now - time <= self._stale_after]
+
+    def _count(self, measure: str, now: float) -> bool:
+        """Moves the count on, and returns whether it is known."""
+        for part in self._parts[measure]:
+            self._counts[measure] += part.read_rise(now)
+            if part.fell and not any(FALLS[part.strand.kind] in note for note in self._notes):
+                self._notes.append(
+                    f"{part.strand.described()} {FALLS[part.strand.kind]}. What passed at that"
+                    " moment is taken from the rows before it."
+                )
+        return measure in QUEUE and self._is_known(measure, now)
+
+    def _is_known(self, measure: str, now: float) -> bool:
+        parts = self._parts[measure]
+        if not (missing := [part for part in parts if part.missing]):
+            return bool(parts)
+        if len(missing) == len(parts):
+            self._notes.append(f"This reading has no value of {measure}.")
+            return False
+        missing = [part for part in missing if not part.is_a_pods]
+        if not missing:  # Only pods that have gone.
+            return True
+        oldest = min(missing, key=lambda part: part.time)
+        others = f" and {len(missing) - 1:,} more" * (len(missing) > 1)
+        is_stale = isnan(oldest.level) or now - oldest.time > self._stale_after
+        outcome = "so the total isn't known" if is_stale else "and is carried on from before"
+        since = "" if isnan(oldest.level) else f" for {duration(now - oldest.time)}"
+        self._notes.append(f"{oldest.strand.described()}{others} is missing{since}, {outcome}.")
+        return not is_stale
+
+    def _queue(self, now: float) -> tuple[float | None, float | None]:
+        """The lag, and what was produced."""
+        ins, outs = self._parts["produced"], self._parts["consumed"]
+        has_ins, has_outs = self._count("produced", now), self._count("consumed", now)
+        measured = sum([part.read_level(now) for part in self._parts["lag"]])
+        lag = measured if self._is_known("lag", now) else None
+        are_offsets = _are_offsets(ins) and _are_offsets(outs)
+        if lag is None and has_ins and has_outs and are_offsets:
+            ends, commits = (sum([part.offset(now) for part in parts]) for parts in (ins, outs))
+            lag = max(ends - commits, 0.0)
+        elif has_ins and has_outs and not self._parts["lag"]:
+            surplus = self._counts["produced"] - self._counts["consumed"]
+            self._lowest = min(self._lowest, surplus)
+            lag = surplus - self._lowest
+            self._notes.append("There is no lag and no offsets, so the first lag is taken as zero.")
+        if lag is None:
+            return None, None
+        if has_ins:
+            count = self._counts["produced"] + self._read_again(now, lag)
+        elif has_outs and not ins:
+            count = self._counts["consumed"] + lag
+        else:
+            return lag, None
+        if self._formula != bool(ins):  # The two ways to count start from different moments.
+            self._formula, self._start = bool(ins), count - self._produced
+        self._lag, self._produced = lag, max(self._produced, count - self._start)
+        return lag, self._produced
+
+    def _read_again(self, now: float, lag: float) -> float:
+        """After a rewind the group has those messages to do again, as if they had just come."""
+        ins, outs = self._parts["produced"], self._parts["consumed"]
+        if not _are_offsets(outs) or any(isnan(part.level) for part in (*ins, *outs)):
+            return self._again
+        rewinds = self._counts["consumed"] - sum([part.offset(now) for part in outs])
+        doubted = sum([part.doubted_fall for part in outs])
+        if _are_offsets(ins):
+            rewinds -= self._counts["produced"] - sum([part.offset(now) for part in ins])
+            doubted -= sum([part.doubted_fall for part in ins])
+        if self._rewinds is not None and any(part.fell for part in outs):
+            self._again += max(rewinds - self._rewinds, 0.0)
+        self._rewinds = rewinds
+        # A fall is believed at once as far as the lag bears it out.
+        return self._again + max(min(doubted, lag - self._lag), 0.0)

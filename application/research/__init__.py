@@ -1,0 +1,1 @@
+"""Episodes, policies, their grading and their training."""

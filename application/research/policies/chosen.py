@@ -1,0 +1,14 @@
+"""A policy that a user picked to advise with or to backtest."""
+
+from typing import NamedTuple
+
+from aepo.application.research.policies.base import Policy
+from aepo.application.research.policies.saved import SavedPolicy
+
+
+class ChosenPolicy(NamedTuple):
+    policy: Policy
+    label: str
+    """Its name and, if it was trained, a short hash that tells one training from another."""
+    saved: SavedPolicy | None = None
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Use cases that only `aepo/Pipeline-v0` has."""

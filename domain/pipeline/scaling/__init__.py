@@ -1,0 +1,1 @@
+"""What sizes a consumer group: autoscalers, rules and the planner."""
