@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aepo.application.pipeline.backtest.rows import Row
 from aepo.application.pipeline.backtest.use_case import Comparison
-from aepo.application.pipeline.findings import figure
+from aepo.application.words import figure
 
 _SIZES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
 

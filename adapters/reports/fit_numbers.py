@@ -1,8 +1,8 @@
 """A site's numbers as a person reads them."""
 
 from aepo.adapters.storage.site_file import MEANINGS
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite
+from aepo.application.words import figure
 
 
 def _number(name: str, estimate: Estimate) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """What tuning found, in the words that the terminal and the page share."""
 
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.runbooks import ParameterKind, TunableParameter
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
 from aepo.application.pipeline.tune.results import Tried, Tuning
+from aepo.application.words import figure
 
 
 def _seconds(wait: float) -> str:

@@ -7,15 +7,11 @@ import numpy as np
 from aepo.application.pipeline.fitted_site import FittedSite, Origin, interval
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
+from aepo.application.words import figure
 from aepo.domain.pipeline.site import pause_seconds, sustainable_rate, throughput
 
 _MOST_SIZES = 128
 _WORTH_TELLING = 1.25
-
-
-def figure(value: float) -> str:
-    """Three digits at most, and fewer where they would be noise: 0.42, 3.5, 18, 82,400."""
-    return f"{float(f'{value:.3g}'):,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def _between(low: float, high: float) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from math import isclose
+from statistics import NormalDist
 
 import numpy as np
 
@@ -165,6 +166,12 @@ def interval(drawn: Floats) -> tuple[float, float]:
     """It holds nine in ten of the draws, and the first."""
     low, high = np.quantile(drawn, (0.05, 0.95), method="hazen")
     return rounded(min(low, drawn[0])), rounded(max(high, drawn[0]))
+
+
+def even_normals(random: np.random.Generator, count: int, columns: int) -> Floats:
+    """Each column has one value from each equally likely slice of a normal distribution."""
+    slices = [NormalDist().inv_cdf((at + 0.5) / count) for at in range(count)]
+    return random.permuted(np.tile(np.array(slices)[:, None], columns), axis=0)
 
 
 def site_for(sites: Sequence[FittedSite], series: Mapping[str, str]) -> FittedSite:

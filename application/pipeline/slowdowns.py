@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.fit.mismatch import Mismatch
-from aepo.application.pipeline.fit.stretches import stretches
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.stretches import stretches
 from aepo.application.pipeline.timeline import Timeline, spans
 from aepo.domain.pipeline.site import Site
 

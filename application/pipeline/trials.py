@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.fit.search import even_normals
-from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.fitted_site import FittedSite, even_normals
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
 from aepo.application.pipeline.timeline import Timeline, waits

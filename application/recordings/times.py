@@ -1,16 +1,8 @@
-"""Times and lengths of time, as advice and reports write them."""
-
-from datetime import timedelta
+"""Times, as advice and reports write them."""
 
 import numpy as np
 
 from aepo.application.arrays import Floats
-
-
-def duration(seconds: float) -> str:
-    if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.3g} min" if seconds < 7200 else str(timedelta(seconds=round(seconds)))
 
 
 def iso_times(times: Floats) -> list[str | None]:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from aepo.application.recordings.readings.ports import Advice, AdviceSink, BatchSource, Log, Read
-from aepo.application.recordings.times import duration
 from aepo.application.research.episodes.ports import Clock
 from aepo.application.shadow.ports import OK, BatchAdvisor
 from aepo.application.shadow.troubles import Troubles
+from aepo.application.words import duration
 from aepo.domain.errors import AepoError
 
 _RETRY_SECONDS = 0.5

@@ -10,8 +10,8 @@ from aepo.application.pipeline.advise.measures import Measures
 from aepo.application.pipeline.advise.outlook import Condition, Recommendation
 from aepo.application.pipeline.advise.planning import STALLED, is_overdue
 from aepo.application.pipeline.advise.reasons import balance
-from aepo.application.pipeline.findings import figure
 from aepo.application.research.policies.base import Actor
+from aepo.application.words import figure
 from aepo.domain.environments.switch.dashboard import (
     Observation,
     Scrape,

@@ -4,8 +4,8 @@ from math import floor, inf, nan
 
 from aepo.application.pipeline.advise.goal import View
 from aepo.application.pipeline.advise.outlook import Recommendation
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS, NamedRunbook
+from aepo.application.words import figure
 from aepo.domain.pipeline.control import Orders, Reading
 from aepo.domain.pipeline.scaling.runbook import first_orders, memory_cells, next_orders
 

@@ -17,9 +17,9 @@ from aepo.application.recordings.stream.parts import usual_spacing
 from aepo.application.recordings.stream.samples import ReplayPhase, Samples
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import Labels
-from aepo.application.recordings.times import duration
 from aepo.application.research.episodes.ports import Clock
 from aepo.application.shadow.ports import Metric
+from aepo.application.words import duration
 from aepo.domain.errors import InvalidInputError
 
 NO_SITE = "The site file has no site for this series, so one is learned as with --site auto."

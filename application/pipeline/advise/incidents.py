@@ -9,7 +9,7 @@ from math import inf
 
 from aepo.application.pipeline.advise.measures import Measures
 from aepo.application.pipeline.advise.outlook import Condition, Incident
-from aepo.application.pipeline.findings import figure
+from aepo.application.words import figure
 
 CALM_SECONDS = 300.0
 """An incident closes once there has been no trouble for this long."""

@@ -4,7 +4,7 @@ from math import isfinite
 
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.model import Model
-from aepo.application.pipeline.findings import figure
+from aepo.application.words import figure
 from aepo.domain.pipeline.scaling.planner import Limits, Plan, Standing, patience
 from aepo.domain.pipeline.scaling.projection import Situation
 from aepo.domain.pipeline.site import Site, sustainable_rate, throughput

@@ -6,8 +6,8 @@ from aepo.application.pipeline.advise.goal import View
 from aepo.application.pipeline.advise.learning import ASSUMED_START_DELAY
 from aepo.application.pipeline.advise.outlook import Recommendation, Record
 from aepo.application.pipeline.advise.tracker import Tracker
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.words import figure
 
 # The seconds of backlog that are needed to judge the speed, and that are remembered.
 _EVIDENCE_SECONDS, _MEMORY_SECONDS = 60.0, 180.0

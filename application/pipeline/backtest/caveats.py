@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import Trials
+from aepo.application.words import figure
 
 _BEYOND = 1.2
 

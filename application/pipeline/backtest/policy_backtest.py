@@ -8,11 +8,11 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import policy_for
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.observer import Observer
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.simulation import Load, Trace
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
 from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.application.words import figure
 from aepo.domain.pipeline.control import Orders
 from aepo.domain.pipeline.site import Site
 

@@ -11,12 +11,12 @@ from aepo.application.arrays import Floats
 from aepo.application.pipeline.backtest.caveats import caveats
 from aepo.application.pipeline.backtest.paging import Breach, Page, judge_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Simulator, Trace
 from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
 from aepo.application.recordings.history import History
+from aepo.application.words import figure
 from aepo.domain.pipeline.site import Site
 
 POINTS = 720

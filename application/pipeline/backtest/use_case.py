@@ -7,14 +7,14 @@ from typing import Any
 from aepo.application.pipeline.backtest.paging import Breach
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.rows import Backtest, Row, backtest
-from aepo.application.pipeline.backtest.verdict import listed, verdict
-from aepo.application.pipeline.findings import figure
+from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
-from aepo.application.recordings.times import duration, iso_times
+from aepo.application.recordings.times import iso_times
+from aepo.application.words import duration, figure, listed
 from aepo.domain.errors import InvalidInputError
 
 _MOST_BREACHES_TOLD = 5

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from aepo.application.pipeline.backtest.rows import Row
-from aepo.application.pipeline.findings import figure
+from aepo.application.words import figure, listed
 
 
 def verdict(runbooks: Sequence[Row], max_wait: float | None, traffic: float) -> str:
@@ -18,10 +18,6 @@ def keeps_under(row: Row, limit: float) -> bool | None:
     """None if the limit lies inside the interval of the row's longest wait."""
     low, high = row.intervals.get("max_wait_s", (row.max_wait_s, row.max_wait_s))
     return True if high <= limit else False if low > limit else None
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def _names(rows: Sequence[Row]) -> str:

@@ -2,25 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.fit.mismatch import Mismatch
 from aepo.application.pipeline.fit.unknowns import Score, Unknowns
+from aepo.application.pipeline.fitted_site import even_normals
+from aepo.application.pipeline.mismatch import Mismatch
 
 Solver = Callable[[Callable[[Floats], Floats], Floats, int], Floats]
 """From the residuals, a start and a number of steps, to where their squares add up to least."""
 
 _PATTERNS = 6
 _MOST_FREE_HEATS = 24
-
-
-def even_normals(random: np.random.Generator, count: int, columns: int) -> Floats:
-    """Each column has one value from each equally likely slice of a normal distribution."""
-    slices = [NormalDist().inv_cdf((at + 0.5) / count) for at in range(count)]
-    return random.permuted(np.tile(np.array(slices)[:, None], columns), axis=0)
 
 
 @dataclass(frozen=True)

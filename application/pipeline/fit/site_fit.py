@@ -7,9 +7,7 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.findings import blind_spots
-from aepo.application.pipeline.fit.mismatch import Mismatch
-from aepo.application.pipeline.fit.search import Search, Solver, even_normals
-from aepo.application.pipeline.fit.stretches import MIN_ROWS, stretches
+from aepo.application.pipeline.fit.search import Search, Solver
 from aepo.application.pipeline.fit.unknowns import FACTORS, Score, Unknowns
 from aepo.application.pipeline.fitted_site import (
     MAX_PARTITIONS,
@@ -20,10 +18,13 @@ from aepo.application.pipeline.fitted_site import (
     HeldOut,
     Origin,
     Recorded,
+    even_normals,
     interval,
     rounded,
 )
+from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.stretches import MIN_ROWS, stretches
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
 from aepo.application.pipeline.tune.candidate_values import sizes_up_to
 from aepo.application.pipeline.tune.cases import Cases
+from aepo.application.words import figure
 from aepo.domain.pipeline.scaling.conditions import ABOVE, BELOW, Comparison, Measure
 from aepo.domain.pipeline.scaling.runbook import Action, Rule, Runbook
 from aepo.domain.pipeline.site import Site

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from aepo.application.pipeline.backtest.caveats import caveats
-from aepo.application.pipeline.findings import figure
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
 from aepo.application.pipeline.simulation import Simulator
@@ -15,6 +14,7 @@ from aepo.application.pipeline.tune.cases import TRAFFICS, Cases
 from aepo.application.pipeline.tune.remedies import remedies
 from aepo.application.pipeline.tune.results import Tried, Tuning
 from aepo.application.recordings.history import History
+from aepo.application.words import figure
 from aepo.domain.errors import InvalidInputError
 
 NEGLIGIBLE_SAVING = 0.01

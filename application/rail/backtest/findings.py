@@ -14,7 +14,8 @@ from aepo.application.rail.shadow.logged import default_in_words
 from aepo.application.rail.shadow.wording import many, raw, unit_of
 from aepo.application.recordings.readings.ports import UNKNOWN
 from aepo.application.recordings.readings.recording import skipped_in_words
-from aepo.application.recordings.times import duration, iso_times
+from aepo.application.recordings.times import iso_times
+from aepo.application.words import duration
 from aepo.domain.environments.rail.priced import ENV, PRICED_RULES
 from aepo.domain.environments.rail.recorded import NEUTRAL
 from aepo.domain.environments.rail.signals import Signals

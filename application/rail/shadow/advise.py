@@ -25,9 +25,10 @@ from aepo.application.recordings.readings.gap_filling import (
 )
 from aepo.application.recordings.readings.ports import Advice, Expectations, Readings
 from aepo.application.recordings.readings.site_units import SiteUnits
-from aepo.application.recordings.times import duration, iso_times
+from aepo.application.recordings.times import iso_times
 from aepo.application.research.policies.base import FALLBACK, Policy
 from aepo.application.shadow.ports import ABSTAIN, OK, Metric
+from aepo.application.words import duration
 from aepo.domain.environments.rail.decisions import ALL_DECISIONS, OPTION_COUNTS, label
 from aepo.domain.environments.rail.priced import MIXED, PRICED_RULES
 from aepo.domain.environments.rail.recorded import NEUTRAL, TRAINED_UP_TO

@@ -8,7 +8,7 @@ from aepo.application.recordings.partitions import MAX_PARTITIONS, numbering
 from aepo.application.recordings.stream.parts import LastTwoSamples, Part
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import COUNTS, FALLS, MEASURES, QUEUE, Kind, SeriesKey
-from aepo.application.recordings.times import duration
+from aepo.application.words import duration
 
 
 def _preferred(feeds: Sequence[LastTwoSamples]) -> list[LastTwoSamples]:

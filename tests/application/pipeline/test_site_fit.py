@@ -9,8 +9,8 @@ from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.charts import throughput_curve
 from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series, fit
-from aepo.application.pipeline.fit.stretches import stretches
 from aepo.application.pipeline.fitted_site import Origin, site_for
+from aepo.application.pipeline.stretches import stretches
 from aepo.application.pipeline.timeline import Timeline
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.site import sustainable_rate, throughput
