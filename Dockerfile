@@ -1,12 +1,7 @@
 FROM python:3.11-slim
 
-# The CPU build of torch comes first, or pip would fetch several gigabytes of CUDA.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN python -m venv /opt/aepo \
-    && /opt/aepo/bin/pip install --no-cache-dir --index-url "$TORCH_INDEX" torch
-
 COPY . /src
-RUN /opt/aepo/bin/pip install --no-cache-dir /src
+RUN python -m venv /opt/aepo && /opt/aepo/bin/pip install --no-cache-dir /src
 
 # Any user will do (Spaces use 1000, OpenEnv 65532), and only /tmp need be writable.
 ENV PATH=/opt/aepo/bin:$PATH HOME=/tmp PYTHONDONTWRITEBYTECODE=1

@@ -18,7 +18,7 @@ test-slow: .venv/.with-test .venv/.with-slow .venv/.with-lint
 test-release: .venv/.with-test .venv/.with-release
 	$(PYTEST) -m release --durations 10
 
-bench: .venv/.with-test
+bench: .venv/.with-test .venv/.with-slow
 	$(BIN)/python benchmarks/run.py
 
 EXAMPLE_SITE := adapters/example/site.toml
@@ -26,7 +26,7 @@ example-site: .venv/.with-run
 	$(BIN)/aepo fit example --out $(EXAMPLE_SITE)
 	rm -f $(EXAMPLE_SITE).*.bak
 
-lint: .venv/.with-test .venv/.with-lint tree
+lint: .venv/.with-test .venv/.with-sb3 .venv/.with-lint tree
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	cd $(TREE) && ../bin/mypy --config-file ../../pyproject.toml -p aepo

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+import coverage
 import pytest
 from hypothesis import settings
 
@@ -14,6 +15,37 @@ from aepo.entrypoints.cli.main import main
 pytest.register_assert_rewrite("conformance")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+TESTS = Path(__file__).parent
+COVERED_BY = (TESTS / "domain", TESTS / "application")
+IMPORTING_AN_EXTRA = {"test_ppo.py", "test_ppo_memory.py", "test_sb3.py", "test_tensorboard.py"}
+
+
+def pytest_ignore_collect(collection_path, config):
+    """These are slow tests, and the quick ones are run where they couldn't even be imported."""
+    if collection_path.name in IMPORTING_AN_EXTRA and "not slow" in config.option.markexpr:
+        return True
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.name in IMPORTING_AN_EXTRA or "trained_directory" in item.fixturenames:
+            item.add_marker("slow")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Only the inner layers' own tests count for --cov, and tracing would slow the others."""
+    tracer = coverage.Coverage.current()
+    if tracer is None or any(map(item.path.is_relative_to, COVERED_BY)):
+        return (yield)
+    tracer.stop()
+    try:
+        return (yield)
+    finally:
+        tracer.start()
 
 
 class Run(NamedTuple):

@@ -24,14 +24,19 @@ def imported_in(*folders):
                 yield node.module.partition(".")[0]
 
 
+def letters(name):
+    """A module that isn't installed is matched by name: `importlinter` is `import-linter`."""
+    return canonicalize_name(name).replace("-", "")
+
+
 def undeclared(modules, extras):
     requirements = PROJECT["dependencies"] + [each for extra in extras for each in EXTRAS[extra]]
-    declared = {canonicalize_name(Requirement(each).name) for each in requirements}
+    declared = {letters(Requirement(each).name) for each in requirements}
     owners = packages_distributions()
     return {
         module
         for module in set(modules) - sys.stdlib_module_names - {"aepo"}
-        if not declared & set(map(canonicalize_name, owners.get(module, [module])))
+        if not declared & set(map(letters, owners.get(module, [module])))
     }
 
 

@@ -29,7 +29,7 @@ def test_linux_without_a_gpu_tries_the_small_torch_and_installs_once(start, inde
     assert (start.main(), start.main("serve", "--port", "0")) == (0, 0)
     small_torch, product, *commands = start.calls
     assert small_torch[-2:] == (start.CPU_TORCH_INDEX, "torch")
-    assert product[-2:] == ("--editable", str(start.ROOT))
+    assert product[-2:] == ("--editable", f"{start.ROOT}[train]")
     assert commands == [("-m", "aepo", "train"), ("-m", "aepo", "serve", "--port", "0")]
 
 
@@ -38,5 +38,30 @@ def test_linux_without_a_gpu_tries_the_small_torch_and_installs_once(start, inde
 )
 def test_a_mac_or_a_gpu_gets_pips_own_torch(start, monkeypatch, name, value):
     monkeypatch.setattr(name, value)
+    start.main("setup", "train")
+    assert [call[-1] for call in start.calls] == [f"{start.ROOT}[train]"]
+
+
+def installs(start):
+    return [call[-1].removeprefix(str(start.ROOT)) for call in start.calls if "pip" in call]
+
+
+def test_each_command_adds_only_what_the_earlier_ones_left_out(start):
+    start.main("backtest", "example")
+    start.main("train", "--help")
     start.main("setup", "lint")
-    assert [call[-1] for call in start.calls] == [f"{start.ROOT}[lint]"]
+    assert installs(start) == ["", "[lint]"]
+    start.main("train")
+    start.main("train", "--tensorboard=runs")
+    start.main("sweep", "--ray-address", "local")
+    start.main("serve")
+    assert installs(start)[2:] == ["torch", "[train]", "[tensorboard]", "[ray]"]
+
+
+def test_an_install_that_failed_is_tried_again(start):
+    working, start.run_python = start.run_python, lambda *_: 1
+    with pytest.raises(SystemExit, match="could not install"):
+        start.main("serve")
+    start.run_python = working
+    start.main("serve")
+    assert installs(start) == [""]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from aepo.adapters.learning.extras import require_extra
 from aepo.adapters.learning.local_workers import Train
 from aepo.application.research.training.sweep import Files, TrainingRun
 from aepo.domain.errors import AepoError
@@ -11,6 +12,7 @@ from aepo.domain.errors import AepoError
 
 class RayWorkers:
     def __init__(self, train: Train, address: str) -> None:
+        require_extra("ray", "--ray-address")
         self._train, self._address = train, address
 
     def carry_out(self, runs: Sequence[TrainingRun]) -> Iterator[tuple[TrainingRun, Files | str]]:
@@ -35,10 +37,8 @@ class RayWorkers:
 
     def _connect(self) -> Any:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        try:
-            import ray
-        except ModuleNotFoundError:
-            raise AepoError('--ray-address needs Ray: pip install ".[ray]"') from None
+        import ray
+
         own_cluster = {"include_dashboard": False} if self._address == "local" else {}
         start: Any = ray.init
         try:

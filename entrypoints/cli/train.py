@@ -21,7 +21,7 @@ from aepo.entrypoints.cli.settings import (
     TrainSettings,
 )
 from aepo.entrypoints.cli.telemetry import content_of
-from aepo.entrypoints.cli.training_run import carry_out, described_run
+from aepo.entrypoints.cli.training_run import carry_out, check, described_run
 
 
 def _print_findings(metrics: Mapping[str, Any], out: Path) -> None:
@@ -83,6 +83,7 @@ def run(settings: TrainSettings) -> int:
         choice = replace(settings.choice, env=recording[0].env)
         settings = replace(settings, choice=choice, agent=settings.agent or "ppo")
     training = described_run(settings)._replace(settings=dict(settings.set), seed=settings.seed)
+    check(training)  # before a progress bar is drawn or TensorBoard's folder made
     with TrainingProgress() as progress, ExitStack() as stack:
         curves = None
         if settings.tensorboard:

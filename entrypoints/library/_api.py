@@ -13,6 +13,7 @@ from aepo.adapters.environments.ledger.codec import LedgerAction, LedgerObservat
 from aepo.adapters.environments.rail.codec import AEPOAction, AEPOObservation
 from aepo.adapters.environments.root_cause.codec import RootCauseAction, RootCauseObservation
 from aepo.adapters.environments.triage.codec import TriageAction, TriageObservation
+from aepo.adapters.learning.extras import require_extra
 from aepo.adapters.rl.compiled_batch_env import CompiledBatchEnv
 from aepo.adapters.rl.discrete_actions import DiscreteActions
 from aepo.adapters.rl.keywords import checked_flag
@@ -183,6 +184,7 @@ def make_parallel_env(
     `incentives` is "own" or "shared". `budget` is the attacker's, in minutes of a crude botnet as
     large as the usual traffic. Other keywords are the options that `aepo/Pipeline-v0` takes.
     """
+    require_extra("pettingzoo", "make_parallel_env")
     from aepo.adapters.environments.switch.parallel_env import PipelineParallelEnv
 
     container = library_container()
@@ -200,6 +202,7 @@ def make_parallel_env(
 
 def make_sb3_vec_env(gym_id: str = "aepo/Rail-v0", num_envs: int = 1, **options: Any) -> Any:
     """A Stable-Baselines3 VecEnv, compiled if the rules are. It takes `make_vec`'s keywords."""
+    require_extra("sb3", "make_sb3_vec_env")
     from aepo.adapters.rl.sb3_vec_env import as_sb3_vec_env
 
     if "autoreset_mode" in options:
