@@ -20,7 +20,9 @@ class Properties(dict[str, str]):
     places: Mapping[str, str]
 
 
-def read_properties(path: Path) -> Properties:
+def read_properties(path: Path | None) -> Properties:
+    if path is None:
+        return Properties()
     lines, places = [line.strip() for line in read_small_text(path).splitlines()], {}
     for number, line in enumerate(lines, 1):
         if not (found := _LINE.fullmatch(line)):

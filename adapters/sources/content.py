@@ -1,0 +1,82 @@
+"""The bytes of whatever is not a server: a file, standard input, an upload, or arrays."""
+
+import csv
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources.tables.file_source import CHUNK_BYTES, content_chunks, file_chunks
+from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
+from aepo.domain.errors import InvalidInputError
+
+_PASSWORD = re.compile(r":(?!\\).*@", re.DOTALL)  # Not a Windows drive.
+_ROWS_AT_ONCE = 1024
+
+
+def without_password(address: str) -> str:
+    return _PASSWORD.sub(":***@", address)
+
+
+def _cells(name: object, column: Any) -> list[Any]:
+    values = np.asarray(column)
+    if values.ndim != 1:
+        raise InvalidInputError(f"the column {quoted(str(name))} must be a flat array")
+    if values.dtype.kind == "m":
+        raise InvalidInputError(f"the column {quoted(str(name))} must be numbers, not timedeltas")
+    cells = np.datetime_as_string(values, "us") if values.dtype.kind == "M" else values
+    return [None if text in ("nan", "NaT", "<NA>", "None") else text for text in map(str, cells)]
+
+
+def _as_csv(columns: Columns) -> Iterator[bytes]:
+    """So that arrays are read, and guessed at, exactly as the file of them would be."""
+    names = list(columns.keys())
+    cells = [_cells(name, columns[name]) for name in names]
+    for name, own in zip(names, cells, strict=True):
+        if len(own) != len(cells[0]):
+            raise InvalidInputError(
+                f"the column {quoted(str(name))} has {len(own):,} values,"
+                f" and {quoted(str(names[0]))} has {len(cells[0]):,}"
+            )
+    rows, part = zip(*cells, strict=True), [tuple(names)]
+    while part:
+        csv.writer(text := io.StringIO()).writerows(part)
+        yield text.getvalue().encode(errors="replace")
+        part = list(islice(rows, _ROWS_AT_ONCE))
+
+
+def _path_of(source: str, example: Path) -> Path:
+    if (shown := without_password(source)) != source and not os.path.exists(source):  # noqa: PTH110
+        raise InvalidInputError(
+            f"{shown} is no file. An address starts with kafka://, http:// or https://,"
+            " and Kafka's credentials go in --kafka-config"
+        )
+    if "://" in source:
+        raise InvalidInputError(f"cannot read a {source.partition('://')[0]}:// address here")
+    return example if source == EXAMPLE and not Path(source).is_file() else Path(source)
+
+
+def content_of(source: Location, example: Path) -> tuple[Iterator[bytes], str]:
+    """The bytes as they come, and a name for them."""
+    if isinstance(source, Upload):
+        return content_chunks(source.content), source.name
+    if not isinstance(source, str | os.PathLike):
+        if not hasattr(source, "keys"):
+            raise InvalidInputError(
+                "a recording is a file, an address, or columns by their names,"
+                f" and not a {type(source).__name__}"
+            )
+        return _as_csv(source), "columns"
+    if source == STANDARD_INPUT:
+        # Unbuffered, since Python can't shut down while a thread waits on sys.stdin's buffer.
+        return iter(partial(os.read, sys.stdin.fileno(), CHUNK_BYTES), b""), "stdin"
+    path = _path_of(source, example) if isinstance(source, str) else Path(source)
+    return file_chunks(path), os.fsencode(path.name).decode(errors="replace")

@@ -1,0 +1,101 @@
+"""Opens whatever a request names. A server's client is imported only when one is named."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from aepo.adapters.sources.content import content_of
+from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
+from aepo.adapters.sources.kafka.properties import read_properties
+from aepo.adapters.sources.mappings.known_names import KnownNames, choose_mapping
+from aepo.adapters.sources.mappings.mapping import PipelineMapping, mapping_from_document
+from aepo.adapters.sources.tables.samples import PipedSamples, RecordedSamples
+from aepo.adapters.sources.tables.series_reader import SeriesReader, read_table
+from aepo.application.recordings.history import History
+from aepo.application.recordings.pipelines import Recorded
+from aepo.application.recordings.readings.ports import BatchSource, Log
+from aepo.application.recordings.request import Location, ReadRequest, is_kafka, is_prometheus
+from aepo.application.recordings.stream.samples import Samples
+from aepo.domain.errors import InvalidInputError
+
+
+def mapping_of(request: ReadRequest) -> PipelineMapping:
+    if not isinstance(request.mapping, Mapping):
+        return choose_mapping(request.mapping, request.group)
+    if (mapping := mapping_from_document(request.mapping)).measures:
+        return mapping
+    return KnownNames.model_construct(**dict(mapping), group=request.group)
+
+
+def refuse_misplaced_range(request: ReadRequest) -> None:
+    given = request.start or request.end or request.step or request.headers
+    if given and not any(map(is_prometheus, request.sources)):
+        raise InvalidInputError("--start, --end, --step and --header are for a Prometheus URL")
+
+
+def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) -> Recorded:
+    if is_prometheus(source):
+        from aepo.adapters.sources.prometheus.connecting import connect, range_of
+        from aepo.adapters.sources.prometheus.past_range import read_range
+
+        times, step = range_of(request, mapping.timezone, mapping.day_first)
+        with connect(str(source), request) as client:
+            return read_range(client, mapping, times, step)
+    if is_kafka(source):
+        from aepo.adapters.sources.kafka.client import parse_address
+        from aepo.adapters.sources.kafka.whole_topic import read_whole_topic
+
+        address = parse_address(str(source))
+        reader = SeriesReader(address.topic, mapping)
+        for rows in read_whole_topic(address, read_properties(request.kafka_config)):
+            reader.add(rows)
+        return reader.finish()
+    return read_table(*content_of(source, EXAMPLE), mapping)
+
+
+def read_histories(request: ReadRequest) -> list[History]:
+    """One for each group of each recording, with what was repaired or assumed in reading it."""
+    if not request.sources:
+        raise InvalidInputError("give a recording to read")
+    refuse_misplaced_range(request)
+    if request.kafka_config and not any(map(is_kafka, request.sources)):
+        raise InvalidInputError("--kafka-config is for a kafka:// address")
+    mapping = mapping_of(request)
+    once = {id(it) if hasattr(it, "keys") else it: it for it in request.sources}
+    recorded = [_recorded(source, mapping, request) for source in once.values()]
+    return mapped_histories(recorded, mapping, request.group)
+
+
+@contextmanager
+def follow_samples(
+    request: ReadRequest,
+    log: Log,
+    *,
+    latest: bool = False,
+    speed: float | None = None,
+    after: float | None = None,
+) -> Iterator[BatchSource[Samples]]:
+    """Its one source as it unfolds. A recording is played in time order, at `speed` or at once.
+
+    `latest` skips a topic's past. `after` is the time of the last line that an earlier run wrote.
+    """
+    (source,), mapping = request.sources, mapping_of(request)
+    refuse_misplaced_range(request)
+    if not request.is_live:
+        recorded = _recorded(source, mapping, request)
+        mapped_histories([recorded], mapping, request.group)  # It refuses what `aepo fit` would.
+        yield RecordedSamples(recorded, speed)
+    elif is_kafka(source):
+        from aepo.adapters.sources.kafka.client import parse_address
+        from aepo.adapters.sources.kafka.samples import KafkaSamples
+
+        address, properties = parse_address(str(source)), read_properties(request.kafka_config)
+        with closing(KafkaSamples(address, mapping, properties, log, latest=latest)) as topic:
+            yield topic
+    elif is_prometheus(source):
+        from aepo.adapters.sources.prometheus.connecting import connect, step_of
+        from aepo.adapters.sources.prometheus.samples import PrometheusSamples
+
+        with connect(str(source), request) as client:
+            yield PrometheusSamples(client, mapping, step_of(request), log, after)
+    else:
+        yield PipedSamples(*content_of(source, EXAMPLE), mapping)

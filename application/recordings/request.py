@@ -1,0 +1,64 @@
+"""Which recordings to read, and the port that reads them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from aepo.application.recordings.history import History
+
+EXAMPLE = "example"
+STANDARD_INPUT = "-"
+KAFKA = "kafka://"
+
+
+class Upload(NamedTuple):
+    """A file that is already in memory."""
+
+    name: str
+    content: bytes
+
+
+class Columns(Protocol):
+    """Arrays by their names, as in a dict or a data frame."""
+
+    def keys(self) -> Iterable[Any]: ...
+    def __getitem__(self, name: Any, /) -> Any: ...
+
+
+Location = str | PathLike[str] | Upload | Columns
+"""A string is a file, `example`, `-`, a Prometheus URL or kafka://HOST:PORT/TOPIC."""
+
+
+def is_prometheus(source: Location) -> bool:
+    return isinstance(source, str) and source.startswith(("http://", "https://"))
+
+
+def is_kafka(source: Location) -> bool:
+    return isinstance(source, str) and source.startswith(KAFKA)
+
+
+@dataclass(frozen=True)
+class ReadRequest:
+    sources: Sequence[Location]
+    mapping: Path | Mapping[str, Any] | None = None
+    """A mapping file, or what one holds."""
+    group: str | None = None
+    start: str | None = None
+    """For Prometheus: a time, or a length of time ago such as 2h. So is `end`."""
+    end: str | None = None
+    step: str | None = None
+    headers: Sequence[str] = ()
+    """For Prometheus, each as NAME: VALUE."""
+    kafka_config: Path | None = None
+
+    @property
+    def is_live(self) -> bool:
+        """Whether following its first source has no end."""
+        if is_prometheus(source := self.sources[0]):
+            return not (self.start or self.end)
+        return is_kafka(source) or (isinstance(source, str) and source == STANDARD_INPUT)
+
+
+ReadHistories = Callable[[ReadRequest], list[History]]
