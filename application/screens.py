@@ -1,11 +1,10 @@
-"""What an environment's own backtest screen in the console is made of, and what its work is given.
+"""What the console's jobs are given.
 
 The server runs each job on a thread of a process of its own, and sends its progress to the page.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from aepo.domain.errors import InvalidInputError
 
@@ -44,20 +43,3 @@ class RunningJob(Protocol):
 
     def read(self, file_id: str, doing: str) -> Iterator[bytes]:
         """An upload's content. Taking it reports progress."""
-
-
-class ScreenJob(NamedTuple):
-    name: str
-    summary: str
-    request_model: type[Any]
-    function: str
-    """As `module:name`, so that only the jobs' process imports it. It is given the request and a
-    `RunningJob`, and returns JSON values."""
-    long: bool = False
-    """Whether it usually takes over a few seconds. Such jobs never take all the places."""
-
-
-class Screen(NamedTuple):
-    script: Path
-    """A JavaScript module that exports `screen`. The files beside it are served with it."""
-    jobs: Sequence[ScreenJob]

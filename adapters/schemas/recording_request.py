@@ -1,4 +1,4 @@
-"""What a backtest screen says of its recording: the files, and the user's corrections."""
+"""What the backtest screen says of its recording: the files, and the user's corrections."""
 
 from typing import Annotated, Literal
 
@@ -25,7 +25,6 @@ class MeasureChoice(Message):
     constant: Typed | None = None
     kind: Literal["offset", "counter", "rate"] | None = None
     unit: Typed | None = None
-    critical: Typed | None = None
 
 
 class RecordingRequest(Message):

@@ -7,15 +7,15 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from aepo.adapters.server import board_routes, console, docs_page, routes
-from aepo.adapters.server.backtests import add_backtest_routes
+from aepo.adapters.console import pages
+from aepo.adapters.server import board_routes, docs_page, routes
+from aepo.adapters.server.backtest_routes import add_backtest_routes
 from aepo.adapters.server.bearer import RequireToken
 from aepo.adapters.server.bodies import BoundedBodies
 from aepo.adapters.server.documented import DocumentedApp
 from aepo.adapters.server.grading import Grading, refuse_console
-from aepo.adapters.server.jobs import Tools
-from aepo.adapters.server.screens.routes import add_screen_routes
-from aepo.adapters.server.screens.threads import JobRunner
+from aepo.adapters.server.jobs.threads import JobRunner
+from aepo.adapters.server.jobs.tools import Tools
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.turnstile import PlayersFirst
@@ -78,9 +78,8 @@ def build_app(
     if grading:
         refuse_console(root)
     else:
-        add_backtest_routes(root, service, tools.backtests)
-        add_screen_routes(root, service, runner, catalog)
-        console.add_console(root, catalog)
+        add_backtest_routes(root, service, runner)
+        pages.add_console(root, catalog)
     for served in environments:
         base = paths[served.environment.name]
         root.mount(base, app_for(served, base))
@@ -88,6 +87,6 @@ def build_app(
     root.add_middleware(PlayersFirst, turnstile=service.turnstile)
     if token is not None:
         public = {base + path for base in ("", *paths.values()) for path in _PUBLIC_PATHS}
-        public |= console.paths(catalog)
+        public |= pages.paths(catalog)
         root.add_middleware(RequireToken, token=token, public_paths=public, service=service)
     return root

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, create_model
 
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.documented import DocumentedApp
-from aepo.adapters.server.jobs import Tools
+from aepo.adapters.server.jobs.threads import ThreadJob
 from aepo.adapters.server.models import Grade
 from aepo.adapters.server.operations import grade_of, outcome_of
 from aepo.adapters.server.routes import add_operation_route, unchanging
@@ -54,11 +54,11 @@ def _rollout_model(board: Board) -> Any:
     return create_model("Rollout", __base__=Message, frames=(frames, ...), grade=(Grade, ...))
 
 
-def _rollout(env: str, asked: RolloutRequest, tools: Tools) -> dict[str, Any]:
-    environment = tools.catalog.named(env)
+def _rollout(env: str, asked: RolloutRequest, job: ThreadJob) -> dict[str, Any]:
+    environment = job.tools.catalog.named(env)
     task, panel, frames = environment.task(asked.task), environment.board.panel, []
     seed = task.first_graded_seed if asked.seed is None else asked.seed
-    for action, episode in tools.policies.play(environment, asked.policy, task, seed):
+    for action, episode in job.tools.policies.play(environment, asked.policy, task, seed):
         outcome = outcome_of(environment, episode)
         frames.append(
             {

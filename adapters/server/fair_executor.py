@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
-from aepo.adapters.server.turns import EndTurn, Pieces, Turns
+from aepo.adapters.server.turns import EndTurn, Turns
 from aepo.adapters.server.wire import StoppingError
 from aepo.application.research.episodes.session_pool import BusyError
 
@@ -56,20 +56,13 @@ class FairExecutor:
     therefore waits here rather than on more threads, and with `turns` it waits for one too.
     """
 
-    def __init__(
-        self,
-        threads: int,
-        room: CapacityLimit,
-        turns: Turns | None = None,
-        *,
-        in_pieces: bool = False,
-    ) -> None:
-        self.room, self._turns, self._in_pieces = room, turns, in_pieces
+    def __init__(self, threads: int, room: CapacityLimit, turns: Turns | None = None) -> None:
+        self.room, self._turns = room, turns
         self._threads, self._executor = threads, ThreadPoolExecutor(threads)
         self._waiting: list[_Job] = []
         self._running: dict[int, _Job] = {}
         self._numbers = count()
-        # In seconds of service: where the lane has got to, and when each owner's turn is next due.
+        # In seconds of service: where the executor has got to, and when each owner's turn is next due.
         self._reached = 0.0
         self._due: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
         self._stopping = False
@@ -105,10 +98,7 @@ class FairExecutor:
                     self._start(job, lambda: None)
 
     def _start(self, job: _Job, end_turn: EndTurn) -> None:
-        started, work = time.perf_counter(), job.work
-        if self._turns and self._in_pieces:
-            pieces = Pieces(self._turns, end_turn)
-            work, end_turn = partial(pieces.run, work), pieces.finish
+        started = time.perf_counter()
 
         def finish(outcome: asyncio.Future[Any]) -> None:
             del self._running[job.number]
@@ -122,7 +112,7 @@ class FairExecutor:
                 job.answer.set_result(outcome.result())
             self._start_next()
 
-        job.answer.get_loop().run_in_executor(self._executor, work).add_done_callback(finish)
+        job.answer.get_loop().run_in_executor(self._executor, job.work).add_done_callback(finish)
 
 
 def _turn_away(jobs: list[_Job]) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 from fastapi import Request, Response, WebSocket
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from aepo.adapters.console.pages import for_browsers
 from aepo.adapters.schemas.codec import Message
-from aepo.adapters.server import console, mcp, models
+from aepo.adapters.server import mcp, models
 from aepo.adapters.server.documented import DocumentedApp, Handler
-from aepo.adapters.server.jobs import Tools
+from aepo.adapters.server.jobs.threads import ThreadJob
 from aepo.adapters.server.openenv_socket import serve_socket
 from aepo.adapters.server.operations import openenv_schemas
 from aepo.adapters.server.served import ServedEnvironment
@@ -118,8 +119,9 @@ def _session_of(request: Request) -> str | None:
 
 
 def _scores(
-    env: str, policy: str, task: str | None, episodes: int, seed: int | None, tools: Tools
+    env: str, policy: str, task: str | None, episodes: int, seed: int | None, job: ThreadJob
 ) -> dict[str, Any]:
+    tools = job.tools
     return {"results": tools.baseline(tools.catalog.named(env), policy, task, episodes, seed)}
 
 
@@ -159,7 +161,7 @@ def add_description_routes(
         return Response(text, media_type=CONTENT_TYPE_LATEST)
 
     schemas = partial(openenv_schemas, environment, served.operations["state"].reply_model)
-    front_door = console.for_browsers(unchanging(health), environment.name, base)
+    front_door = for_browsers(unchanging(health), environment.name, base)
     app.offer("GET", "/", "See what is served", front_door, models.Health)
     for path, summary, make_document, model in (
         ("/health", "Check that the server is up", health, models.Health),

@@ -16,7 +16,7 @@ from pydantic_core import to_json
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.server.deadlines import Deadlines
 from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
-from aepo.adapters.server.jobs import Job
+from aepo.adapters.server.jobs.threads import JobRunner, Work, result_of
 from aepo.adapters.server.large_cases import LARGE_BYTES, LargeCases
 from aepo.adapters.server.metrics import Metrics
 from aepo.adapters.server.models import ResetRequest
@@ -86,12 +86,10 @@ def _bytes_wanted(environment: Environment, request: object) -> int:
 
 
 class Service:
-    """Each weight of work has its own lane, so that none waits behind a heavier kind."""
+    """Each weight of work has its own executor, so that none waits behind a heavier kind."""
 
-    def __init__(
-        self, pool: SessionPool[Player], do_job: Callable[[Job], bytes], case_megabytes: int
-    ) -> None:
-        self.pool, self._do_job = pool, do_job
+    def __init__(self, pool: SessionPool[Player], runner: JobRunner, case_megabytes: int) -> None:
+        self.pool, self._runner = pool, runner
         self.metrics = Metrics(pool)
         self.turnstile, self.deadlines = Turnstile(), Deadlines()
         self._large_cases = LargeCases(case_megabytes)
@@ -109,19 +107,19 @@ class Service:
             FairExecutor(1, unbounded, turns),
             FairExecutor(1, requests, turns),
         )
-        self._building = FairExecutor(1, cases, turns, in_pieces=True)
+        self._building = FairExecutor(1, cases, turns)
         self._jobs = FairExecutor(1, jobs)
-        self._lanes = self._stepping, self._resetting, self._slow, self._building, self._jobs
+        self._executors = self._stepping, self._resetting, self._slow, self._building, self._jobs
         self._paces = Paces()
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes)
+        return any(executor.busy for executor in self._executors)
 
     def stop(self, grace_seconds: float) -> None:
         self.deadlines.stop(grace_seconds)
-        for lane in self._lanes:
-            lane.stop(grace_seconds)
+        for executor in self._executors:
+            executor.stop(grace_seconds)
 
     async def perform(
         self, environment: Environment, operation: Operation, key: str | None, given: object
@@ -158,17 +156,19 @@ class Service:
             async with player.turn:
                 reply = self._paces.timed(kind, work)
         else:
-            lane = self._resetting if isinstance(request, ResetRequest) else self._stepping
-            reply = await self._in_turn(player, lane, size, partial(self._paces.timed, kind, work))
+            executor = self._resetting if isinstance(request, ResetRequest) else self._stepping
+            reply = await self._in_turn(
+                player, executor, size, partial(self._paces.timed, kind, work)
+            )
         self.metrics.seconds(environment.name, operation.name).observe(
             time.perf_counter() - started
         )
         return reply
 
-    async def in_background(self, job: Job) -> Response:
+    async def in_background(self, work: Work) -> Response:
         """For work of seconds that belongs to no session. Jobs run one at a time."""
         with self._jobs.room.place():
-            reply = await self._jobs.run(partial(self._do_job, job))
+            reply = await self._jobs.run(partial(result_of, self._runner, work))
         return Response(reply, media_type="application/json")
 
     async def pause_if_busy(self, error: Exception) -> None:
@@ -184,11 +184,11 @@ class Service:
         return code
 
     async def _in_turn(
-        self, player: Player, lane: FairExecutor, size: int, work: Callable[[], Result]
+        self, player: Player, executor: FairExecutor, size: int, work: Callable[[], Result]
     ) -> Result:
-        with lane.room.place(size):
+        with executor.room.place(size):
             async with player.turn:
-                return await lane.run(work, player)
+                return await executor.run(work, player)
 
     @contextmanager
     def _holding(self, player: Player, session: Session, wanted: int) -> Iterator[None]:

@@ -22,7 +22,6 @@ from aepo.application.research.policies.chosen import ChosenPolicy
 from aepo.application.research.policies.saved import SavedPolicy
 from aepo.application.research.training.method import LearningMethod, TrainingTools
 from aepo.application.research.training.ports import WorldModelFitter
-from aepo.application.screens import Screen
 from aepo.application.shadow.ports import AdviceWording, Advisor
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
@@ -126,8 +125,6 @@ class Registration(Environment):
     operations: tuple[Operation, ...] = ()
     """Its own routes and MCP tools, beyond those that every environment has."""
     board: Board = field(default_factory=Board)
-    backtest_screen: Callable[[], Screen] | None = None
-    """Loads its own screen for the console's Backtest tab."""
     telemetry: Callable[[], Telemetry] | None = None
     """Loads what it takes to read a real system's metrics. Most runs never need it."""
 

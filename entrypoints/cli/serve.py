@@ -12,7 +12,6 @@ from aepo.entrypoints.cli.settings import DEFAULT_PORT, ServeSettings
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.server.job_process import JobProcess
 from aepo.entrypoints.server.process import serve
-from aepo.entrypoints.server.worker import Worker
 
 
 def _first_graded_seed() -> int:
@@ -28,7 +27,7 @@ def _first_graded_seed() -> int:
 def run(settings: ServeSettings) -> int:
     # Not a flag, which any user of the machine could read in the process list.
     token = variables.secret("AEPO_TOKEN")
-    worker, job_process = Worker(), JobProcess()
+    job_process = JobProcess()
     container = ServerContainer(
         audit_path=settings.audit,
         token=token,
@@ -36,7 +35,6 @@ def run(settings: ServeSettings) -> int:
         capacity=settings.max_sessions,
         idle_seconds=settings.idle_timeout,
         case_megabytes=settings.max_case_memory,
-        worker=worker,
         job_runner=job_process,
     )
     # Hugging Face tells a Space its public names, whatever its proxy does to the headers.
@@ -44,7 +42,7 @@ def run(settings: ServeSettings) -> int:
     serve(
         container.app(),
         container.service(),
-        [worker, job_process],
+        job_process,
         settings.host,
         settings.port or [DEFAULT_PORT],
         [*(settings.allow_origin or ()), *(f"https://{host}" for host in space_hosts)],

@@ -1,6 +1,5 @@
 """The server's wiring."""
 
-from functools import partial
 from typing import Any
 
 from dependency_injector import containers, providers
@@ -8,8 +7,8 @@ from dependency_injector import containers, providers
 from aepo import __version__
 from aepo.adapters.learning.policy_names import PolicyNames
 from aepo.adapters.server.app import build_app
-from aepo.adapters.server.jobs import Backtests, Tools, do_job
-from aepo.adapters.server.screens.threads import JobThreads
+from aepo.adapters.server.jobs.threads import JobThreads
+from aepo.adapters.server.jobs.tools import Tools
 from aepo.adapters.server.service import Player, Service
 from aepo.application.research.episodes.ports import RandomSource
 from aepo.application.research.episodes.session_pool import (
@@ -52,11 +51,8 @@ class ServerContainer(Core):
     )
     baseline = providers.Factory(_baseline, Core.randomness, Core.policies)
     built_in = providers.Factory(_built_in, Core.randomness, Core.policies)
-    backtests = providers.Factory(Backtests, Core.telemetry.provider, Core.backtest.provider)
-    tools = providers.Singleton(Tools, Core.catalog, baseline, built_in, backtests)
-    # In this process, unless it is given a `Worker`.
-    worker: providers.Provider[Any] = providers.Factory(partial, do_job, tools)
-    # Likewise, unless it is given a `JobProcess`.
+    tools = providers.Singleton(Tools, Core.catalog, baseline, built_in)
+    # In this process, unless it is given a `JobProcess`.
     job_runner: providers.Provider[Any] = providers.Singleton(JobThreads, tools)
-    service = providers.Singleton(Service, pool, worker, case_megabytes)
+    service = providers.Singleton(Service, pool, job_runner, case_megabytes)
     app = providers.Singleton(build_app, tools, service, job_runner, __version__, token, grading)

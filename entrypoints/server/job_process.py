@@ -1,10 +1,12 @@
-"""The process in which the backtest screens' jobs run, several at once, away from the players.
+"""The process in which baselines, rollouts and the console's backtests run, away from the players.
 
 Orders and replies are pickled down two pipes that only the server and its child hold.
 """
 
 import os
 import pickle
+import signal
+import subprocess
 import sys
 from contextlib import suppress
 from functools import partial
@@ -12,35 +14,45 @@ from itertools import count
 from queue import SimpleQueue
 from threading import Lock, RLock, Thread, Timer
 
-from aepo.adapters.server.screens.memory import KEPT_SECONDS
-from aepo.adapters.server.screens.threads import Cancel, JobThreads, Send, Work, refusal_line
+from aepo.adapters.server.jobs.memory import KEPT_SECONDS
+from aepo.adapters.server.jobs.threads import (
+    Cancel,
+    JobThreads,
+    Progress,
+    Reply,
+    Send,
+    Work,
+    failure_of,
+)
 from aepo.domain.errors import AepoError
-from aepo.entrypoints.server.children import become_child, start_child
 from aepo.entrypoints.server.container import ServerContainer
 from aepo.entrypoints.server.log import json_logs
 
 # A job looks for its cancelling many times a second, except inside a library's long call.
 _STOPPING_SECONDS = 5.0
-_ENDED = refusal_line(AepoError("the process for backtests ended: try again"))
+_NICENESS = 5
+_ENDED = failure_of(AepoError("the process for long requests ended: try again"))
 
 
 class _Child:
     """One life of the process. An order is a job's number, with its work or None to cancel it."""
 
     def __init__(self) -> None:
-        self._process = start_child(__name__)
+        # -P keeps the working directory's files from being imported.
+        command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe)
         self.orders: SimpleQueue[tuple[int, Work | None] | None] = SimpleQueue()
         self.sends: dict[int, Send] = {}
         self.wanted: set[int] = set()
         Thread(target=self._write, daemon=True).start()
 
-    def reply(self) -> tuple[int, bytes, bool] | None:
+    def reply(self) -> tuple[int, Reply] | None:
         assert self._process.stdout
         try:
-            number, line, last = pickle.load(self._process.stdout)
+            number, reply = pickle.load(self._process.stdout)
         except (OSError, EOFError, ValueError, pickle.UnpicklingError):
             return None
-        return number, line, last
+        return number, reply
 
     def kill(self) -> None:
         self._process.kill()
@@ -90,10 +102,10 @@ class JobProcess:
                 self._plan_the_end()
 
     def _listen(self, child: _Child) -> None:
-        for number, line, last in iter(child.reply, None):
+        for number, reply in iter(child.reply, None):
             with self._lock:
-                child.sends[number](line, last)
-                if last:
+                child.sends[number](reply)
+                if not isinstance(reply, Progress):
                     del child.sends[number]
                     child.wanted.discard(number)
                     self._plan_the_end()
@@ -102,7 +114,7 @@ class JobProcess:
                 self._child = None
         child.kill()
         for send in child.sends.values():
-            send(_ENDED, True)
+            send(_ENDED)
 
     def _plan_the_end(self) -> None:
         if self._timer:
@@ -122,15 +134,19 @@ class JobProcess:
 
 
 def _work() -> None:
-    replies, writing = become_child(), Lock()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to act on.
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    # Nothing that prints can then reach the pipe to the server.
+    replies, sys.stdout, writing = sys.stdout.buffer, sys.stderr, Lock()
     threads = JobThreads(ServerContainer().tools())
     cancels: dict[int, Cancel] = {}
 
-    def send(number: int, line: bytes, last: bool) -> None:
+    def send(number: int, reply: Reply) -> None:
         with writing:
-            if last:
+            if not isinstance(reply, Progress):
                 del cancels[number]
-            pickle.dump((number, line, last), replies)
+            pickle.dump((number, reply), replies)
             replies.flush()
 
     try:

@@ -19,7 +19,6 @@ from aepo.adapters.server.wire import MAX_BODY_BYTES
 from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.server.job_process import JobProcess
 from aepo.entrypoints.server.log import json_logs
-from aepo.entrypoints.server.worker import Worker
 
 _BACKLOG = 2048
 _SHUTDOWN_SECONDS = 3
@@ -96,7 +95,7 @@ def _server(app: ASGIApp, service: Service) -> _Server:
 def serve(
     app: ASGIApp,
     service: Service,
-    children: Sequence[Worker | JobProcess],
+    jobs: JobProcess,
     host: str,
     ports: Sequence[int],
     origins: Sequence[str],
@@ -107,8 +106,7 @@ def serve(
     with ExitStack() as stack:
         listeners = [stack.enter_context(listen(host, port)) for port in ports]
         stack.enter_context(json_logs())
-        for child in children:
-            stack.callback(child.close)
+        stack.callback(jobs.close)
         local = loopback_name(host, listeners[0])
         server = _server(OwnOriginOnly(app, origins, local, service.refused), service)
         sys.setswitchinterval(_THREAD_SWITCH_SECONDS)

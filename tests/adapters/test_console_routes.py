@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 from urllib.parse import urljoin
@@ -7,7 +6,6 @@ import pytest
 from serving import ACTION, in_process
 from starlette.testclient import TestClient
 
-from aepo.adapters.server.backtests import MAX_UPLOAD_BYTES
 from aepo.entrypoints.registry import ENVIRONMENTS
 from aepo.entrypoints.server.container import ServerContainer
 
@@ -41,7 +39,7 @@ def test_the_page_needs_no_token_but_all_that_it_asks_for_does():
         assert "javascript" in client.get("/console/main.js").headers["Content-Type"]
         for path in ("/legend", "/panel", "/console/nope.js"):
             assert client.get(path).status_code == 401
-        for path in ("/advice", "/what-if", "/envs/ledger/rollout", "/backtest"):
+        for path in ("/advice", "/what-if", "/envs/ledger/rollout", "/backtest/files"):
             assert client.post(path).status_code == 401
 
 
@@ -140,37 +138,6 @@ def test_no_model_is_offered_the_agents_help(client):
     assert names == {"reset", "step", "state", "grader", "render"}
 
 
-def test_an_upload_is_backtested_under_its_mapping(client):
-    rows = "".join(f"2026-03-01T10:{n:02}:00Z,{1000 * n}\n" for n in range(20))
-    recording = "Time,consumer lag\n" + rows
-    found = client.post("/backtest/columns", content=recording).json()
-    assert found["columns"] == ["Time", "consumer lag"]
-
-    def peak_lag(critical):
-        found["mapping"]["signals"]["kafka_lag"]["critical"] = critical
-        query = {"mapping": json.dumps(found["mapping"])}
-        reply = client.post("/backtest", params=query, content=recording).json()
-        assert "simulation" in reply["report"]
-        return reply["summary"]["results"][0]["peak_lag"]
-
-    assert peak_lag(20_000) > peak_lag(200_000)
-
-
-@pytest.mark.parametrize(
-    ("path", "body", "status", "named"),
-    [
-        ("/backtest/columns", b"", 422, "empty"),
-        ("/backtest?mapping=[1]", b"kafka_lag\n1\n", 422, "expected a JSON object"),
-        ("/backtest?mapping={", b"kafka_lag\n1\n", 400, "invalid JSON"),
-        pytest.param("/backtest", b"0" * (MAX_UPLOAD_BYTES + 1), 413, "8,388,608", id="large"),
-        pytest.param("/backtest", b"kafka_lag\r" + b"1\r" * 100_000, 422, "100,000", id="long"),
-    ],
-)
-def test_a_bad_upload_is_named(client, path, body, status, named):
-    reply = client.post(path, content=body)
-    assert (reply.status_code, named in reply.json()["detail"]) == (status, True), reply.text
-
-
 USE_EVERY_ROUTE = """
 import sys
 from starlette.testclient import TestClient
@@ -179,7 +146,7 @@ client = TestClient(ServerContainer().app())
 client.post("/rollout", json={"policy": "pretrained"}).raise_for_status()
 client.post("/reset")
 client.post("/what-if", json=client.post("/advice").json()).raise_for_status()
-client.post("/backtest", content=client.get("/backtest").json()["example"]).raise_for_status()
+client.get("/backtest/screens").raise_for_status()
 print({"numba", "torch"} & sys.modules.keys())
 """
 

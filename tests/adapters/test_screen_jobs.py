@@ -1,7 +1,6 @@
-"""Uploads, progress, cancelling and sharing, for whichever screen."""
+"""Uploads, progress, cancelling and sharing."""
 
 import gzip
-import json
 import time
 from queue import SimpleQueue
 from threading import Event
@@ -9,13 +8,13 @@ from threading import Event
 import numpy as np
 import pytest
 from exports import AWKWARD
-from screens import last_line, lines_of, result_of, uploaded
+from screens import last_line, lines_of, uploaded
 from starlette.testclient import TestClient
 
 from aepo.adapters.console.forms.plots import MOST_POINTS, plotted
 from aepo.adapters.console.forms.typed import amount
-from aepo.adapters.server.screens import threads, uploads
-from aepo.adapters.server.screens.memory import BoundedMemory
+from aepo.adapters.server.jobs import threads, uploads
+from aepo.adapters.server.jobs.memory import BoundedMemory
 from aepo.entrypoints.server.container import ServerContainer
 
 
@@ -42,14 +41,14 @@ def test_an_upload_must_be_gzip_and_within_the_limits_once_unpacked(client, monk
 def test_a_name_or_an_id_is_never_a_path(client, tmp_path):
     (secret := tmp_path / "a.csv").write_bytes(AWKWARD["base"])
     by_id = {"files": [{"name": "a.csv", "id": str(secret)[-64:]}]}
-    assert last_line(client, "read", by_id)["code"] == "FILE_GONE"
+    assert last_line(client, "pipeline/read", by_id)["code"] == "FILE_GONE"
     by_name = {"files": [{"name": str(secret), "id": "0"}]}
-    assert client.post("/backtest/read", json=by_name).status_code == 422
+    assert client.post("/backtest/pipeline/read", json=by_name).status_code == 422
 
 
 def test_the_jobs_need_the_token_and_the_screens_files_do_not():
     with TestClient(ServerContainer(token="s3cret").app()) as client:
-        for path in ("files", "run", "pipeline/fit"):
+        for path in ("files", "pipeline/fit"):
             assert client.post(f"/backtest/{path}").status_code == 401
         listed = client.get("/backtest/screens", headers={"Authorization": "Bearer s3cret"})
         assert client.get(f"/console/{listed.json()['scripts']['pipeline']}").status_code == 200
@@ -58,14 +57,6 @@ def test_the_jobs_need_the_token_and_the_screens_files_do_not():
 @pytest.mark.parametrize("typed", ["200k", "200 K", "200,000", "200 000", "0.2M", "2e5", "0,2M"])
 def test_a_number_is_read_as_people_write_it(typed):
     assert amount(typed) == 200_000
-
-
-@pytest.mark.parametrize("typed", ["", "0", "-5", "lots"])
-def test_the_rail_is_not_run_without_a_critical_lag(client, typed):
-    measures = {"kafka_lag": {"critical": typed}}
-    recording = uploaded(client, {"a.csv": AWKWARD["base"]}, measures=measures)
-    assert last_line(client, "run", recording)["control"] == "critical-kafka_lag"
-    assert result_of(client, "read", recording)["plots"]
 
 
 def test_a_chart_keeps_its_peak_when_thinned_and_breaks_at_a_gap():
@@ -100,7 +91,7 @@ def test_an_old_job_gives_way_to_a_new_one_and_stops_when_cancelled(monkeypatch)
             turns[0] += 1
 
     def start(work):
-        return runner.start(work, lambda line, last: last and ends.put(json.loads(line)))
+        return runner.start(work, lambda it: isinstance(it, threads.Progress) or ends.put(it))
 
     def is_waiting():
         before = turns[0]
@@ -112,9 +103,9 @@ def test_an_old_job_gives_way_to_a_new_one_and_stops_when_cancelled(monkeypatch)
     start(lambda _job: release.wait())
     assert any(is_waiting() for _ in range(200))
     release.set()
-    assert ends.get(timeout=30) == {"result": True}
+    assert ends.get(timeout=30) == b"true"
     assert any(not is_waiting() for _ in range(200))
     cancel()
-    assert ends.get(timeout=30)["detail"] == "it was cancelled"
+    assert ends.get(timeout=30).detail == "it was cancelled"
     start(lambda _job: 1 / 0)
-    assert "log says why" in ends.get(timeout=30)["detail"]
+    assert "log says why" in ends.get(timeout=30).detail

@@ -134,22 +134,24 @@ def test_large_cases_share_a_budget_that_closing_or_a_small_case_gives_back():
         assert reset(first, num_transactions=700).status_code == 200
 
 
-def test_a_lane_serves_the_least_served_first_and_turns_the_rest_away_when_it_stops():
+def test_an_executor_serves_the_least_served_first_and_turns_the_rest_away_when_it_stops():
     class Owner: ...
 
     async def scene():
-        lane, hog, newcomer, order = FairExecutor(1, CapacityLimit(9, "")), Owner(), Owner(), []
-        await lane.run(lambda: time.sleep(0.01), hog)
+        executor, hog, newcomer, order = FairExecutor(1, CapacityLimit(9, "")), Owner(), Owner(), []
+        await executor.run(lambda: time.sleep(0.01), hog)
         jobs = [(None, "running"), (hog, "hog"), (newcomer, "newcomer")]
-        await asyncio.gather(*(lane.run(lambda n=name: order.append(n), by) for by, name in jobs))
+        await asyncio.gather(
+            *(executor.run(lambda n=name: order.append(n), by) for by, name in jobs)
+        )
         assert order == ["running", "newcomer", "hog"]
 
         release = threading.Event()
-        left = [asyncio.ensure_future(lane.run(lambda: release.wait(30))) for _ in range(2)]
+        left = [asyncio.ensure_future(executor.run(lambda: release.wait(30))) for _ in range(2)]
         await asyncio.sleep(0)
-        lane.stop(0.01)
+        executor.stop(0.01)
         outcomes = await asyncio.gather(*left, return_exceptions=True)
-        assert ([type(each) for each in outcomes], lane.busy) == ([StoppingError] * 2, True)
+        assert ([type(each) for each in outcomes], executor.busy) == ([StoppingError] * 2, True)
         release.set()
 
     asyncio.run(scene())
@@ -175,7 +177,7 @@ def test_an_upload_needs_a_place_before_it_is_read_and_loses_it_by_stalling(monk
             sent.append((message.get("status"), chunks))
 
         headers = [(b"content-length", b"8000000")] * declared
-        scope = {"type": "http", "method": "POST", "path": "/backtest", "query_string": b""}
+        scope = {"type": "http", "method": "POST", "path": "/backtest/files", "query_string": b""}
         await app(scope | {"headers": headers}, receive, send)
         return sent[0]
 

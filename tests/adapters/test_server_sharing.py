@@ -1,7 +1,6 @@
 """How the event loop and the interpreter are shared between light and heavy work."""
 
 import asyncio
-import gc
 import threading
 import time
 
@@ -27,10 +26,10 @@ def test_work_is_quick_only_once_seen_to_be_and_for_as_long_as_it_stays_so(monke
 
 def test_a_desks_quick_steps_move_onto_the_event_loop(monkeypatch):
     monkeypatch.setattr(paces, "_QUICK_SECONDS", 60)
-    timed, on_a_lane = paces.Paces.timed, []
+    timed, on_a_thread = paces.Paces.timed, []
 
     def noting(*arguments):
-        on_a_lane.append(threading.current_thread().name.startswith("ThreadPoolExecutor"))
+        on_a_thread.append(threading.current_thread().name.startswith("ThreadPoolExecutor"))
         return timed(*arguments)
 
     monkeypatch.setattr(paces.Paces, "timed", noting)
@@ -38,34 +37,7 @@ def test_a_desks_quick_steps_move_onto_the_event_loop(monkeypatch):
         client.post("/envs/ledger/reset")
         for _ in range(2):
             client.post("/envs/ledger/step", json={"action": {"operation": "skip"}})
-    assert on_a_lane == [True, True, False]
-
-
-def test_a_long_build_stands_still_while_other_work_has_its_turn(monkeypatch):
-    monkeypatch.setattr(turns, "_LONGEST_TURN_SECONDS", 30)
-    built, enough, callbacks = [], threading.Event(), list(gc.callbacks)
-
-    def build():
-        while not enough.is_set() and len(built) < 3_000_000:
-            built.append([])
-
-    def watch():
-        before = len(built)
-        time.sleep(0.02)
-        enough.set()
-        return before, len(built)
-
-    async def scene():
-        shared, room = turns.Turns(), CapacityLimit(9, "")
-        building, other = (
-            FairExecutor(1, room, shared, in_pieces=True),
-            FairExecutor(1, room, shared),
-        )
-        return await asyncio.gather(building.run(build), other.run(watch))
-
-    _, (before, after) = asyncio.run(scene())
-    assert 0 < before == after < 3_000_000
-    assert gc.callbacks == callbacks
+    assert on_a_thread == [True, True, False]
 
 
 def test_heavy_work_gets_its_turn_on_a_loop_that_is_never_idle():
@@ -90,11 +62,11 @@ def test_a_step_overtakes_a_crowd_that_came_before_it():
 
     async def scene():
         door = PlayersFirst(app, Turnstile())
-        paths = ["/backtest"] * 50 + ["/envs/ledger/step"]
+        paths = ["/backtest/files"] * 50 + ["/envs/ledger/step"]
         await asyncio.gather(*(door({"type": "http", "path": path}, None, None) for path in paths))
 
     asyncio.run(scene())
-    assert served == ["/envs/ledger/step"] + ["/backtest"] * 50
+    assert served == ["/envs/ledger/step"] + ["/backtest/files"] * 50
 
 
 @pytest.mark.parametrize("stop_first", [True, False])

@@ -127,10 +127,6 @@ def _add_root(facts, client):
         _add_reply(facts, f"GET /{path}", client.get(path, follow_redirects=True))
     browsing = client.get("", headers={"Accept": "text/html"}, follow_redirects=True)
     facts.add("GET / from a browser", browsing.url.path)
-    terms = _add_reply(facts, "GET /backtest", client.get("backtest")).json()
-    upload = "\n".join(terms["example"].splitlines()[:40])
-    for path in ("backtest/columns", "backtest"):
-        _add_reply(facts, f"POST /{path}", client.post(path, content=upload))
     _add_metrics(facts, "GET /metrics", client.get("metrics").text)
 
 

@@ -1,13 +1,11 @@
 """The screen's jobs, and what each is asked."""
 
-from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from aepo.adapters.schemas.codec import Message
 from aepo.adapters.schemas.recording_request import RecordingRequest, Typed
-from aepo.application.screens import Screen, ScreenJob
 
 MAX_RUNBOOKS = 5
 
@@ -50,19 +48,27 @@ class SaveRequest(CompareRequest):
     also: list[NamedText] = Field([], max_length=4, description="More files for the zip")
 
 
+class ScreenJob(NamedTuple):
+    name: str
+    summary: str
+    request_model: type[Message]
+    function: str
+    """As `module:name`, so that only the jobs' process imports it. It is given the request and a
+    `RunningJob`, and returns JSON values."""
+    long: bool
+    """Whether it usually takes over a few seconds. Such jobs never take all the places."""
+
+
 def _job(name: str, summary: str, model: type[Message], module: str, long: bool) -> ScreenJob:
     return ScreenJob(name, summary, model, f"{__package__}.{module}:{name}", long)
 
 
-SCREEN = Screen(
-    Path(__file__).with_name("static") / "screen.js",
-    (
-        _job("example", "Get the example's files", Message, "texts", False),
-        _job("recognise", "Tell a runbook from a mapping or a site", NamedText, "texts", False),
-        _job("read", "Guess a mapping, and plot what it reads", RecordingRequest, "reading", False),
-        _job("fit", "Fit a site, as `aepo fit` does", FitRequest, "fitting", True),
-        _job("compare", "Backtest runbooks on a site", CompareRequest, "comparing", False),
-        _job("tune", "Tune a runbook, as `aepo tune` does", TuneRequest, "tuning", True),
-        _job("save", "Make the report, or a zip of everything", SaveRequest, "saving", True),
-    ),
+JOBS = (
+    _job("example", "Get the example's files", Message, "texts", False),
+    _job("recognise", "Tell a runbook from a mapping or a site", NamedText, "texts", False),
+    _job("read", "Guess a mapping, and plot what it reads", RecordingRequest, "reading", False),
+    _job("fit", "Fit a site, as `aepo fit` does", FitRequest, "fitting", True),
+    _job("compare", "Backtest runbooks on a site", CompareRequest, "comparing", False),
+    _job("tune", "Tune a runbook, as `aepo tune` does", TuneRequest, "tuning", True),
+    _job("save", "Make the report, or a zip of everything", SaveRequest, "saving", True),
 )

@@ -20,7 +20,6 @@ from aepo.application.research.episodes.simulator import Simulator
 from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.registration import OwnRanges, Registration
 from aepo.application.research.training.ppo_settings import PairedPpoSettings
-from aepo.application.screens import Screen
 from aepo.domain.environments.switch.baselines import do_nothing, keda
 from aepo.domain.environments.switch.heuristic import by_runbook
 from aepo.domain.environments.switch.money import MOST_REWARD
@@ -46,12 +45,6 @@ def _load_simulator() -> Simulator:
     from aepo.adapters.environments.switch.simulator import GameSimulator
 
     return GameSimulator()
-
-
-def _load_screen() -> Screen:
-    from aepo.adapters.console.backtest.requests import SCREEN
-
-    return SCREEN
 
 
 def _planner(task: Any) -> Rule:
@@ -104,5 +97,4 @@ PIPELINE = Registration(
         )
     ],
     pretrained=Path(__file__).with_name("pretrained.safetensors"),
-    backtest_screen=_load_screen,
 )

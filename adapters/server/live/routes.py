@@ -1,13 +1,12 @@
 """The port of `aepo shadow --site`: the sidecar's routes, the board's, and its page."""
 
 from functools import partial
-from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.responses import Response
 from prometheus_client import generate_latest
 
-from aepo.adapters.server.console import add_own_page
+from aepo.adapters.console.pages import add_live_page
 from aepo.adapters.server.live.metrics import FleetMetrics
 from aepo.adapters.server.live.monitoring import ALERTS, DASHBOARD
 from aepo.adapters.server.sidecar import sidecar_app
@@ -55,5 +54,5 @@ def live_app(follower: Follower[Samples], board: FleetStatus) -> FastAPI:
     def alerts() -> Response:
         return Response(ALERTS.read_bytes(), media_type="text/plain")
 
-    add_own_page(app, Path(__file__).with_name("page"))
+    add_live_page(app)
     return app

@@ -1,10 +1,10 @@
 // Step 1: the exports. A runbook, a mapping or a site that is dropped goes where it belongs.
 
 import { button, html } from "../dom.js";
-import { job } from "../jobs.js";
 import { attempt } from "../notice.js";
-import { noRecording, recordingStep } from "../recording_step.js";
 import { once } from "../requests.js";
+import { job } from "./jobs.js";
+import { noRecording, recordingStep } from "./recording_step.js";
 import { MAX_RUNBOOKS } from "./work.js";
 
 const SETTINGS_FILE = /\.(toml|ya?ml)$/i;
@@ -76,8 +76,6 @@ export function filesStep(work, { screen, limits, refresh }) {
 
   work.recording = recordingStep({
     screen,
-    route: "pipeline/read",
-    several: true,
     limits,
     invitation: [
       html("strong.invitation", "Drop one or more CSV or JSON Lines exports here"),

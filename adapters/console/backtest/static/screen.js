@@ -4,6 +4,7 @@ import { goTo, showProblem } from "../controls.js";
 import { button, fill, html } from "../dom.js";
 import { kept, keptWork } from "../kept.js";
 import { linkTo } from "../link.js";
+import { tell } from "../notice.js";
 import { filesStep } from "./files_step.js";
 import { fitStep } from "./fit_step.js";
 import { runbooksStep } from "./runbooks_step.js";
@@ -28,16 +29,19 @@ function addStyles() {
 /** A reload can cut short a write to the database, so what was typed is also kept at once. */
 function keptInTime(name) {
   const [whole, latest] = [keptWork(name), kept(name)];
+  let told = false;
   return {
     async load() {
       const saved = await whole.load();
       return saved && latest.get()?.savedAt > saved.savedAt ? { ...saved, ...latest.get() } : saved;
     },
-    save(state) {
+    async save(state) {
       state.savedAt = Date.now();
       const { recording, example, fitted, tuned, ...typed } = state;
       latest.set(typed);
-      return whole.save(state);
+      if ((await whole.save(state)) || told) return;
+      told = true;
+      tell("This browser is not keeping your work.", "Download what you need before you reload.");
     },
     forget() {
       latest.set(null);
@@ -46,12 +50,12 @@ function keptInTime(name) {
   };
 }
 
-export async function screen({ limits, keeper }) {
-  const store = keeper(keptInTime("pipeline-backtest"));
+export async function screen(limits) {
+  const store = keptInTime("pipeline-backtest");
   const [saved] = await Promise.all([store.load(), addStyles()]);
   const state = { ...newState(), ...saved };
   const element = html("div.stack.pipeline");
-  const addressOf = (step) => linkTo("backtest", { on: "pipeline", step });
+  const addressOf = (step) => linkTo("backtest", { step });
   let [current, arriving] = [null, null];
 
   const work = workOn(state, {

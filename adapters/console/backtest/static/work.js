@@ -1,7 +1,7 @@
 // What the steps share: the user's choices, the recording, and the site that is fitted to it.
 
 import { askJob, control, put, textInput } from "../controls.js";
-import { noRecording } from "../recording_step.js";
+import { noRecording } from "./recording_step.js";
 
 export const MAX_RUNBOOKS = 5;
 // Long enough for the next step, or the next keystroke, to ask for the same fit.

@@ -1,6 +1,6 @@
 // The first step of a backtest: the files, the corrections to what was guessed, and a plot of it.
 
-import { chart, chartGroup, TONES } from "./chart.js";
+import { chart, chartGroup, TONES } from "../chart.js";
 import {
   afterPause,
   askJob,
@@ -9,13 +9,13 @@ import {
   listing,
   sentence,
   showProblem,
-} from "./controls.js";
-import { button, fill, html } from "./dom.js";
+} from "../controls.js";
+import { button, fill, html } from "../dom.js";
 import { fileDrop, pack } from "./file_drop.js";
 import { jobOnFiles } from "./jobs.js";
 import { mappingForm } from "./mapping_form.js";
-import { answer } from "./requests.js";
-import { localZone, number, title } from "./words.js";
+import { answer } from "../requests.js";
+import { localZone, number, title } from "../words.js";
 
 export const noRecording = () => ({
   files: [],
@@ -27,7 +27,7 @@ export const noRecording = () => ({
 
 function plotOf({ title: heading, span, zone, x, series, charts, warnings }) {
   const group = chartGroup();
-  const drawn = charts.flatMap(({ title: name, series: wanted, unit, steps, limit }, place) => {
+  const drawn = charts.flatMap(({ title: name, series: wanted, unit, steps }, place) => {
     const lines = wanted.filter((it) => it in series);
     if (!lines.length) return [];
     const each = chart({ height: place ? 130 : 190, group });
@@ -35,9 +35,7 @@ function plotOf({ title: heading, span, zone, x, series, charts, warnings }) {
       title: (name ?? title(lines[0])) + (unit ? `, in ${unit}` : ""),
       x,
       zone: zone ?? undefined,
-      formatX: (row) => `row ${number(row + 1)}`,
       integers: steps,
-      limits: limit ? [{ at: limit, label: "critical" }] : [],
       series: lines.map((it, at) => ({
         name: wanted.length > 1 ? it : undefined,
         values: series[it],
@@ -67,7 +65,7 @@ function plotOf({ title: heading, span, zone, x, series, charts, warnings }) {
  * each edit. `sort(files)` may take some dropped files for itself, and gives back the recordings.
  * `next(reply)` gives what stands above the plots.
  */
-export function recordingStep({ route, choices, changed, sort, next, ...dropping }) {
+export function recordingStep({ choices, changed, sort, next, ...dropping }) {
   const [lead, plots] = [html("div.lead"), html("div.stack")];
   const result = answer(html("div.stack", lead, plots));
   const form = mappingForm(choices, (isTyping) => {
@@ -124,7 +122,7 @@ export function recordingStep({ route, choices, changed, sort, next, ...dropping
     showFiles();
     reply = null;
     if (!choices().files.length) return result.settle();
-    const work = (signal, progress) => step.job(route, (it) => it, signal, progress);
+    const work = (signal, progress) => step.job("pipeline/read", (it) => it, signal, progress);
     const refusedWhole = (problem) => {
       [lead, plots].forEach((part) => fill(part));
       form.show(null);
@@ -145,10 +143,8 @@ export function recordingStep({ route, choices, changed, sort, next, ...dropping
     if (!given.length) return taking;
     const lot = async () => {
       const refusals = [];
-      const recordings = (await sort?.(given, refusals)) ?? given;
-      if (!dropping.several && recordings.length > 1)
-        refusals.push("this backtest reads one file at a time");
-      else if (recordings.length) {
+      const recordings = await sort(given, refusals);
+      if (recordings.length) {
         result.outdate("Opening the files…");
         for (const file of recordings)
           await pack(file, dropping.limits).then(add, (error) => refusals.push(error.message));
@@ -161,9 +157,7 @@ export function recordingStep({ route, choices, changed, sort, next, ...dropping
   }
 
   function add(file) {
-    const { files } = choices();
-    const kept = dropping.several ? files.filter((it) => it.name !== file.name) : [];
-    choices().files = [...kept, file];
+    choices().files = [...choices().files.filter((it) => it.name !== file.name), file];
   }
 
   const step = {

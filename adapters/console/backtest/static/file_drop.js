@@ -1,7 +1,7 @@
 // Choosing files, by dropping them anywhere on the screen or with a button.
 
-import { button, fill, html } from "./dom.js";
-import { number } from "./words.js";
+import { button, fill, html } from "../dom.js";
+import { number } from "../words.js";
 
 const MEBIBYTE = 2 ** 20;
 
@@ -27,12 +27,12 @@ export async function pack(file, limits) {
 }
 
 /** `take(files)` is given what is chosen, or dropped while `screen` shows. */
-export function fileDrop({ screen, several, invitation, limits, take, remove, useExample }) {
+export function fileDrop({ screen, invitation, limits, take, remove, useExample }) {
   function picked() {
     take([...picker.files]);
     picker.value = "";
   }
-  const picker = html("input", { type: "file", multiple: several, hidden: true, onchange: picked });
+  const picker = html("input", { type: "file", multiple: hidden: true, onchange: picked });
   const choose = button("", "", () => picker.click());
   const example = button("", "Use the example", useExample);
   const list = html("ul.files");
@@ -74,7 +74,7 @@ export function fileDrop({ screen, several, invitation, limits, take, remove, us
   return {
     element: html("div.control", { "data-control": "files" }, zone, list),
     show(files) {
-      const labels = several ? ["Choose files", "Add a file"] : ["Choose a file", "Choose another"];
+      const labels = ["Choose files", "Add a file"];
       if (files.length && document.activeElement === example) choose.focus();
       fill(choose, labels[files.length && 1]).classList.toggle("primary", !files.length);
       zone.classList.toggle("filled", files.length > 0);

@@ -1,25 +1,23 @@
-"""Runs each job on a thread of its own, so that they share what has been read and compiled.
-
-A job's replies are lines of JSON: some that tell its progress, and then its result or refusal.
-"""
+"""Runs each job on a thread of its own, so that they share what has been read and compiled."""
 
 import hashlib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from queue import SimpleQueue
 from threading import Lock, Semaphore, Thread
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import structlog
 from pydantic_core import to_json
 
-from aepo.adapters.server.jobs import Tools
-from aepo.adapters.server.screens import uploads
-from aepo.adapters.server.screens.memory import BoundedMemory
-from aepo.adapters.server.screens.uploads import MEBIBYTE, FileGoneError, Upload
+from aepo.adapters.server.jobs import uploads
+from aepo.adapters.server.jobs.memory import BoundedMemory
+from aepo.adapters.server.jobs.tools import Tools
+from aepo.adapters.server.jobs.uploads import MEBIBYTE, FileGoneError, Upload
 from aepo.adapters.server.wire import refusal_for
 from aepo.application.screens import ControlError
-from aepo.domain.errors import AepoError
+from aepo.domain.errors import AepoError, InvalidInputError
 
 KEPT_UPLOAD_BYTES = KEPT_RESULT_BYTES = 256 * MEBIBYTE
 # For its first seconds a job goes ahead of older ones, which then get a turn now and then.
@@ -30,29 +28,50 @@ _LARGE_CELLS, _LARGE_READINGS = 2_000_000, 2
 
 log = structlog.get_logger()
 
+
+class Progress(NamedTuple):
+    doing: str
+    share: float | None = None
+
+
+class Failure(NamedTuple):
+    """An error as plain values, since one with arguments of its own can't leave its process."""
+
+    detail: str
+    code: str
+    control: str | None
+
+
 Work = Callable[["ThreadJob"], object]
-Send = Callable[[bytes, bool], None]
-"""Takes a line, and whether it is the job's last."""
+"""A module's function with plain arguments bound to it, so that it can be sent to a process."""
+Reply = Progress | bytes | Failure
+"""A job tells its progress, and ends with its result as JSON or with its failure."""
+Send = Callable[[Reply], None]
 Cancel = Callable[[], None]
 
 
 class JobRunner(Protocol):
     def start(self, work: Work, send: Send) -> Cancel:
-        """`send` is called from another thread. A cancelled job also ends with a last line."""
+        """`send` is called from another thread. A cancelled job ends with a failure."""
 
 
 class _Cancelled(BaseException):
     """No handler of errors on its way out may take it for one."""
 
 
-def line_of(document: object) -> bytes:
-    return to_json(document, inf_nan_mode="null") + b"\n"
-
-
-def refusal_line(error: AepoError) -> bytes:
+def failure_of(error: AepoError) -> Failure:
     code = "FILE_GONE" if isinstance(error, FileGoneError) else refusal_for(error).code
-    control = error.control if isinstance(error, ControlError) else None
-    return line_of({"detail": str(error), "code": code, "control": control})
+    return Failure(str(error), code, error.control if isinstance(error, ControlError) else None)
+
+
+def result_of(runner: JobRunner, work: Work) -> bytes:
+    """Waits for the end of a job that tells no progress."""
+    replies: SimpleQueue[Reply] = SimpleQueue()
+    runner.start(work, replies.put)
+    if isinstance(reply := replies.get(), Failure):
+        raise (InvalidInputError if reply.code == "VALIDATION_ERROR" else AepoError)(reply.detail)
+    assert isinstance(reply, bytes)
+    return reply
 
 
 class ThreadJob:
@@ -79,7 +98,7 @@ class ThreadJob:
     def progress(self, doing: str, share: float | None = None) -> None:
         if (now := time.monotonic()) - self._reported > _BETWEEN_REPORTS_SECONDS or share is None:
             self._reported = now
-            self._send(line_of({"doing": doing, "share": share}), False)
+            self._send(Progress(doing, share))
         self.pause()
 
     def keep(self, packed: bytes) -> str:
@@ -140,22 +159,22 @@ class JobThreads:
             self._running.add(job)
 
         def run() -> None:
-            line = _last_line(work, job)
+            reply = _last_reply(work, job)
             with self._changing:
                 self._running.remove(job)
-            send(line, True)
+            send(reply)
 
         Thread(target=run, daemon=True).start()
         return lambda: setattr(job, "cancelled", True)
 
 
-def _last_line(work: Work, job: ThreadJob) -> bytes:
+def _last_reply(work: Work, job: ThreadJob) -> Reply:
     try:
-        return line_of({"result": work(job)})
+        return to_json(work(job), inf_nan_mode="null")
     except _Cancelled:
-        return refusal_line(AepoError("it was cancelled"))
+        return failure_of(AepoError("it was cancelled"))
     except AepoError as error:
-        return refusal_line(error)
+        return failure_of(error)
     except Exception:
-        log.exception("a backtest's job failed")
-        return refusal_line(AepoError("the request failed: the server's log says why"))
+        log.exception("a job failed")
+        return failure_of(AepoError("the request failed: the server's log says why"))

@@ -1,6 +1,6 @@
 // Work on the server that tells its progress as it goes. To abort the request is to cancel it.
 
-import { Refusal, authorization } from "./api.js";
+import { Refusal, authorization } from "../api.js";
 
 async function* linesOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();

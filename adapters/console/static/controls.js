@@ -1,4 +1,4 @@
-// The backtest screens' controls, and how a refusal is put beside the one that can mend it.
+// The backtest screen's controls, and how a refusal is put beside the one that can mend it.
 
 import { button, fill, html } from "./dom.js";
 

@@ -1,9 +1,9 @@
 // The form in which a mapping's guesses are corrected. The server says what it offers and holds.
 // It is updated in place, so that a reply never takes a control from under the user's hand.
 
-import { control, editor, put, textInput } from "./controls.js";
-import { fill, html, offer } from "./dom.js";
-import { number, title } from "./words.js";
+import { control, editor, put, textInput } from "../controls.js";
+import { fill, html, offer } from "../dom.js";
+import { number, title } from "../words.js";
 
 const CONSTANT = "\0constant";
 const KINDS = [
@@ -37,16 +37,12 @@ function measureRow({ name, title: heading = title(name), about }, change) {
     change(name, value === CONSTANT ? { constant: "" } : { from: value }, true),
   );
   const [kind, unit] = ["kind", "unit"].map((key) => menu((it) => change(name, { [key]: it })));
-  const [constant, critical] = [
-    textInput("such as 6", (it) => change(name, { constant: it }, false, true)),
-    textInput("", (it) => change(name, { critical: it }, false, true)),
-  ];
+  const constant = textInput("such as 6", (it) => change(name, { constant: it }, false, true));
   const covers = html("small.covers");
   const extras = {
     kind: control(`kind-${name}`, "Kind", kind),
     unit: control(`unit-${name}`, "Unit", unit),
     constant: control(`constant-${name}`, "How many", constant),
-    critical: control(`critical-${name}`, "Critical level", critical),
   };
   const main = control(`measure-${name}`, [heading, " ", html("small", about)], from);
   main.append(covers);
@@ -72,12 +68,9 @@ function measureRow({ name, title: heading = title(name), about }, change) {
       kind.show(KINDS, measure.kind ?? "offset");
       unit.show(measure.units, measure.unit ?? "");
       put(constant, measure.constant);
-      put(critical, measure.critical);
-      critical.placeholder = measure.required ? "such as 200k" : "optional";
       extras.kind.hidden = !measure.kind;
       extras.unit.hidden = !measure.from || !measure.units.length;
       extras.constant.hidden = !isConstant;
-      extras.critical.hidden = !measure.from || typeof measure.critical !== "string";
     },
   };
 }
@@ -86,8 +79,7 @@ function measureRow({ name, title: heading = title(name), about }, change) {
 export function mappingForm(choices, changed) {
   function changeMeasure(name, changes, isAnotherColumn, isTyping) {
     const { measures } = choices();
-    const { critical } = measures[name] ?? {};
-    measures[name] = { ...(isAnotherColumn ? { critical } : measures[name]), ...changes };
+    measures[name] = { ...(isAnotherColumn ? {} : measures[name]), ...changes };
     changed(isTyping);
   }
   const cell = (key, isTyping, read) => (value) => {

@@ -1,6 +1,6 @@
 """Serves the console's files. Every address is relative, so a proxy may add a prefix or TLS."""
 
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +8,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from aepo.adapters.server.documented import Handler
 from aepo.application.research.registration import Registration
 
-_FOLDER = Path(__file__).with_name("static")
+BACKTEST_SCRIPT = "backtest/screen.js"
+
+_FOLDER, _LIVE_FOLDER = Path(__file__).with_name("static"), Path(__file__).with_name("live")
+_BACKTEST_FOLDER = Path(__file__).with_name("backtest") / "static"
 _HEADERS = {
-    # Inline styles and images are for the backtest's report, whose frame inherits this policy.
     "Content-Security-Policy": (
         "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;"
         " base-uri 'none'; form-action 'none'"
@@ -23,6 +24,8 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 
+Handler = Callable[[Request], Awaitable[Response]]
+
 
 class _Files(StaticFiles):
     def file_response(self, *args: Any, **kwargs: Any) -> Response:
@@ -31,23 +34,14 @@ class _Files(StaticFiles):
         return response
 
 
-def screen_address(env: str) -> str:
-    return f"{env}-backtest"
-
-
 def _folders(environments: Iterable[Registration]) -> dict[str, Path]:
-    """By address: each environment's own board and screen, and then the console's shared files."""
+    """By address: each environment's own board, the backtest, and then the console's shared files."""
     boards = {
         f"/console/{each.name}": each.board.script.parent
         for each in environments
         if each.board.script
     }
-    screens = {
-        f"/console/{screen_address(each.name)}": each.backtest_screen().script.parent
-        for each in environments
-        if each.backtest_screen
-    }
-    return boards | screens | {"/console": _FOLDER}
+    return boards | {"/console/backtest": _BACKTEST_FOLDER, "/console": _FOLDER}
 
 
 def paths(environments: Iterable[Registration]) -> set[str]:
@@ -76,9 +70,9 @@ def add_console(app: FastAPI, environments: Iterable[Registration]) -> None:
         app.mount(address, _Files(directory=folder))
 
 
-def add_own_page(app: FastAPI, folder: Path) -> None:
-    """Serves a folder's page.html at the root. Its files are under /console/own/, beside ours."""
-    own = _Files(directory=folder)
+def add_live_page(app: FastAPI) -> None:
+    """Serves the live page at the root. Its files are under /console/own/, beside the rest."""
+    own = _Files(directory=_LIVE_FOLDER)
 
     async def page(request: Request) -> Response:
         return await own.get_response("page.html", request.scope)

@@ -1,34 +1,34 @@
-"""The backtest screens' routes. A job lasts as long as its request, so to hang up is to cancel."""
+"""The backtest screen's routes. A job lasts as long as its request, so to hang up is to cancel."""
 
 import asyncio
 import pkgutil
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from contextlib import ExitStack, suppress
 from functools import partial
 
 import anyio
 from fastapi import Request, Response
 from pydantic import Field
+from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
+from aepo.adapters.console.backtest.requests import JOBS, ScreenJob
+from aepo.adapters.console.pages import BACKTEST_SCRIPT
 from aepo.adapters.schemas.codec import Message
-from aepo.adapters.server.console import screen_address
 from aepo.adapters.server.documented import DocumentedApp, Handler
 from aepo.adapters.server.fair_executor import CapacityLimit
-from aepo.adapters.server.routes import unchanging
-from aepo.adapters.server.screens import uploads
-from aepo.adapters.server.screens.requests import RECORDING_JOBS
-from aepo.adapters.server.screens.threads import (
+from aepo.adapters.server.jobs import uploads
+from aepo.adapters.server.jobs.threads import (
     JobRunner,
+    Progress,
+    Reply,
     ThreadJob,
     Work,
-    line_of,
-    refusal_line,
+    failure_of,
 )
+from aepo.adapters.server.routes import unchanging
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import StoppingError, read_body, read_json, validated
-from aepo.application.research.registration import Registration
-from aepo.application.screens import ScreenJob
 
 MAX_RUNNING, MAX_RUNNING_LONG, MAX_JOBS = 8, 4, 32
 _ARRIVING_BYTES = 2 * uploads.MAX_PACKED_BYTES
@@ -46,7 +46,7 @@ _GZIP = {"application/gzip": {"schema": {"type": "string", "format": "binary"}}}
 
 
 class Screens(Message):
-    scripts: dict[str, str] = Field(description="Each environment's own screen, under /console")
+    scripts: dict[str, str] = Field(description="The screen's script, under /console")
     max_packed_bytes: int
     max_bytes: int
     max_cells: int
@@ -58,6 +58,12 @@ def _call(function: str, request: object, job: ThreadJob) -> object:
 
 def _keep(packed: bytes, job: ThreadJob) -> object:
     return {"id": job.keep(packed)}
+
+
+def _line_of(reply: Reply) -> bytes:
+    return (
+        b'{"result":%b}' % reply if isinstance(reply, bytes) else to_json(reply._asdict())
+    ) + b"\n"
 
 
 class _Places:
@@ -74,21 +80,21 @@ class _Places:
         with ExitStack() as taken:
             for places in (self._long, self._any)[not long :]:
                 if places.locked():
-                    lines.put_nowait(line_of({"doing": "Waiting for other work", "share": None}))
+                    lines.put_nowait(_line_of(Progress("Waiting for other work")))
                 await places.acquire()
                 taken.callback(places.release)
             held, ended = taken.pop_all(), asyncio.Event()
 
-        def receive(line: bytes, last: bool) -> None:
-            lines.put_nowait(line)
-            if last:
+        def receive(reply: Reply) -> None:
+            lines.put_nowait(_line_of(reply))
+            if not isinstance(reply, Progress):
                 lines.put_nowait(None)
                 held.close()
                 ended.set()
 
-        def send(line: bytes, last: bool) -> None:
+        def send(reply: Reply) -> None:
             with suppress(RuntimeError):  # The server has stopped.
-                loop.call_soon_threadsafe(receive, line, last)
+                loop.call_soon_threadsafe(receive, reply)
 
         cancel = self._runner.start(work, send)
         try:
@@ -131,15 +137,12 @@ class _JobResponse(Response):
             if line is None:
                 return
             yield line
-        yield refusal_line(StoppingError())
+        yield _line_of(failure_of(StoppingError()))
 
 
-def add_screen_routes(
-    app: DocumentedApp, service: Service, runner: JobRunner, environments: Iterable[Registration]
-) -> None:
+def add_backtest_routes(app: DocumentedApp, service: Service, runner: JobRunner) -> None:
     places = _Places(runner)
     arriving = CapacityLimit(_ARRIVING_BYTES, "too many large files are being sent")
-    screens = {it.name: it.backtest_screen() for it in environments if it.backtest_screen}
 
     async def upload(request: Request) -> Response:
         limit = uploads.MAX_PACKED_BYTES
@@ -160,18 +163,18 @@ def add_screen_routes(
         return handler
 
     terms = {
-        "scripts": {
-            name: f"{screen_address(name)}/{it.script.name}" for name, it in screens.items()
-        },
+        "scripts": {"pipeline": BACKTEST_SCRIPT},
         "max_packed_bytes": uploads.MAX_PACKED_BYTES,
         "max_bytes": uploads.MAX_BYTES,
         "max_cells": uploads.MAX_CELLS,
     }
-    app.offer("GET", "/backtest/screens", "List the screens", unchanging(lambda: terms), Screens)
+    app.offer(
+        "GET", "/backtest/screens", "See the limits on files", unchanging(lambda: terms), Screens
+    )
     post = partial(app.offer, "POST", refusals=(429,), other_replies=_LINES)
     body = {"requestBody": {"required": True, "content": _GZIP}}
     post("/backtest/files", "Keep a gzipped file for a while", upload, None, inputs=body)
-    jobs = {f"/backtest/{job.name}": job for job in RECORDING_JOBS}
-    jobs |= {f"/backtest/{name}/{job.name}": job for name, it in screens.items() for job in it.jobs}
-    for path, job in jobs.items():
-        post(path, job.summary, handler_of(job), None, job.request_model)
+    for job in JOBS:
+        post(
+            f"/backtest/pipeline/{job.name}", job.summary, handler_of(job), None, job.request_model
+        )

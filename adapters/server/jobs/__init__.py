@@ -1,0 +1,1 @@
+"""Work of seconds that belongs to no session, and so can be done in another process."""

@@ -1,1 +1,0 @@
-"""The work behind the console's backtest screens: uploads, progress and cancelling."""
