@@ -2,6 +2,7 @@
 requests. It starts its own server on loopback, needs Linux, and takes under a minute."""
 
 import asyncio
+import gzip
 import json
 import os
 import subprocess
@@ -29,8 +30,8 @@ PHASE = {"kind": "normal", "name": "a phase of the longest day", "steps": 10}
 SCENARIO = {"options": {"scenario": {"name": "long", "phases": [PHASE] * 1000}}}
 DECISIONS = "risk_decision crypto_verify infra_routing db_retry_policy settlement_policy"
 ACTION = dict.fromkeys([*DECISIONS.split(), "app_priority"], 0) | {"risk_decision": 1}
-ROWS = (b"%d,%d,%d,%s\n" % (1.7e9 + 15 * n, n % 5000, n % 900, b"x" * 60) for n in range(99_990))
-RECORDING = b"time,kafka_lag,rolling_p99,note\n" + b"".join(ROWS)
+ROWS = (b"%d,%d,%d,6\n" % (1.7e9 + 15 * n, n % 5000, 900 * n) for n in range(100_000))
+RECORDING = gzip.compress(b"time,lag,end_offset,members\n" + b"".join(ROWS), 1)
 
 
 class Http:
@@ -54,8 +55,14 @@ class Http:
             self.writer.write(content[at : min(at + 2**18, len(content) - missing)])
             await self.writer.drain()
         reply = (await self.reader.readuntil(b"\r\n\r\n")).lower()
-        length = int(reply.partition(b"content-length:")[2].split()[0])
-        return int(reply.split()[1]), await self.reader.readexactly(length)
+        status, length = int(reply.split()[1]), reply.partition(b"content-length:")[2].split()
+        if length:
+            return status, await self.reader.readexactly(int(length[0]))
+        chunks = []
+        while size := int(await self.reader.readline(), 16):
+            chunks.append((await self.reader.readexactly(size + 2))[:-2])
+        await self.reader.readline()
+        return status, b"".join(chunks)
 
 
 Client = Callable[[int, Callable[[object], None]], Awaitable[None]]
@@ -75,8 +82,18 @@ def posting(path: str, body: Any, after_reset: bool = False) -> Client:
 async def stalling(port: int, note: Callable[[object], None]) -> None:
     while True:
         http = await Http.open(port)
-        note((await http.post("/backtest", RECORDING, missing=1))[0])
+        note((await http.post("/backtest/files", bytes(8_000_000), missing=1))[0])
         http.writer.close()
+
+
+async def reading_an_export(port: int, note: Callable[[object], None]) -> None:
+    http = await Http.open(port)
+    while True:
+        status, reply = await http.post("/backtest/files", RECORDING)
+        if kept := json.loads(reply.splitlines()[-1]).get("result"):
+            files = [{"name": "export.csv", **kept}]
+            status, reply = await http.post("/backtest/pipeline/read", {"files": files})
+        note(status if reply.splitlines()[-1].startswith(b'{"result"') else "refused")
 
 
 async def resetting_by_socket(port: int, note: Callable[[object], None]) -> None:
@@ -106,7 +123,7 @@ HEAVY: dict[str, Client] = {
     "1,000 phases": posting("/reset", SCENARIO),
     "usual forensics resets": posting("/envs/forensics/reset", {}),
     "what-ifs": posting("/what-if", {"action": ACTION}, after_reset=True),
-    "8 MB backtests": posting("/backtest", RECORDING),
+    "exports of 100,000 rows": reading_an_export,
     "8 MB uploads that stall": stalling,
     "baselines of 200 episodes": posting("/envs/forensics/baseline", {"episodes": 200}),
     "rollouts": posting("/envs/forensics/rollout", {}),

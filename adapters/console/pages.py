@@ -35,7 +35,7 @@ class _Files(StaticFiles):
 
 
 def _folders(environments: Iterable[Registration]) -> dict[str, Path]:
-    """By address: each environment's own board, the backtest, and then the console's shared files."""
+    """By address: each environment's own board, the backtest, and then the shared files."""
     boards = {
         f"/console/{each.name}": each.board.script.parent
         for each in environments

@@ -61,9 +61,8 @@ def _keep(packed: bytes, job: ThreadJob) -> object:
 
 
 def _line_of(reply: Reply) -> bytes:
-    return (
-        b'{"result":%b}' % reply if isinstance(reply, bytes) else to_json(reply._asdict())
-    ) + b"\n"
+    line = b'{"result":%b}' % reply if isinstance(reply, bytes) else to_json(reply._asdict())
+    return line + b"\n"
 
 
 class _Places:

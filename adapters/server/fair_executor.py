@@ -62,7 +62,7 @@ class FairExecutor:
         self._waiting: list[_Job] = []
         self._running: dict[int, _Job] = {}
         self._numbers = count()
-        # In seconds of service: where the executor has got to, and when each owner's turn is next due.
+        # In seconds of service: where it has got to, and when each owner's turn is next due.
         self._reached = 0.0
         self._due: WeakKeyDictionary[Any, float] = WeakKeyDictionary()
         self._stopping = False

@@ -184,8 +184,9 @@ def test_an_upload_needs_a_place_before_it_is_read_and_loses_it_by_stalling(monk
     async def scene():
         return sorted(await asyncio.gather(*(upload() for _ in range(100)))), await upload()
 
-    refused = (429, 0 if declared else 1)
-    assert asyncio.run(scene()) == ([(408, 3)] * 8 + [refused] * 92, (408, 3))
+    places = 8 if declared else 2  # With no length, it counts as the largest.
+    expected = [(408, 3)] * places + [(429, 0)] * (100 - places)
+    assert asyncio.run(scene()) == (expected, (408, 3))
 
 
 def test_custom_tasks_share_one_label(client):

@@ -32,7 +32,7 @@ export function fileDrop({ screen, invitation, limits, take, remove, useExample 
     take([...picker.files]);
     picker.value = "";
   }
-  const picker = html("input", { type: "file", multiple: hidden: true, onchange: picked });
+  const picker = html("input", { type: "file", multiple: true, hidden: true, onchange: picked });
   const choose = button("", "", () => picker.click());
   const example = button("", "Use the example", useExample);
   const list = html("ul.files");
