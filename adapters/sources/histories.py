@@ -19,17 +19,17 @@ def mapped_histories(
 ) -> list[History]:
     """Whatever the mapping names must be in each recording, though any of its files may hold it."""
     histories = []
-    for origin, tracks in joined(sources):
-        for measure in sorted(set(mapping.required) - {track.measure for track in tracks}):
+    for origin, time_series in joined(sources):
+        for measure in sorted(set(mapping.required) - {it.measure for it in time_series}):
             source = mapping.measures[measure]
             raise InvalidInputError(
                 f"{origin.name} has nothing for {quoted(source.field or source.query)},"
                 f" which the mapping gives for {measure}"
             )
-        labels = {label for track in tracks for label in track.series}
+        labels = {label for it in time_series for label in it.series}
         for label in (each for each in mapping.series or () if folded(each) not in labels):
             raise InvalidInputError(f"{origin.name} has no {quoted(label)}, which series names")
         histories += histories_in(
-            Recorded(origin, [*tracks, *constant_tracks(mapping, tracks)]), group
+            Recorded(origin, [*time_series, *constant_tracks(mapping, time_series)]), group
         )
     return histories

@@ -26,9 +26,9 @@ def _from_rate(times: Floats, rates: Floats) -> Floats:
     return np.where(gaps, (rates[:-1] + rates[1:]) / 2, rates[1:]) * seconds
 
 
-def count_of(track: TimeSeries) -> Count:
-    times, values = track.times, track.values
-    if track.kind is Kind.RATE:
+def count_of(series: TimeSeries) -> Count:
+    times, values = series.times, series.values
+    if series.kind is Kind.RATE:
         return Count(times, np.append(0.0, _from_rate(times, values).cumsum()), values, times[:0])
     # A fall that the next row undoes is a bad scrape, and would count the whole level again.
     sound = np.ones(len(values), np.bool_)
@@ -39,6 +39,6 @@ def count_of(track: TimeSeries) -> Count:
         # What passed during a fall wasn't seen, so the pace on either side stands in for it.
         pace = (rises / seconds)[~fell]
         usual = np.interp(times[1:], times[1:][~fell], pace) * seconds if len(pace) else 0.0
-        least = values[1:] if track.kind is Kind.COUNTER else 0.0
+        least = values[1:] if series.kind is Kind.COUNTER else 0.0
         rises = np.where(fell, np.maximum(usual, least), rises)
     return Count(times, np.append(0.0, rises.cumsum()), values, times[1:][fell])

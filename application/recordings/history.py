@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +34,8 @@ class History:
     """Each partition's share of the messages, in the partitions' order, if the rows show it."""
     timezone: str | None = None
     """The zone to show its times in, if not UTC."""
-    warnings: tuple[str, ...] = ()
-    """Whatever was repaired, left out or assumed in reading it, as whole sentences."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Whatever was repaired, left out or assumed in reading it."""
 
     @property
     def consumed(self) -> Floats:

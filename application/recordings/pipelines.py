@@ -1,9 +1,10 @@
-"""Sorts tracks into recordings, and a recording's tracks into its pipelines."""
+"""Sorts time series into recordings, and those of a recording into its pipelines."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from aepo.application.recordings import codes
 from aepo.application.recordings.assemble import Origin, assemble
 from aepo.application.recordings.history import History
 from aepo.application.recordings.time_series import TimeSeries
@@ -17,19 +18,19 @@ class Recorded(NamedTuple):
     """All that one source holds."""
 
     origin: Origin
-    tracks: Sequence[TimeSeries]
+    time_series: Sequence[TimeSeries]
 
 
 def _completes(one: Recorded, other: Recorded) -> bool:
     """Whether they hold different things about the same time, as two panels' exports do."""
 
     def held(each: Recorded) -> set[object]:
-        return {(it.measure, *it.series.items(), it.part) for it in each.tracks}
+        return {(it.measure, *it.series.items(), it.part) for it in each.time_series}
 
     spans = [
         (min(ends), max(ends))
         for each in (one, other)
-        if (ends := [it.times[at] for it in each.tracks if len(it.times) for at in (0, -1)])
+        if (ends := [it.times[at] for it in each.time_series if len(it.times) for at in (0, -1)])
     ]
     overlap = len(spans) < 2 or max(spans)[0] <= min(end for _, end in spans)
     return overlap and held(one).isdisjoint(held(other))
@@ -39,21 +40,21 @@ def joined(sources: Iterable[Recorded]) -> list[Recorded]:
     """Sources that hold the same measures are separate recordings. Others are joined on time."""
     recordings: list[Recorded] = []
     for source in sources:
-        for place, (origin, tracks) in enumerate(recordings):
+        for place, (origin, time_series) in enumerate(recordings):
             if _completes(recordings[place], source):
-                name = f"{origin.name} + {source.origin.name}"
-                both = replace(origin, name=name, warnings=origin.warnings + source.origin.warnings)
-                recordings[place] = Recorded(both, [*tracks, *source.tracks])
+                name, other = f"{origin.name} + {source.origin.name}", source.origin.diagnostics
+                both = replace(origin.noting(*other), name=name)
+                recordings[place] = Recorded(both, [*time_series, *source.time_series])
                 break
         else:
             recordings.append(source)
     return recordings
 
 
-def _silent_parts(tracks: Sequence[TimeSeries]) -> dict[object, TimeSeries]:
+def _silent_parts(time_series: Sequence[TimeSeries]) -> dict[object, TimeSeries]:
     """Such as a partition with no commit yet, or a label that one row misspells. Waiting for
     them would leave no row with a total."""
-    own = [it for it in tracks if it.measure in ("lag", "consumed")]
+    own = [it for it in time_series if it.measure in ("lag", "consumed")]
     rows = max((len(it.times) for it in own), default=0)
     stray = max(1, rows * _STRAY_SHARE) if rows > 2 else 0
     heard = {it.part for it in own if len(it.times) > stray}
@@ -73,27 +74,23 @@ def _history(
         if {"lag", "consumed"} <= {it.measure for it in own}:
             shared = [it for it in shared if it.measure != "produced"]
         else:
-            note = "The rows don't say which topics the group reads, so all are added up."
-            origin = replace(origin, warnings=(*origin.warnings, note))
-    tracks = [*own, *(it for it in shared if None in topics or it.topic in {*topics, None})]
-    if silent := _silent_parts(tracks):
-        note = (
-            f"{next(iter(silent.values())).described()} has a value in hardly any row. The totals"
-            f" leave out {len(silent):,} such part{'s' * (len(silent) > 1)}."
-        )
-        origin = replace(origin, warnings=(*origin.warnings, note))
-        tracks = [it for it in tracks if it.part not in silent]
-    return assemble([it for it in tracks if len(it.times)], series, origin)
+            origin = origin.noting(codes.ALL_TOPICS(origin.name))
+    time_series = [*own, *(it for it in shared if None in topics or it.topic in {*topics, None})]
+    if silent := _silent_parts(time_series):
+        first = next(iter(silent.values())).described()
+        origin = origin.noting(codes.SILENT_PARTS(first, count=len(silent)))
+        time_series = [it for it in time_series if it.part not in silent]
+    return assemble([it for it in time_series if len(it.times)], series, origin)
 
 
 def histories_in(recording: Recorded, group: str | None = None) -> list[History]:
     """One for each series, or for those that have `group` as a label's value."""
-    origin, tracks = recording
-    most_labels = max((len(it.series) for it in tracks), default=0)
+    origin, time_series = recording
+    most_labels = max((len(it.series) for it in time_series), default=0)
     own: dict[tuple[tuple[str, str], ...], list[TimeSeries]] = {}
-    for track in (it for it in tracks if len(it.series) == most_labels):
-        own.setdefault(tuple(track.series.items()), []).append(track)
-    shared = [it for it in tracks if len(it.series) < most_labels]
+    for each in (it for it in time_series if len(it.series) == most_labels):
+        own.setdefault(tuple(each.series.items()), []).append(each)
+    shared = [it for it in time_series if len(it.series) < most_labels]
     chosen = sorted(key for key in own if group is None or group in dict(key).values())
     if group is not None and not chosen:
         names = sorted({repr(value) for key in own for _, value in key})
@@ -109,6 +106,7 @@ def histories_in(recording: Recorded, group: str | None = None) -> list[History]
     if not histories:
         raise failures[0]
     if failures:
-        note = f"{len(failures):,} of the {len(chosen):,} series can't be used: {failures[0]}"
-        histories = [replace(it, warnings=(*it.warnings, note)) for it in histories]
+        figures = {"count": len(failures), "total": len(chosen), "reason": str(failures[0])}
+        note = codes.SERIES_LEFT_OUT(origin.name, **figures)
+        histories = [replace(it, diagnostics=(*it.diagnostics, note)) for it in histories]
     return histories

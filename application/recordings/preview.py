@@ -28,11 +28,11 @@ def history_preview(history: History) -> Preview:
     return Preview(history.times, levels | rates)
 
 
-def tracks_preview(tracks: Sequence[TimeSeries], origin: Origin) -> Preview | None:
-    """For tracks that are too few to make a history. None if they hold no value."""
+def time_series_preview(time_series: Sequence[TimeSeries], origin: Origin) -> Preview | None:
+    """For time series that are too few to make a history. None if they hold no value."""
     by_measure: dict[str, list[TimeSeries]] = {}
-    for track in (it for it in tracks if len(it.times)):
-        by_measure.setdefault(track.measure, []).append(track)
+    for each in (it for it in time_series if len(it.times)):
+        by_measure.setdefault(each.measure, []).append(each)
     if not by_measure:
         return None
     times = common_clock(by_measure.get("lag") or next(iter(by_measure.values())))

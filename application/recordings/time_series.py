@@ -32,7 +32,7 @@ Labels = tuple[tuple[str, str], ...]
 
 
 class SeriesKey(NamedTuple):
-    """What a track is of, without its values. The fields mean what a track's do."""
+    """What a time series is of. The fields mean what those of `TimeSeries` do."""
 
     measure: str
     kind: Kind = Kind.LEVEL
@@ -80,16 +80,16 @@ class TimeSeries:
         return self.topic, self.partition, self.other
 
     @property
-    def strand(self) -> SeriesKey:
+    def key(self) -> SeriesKey:
         series = tuple(self.series.items())
         return SeriesKey(self.measure, self.kind, series, *self.part, self.reporter)
 
     @property
     def may_be_reported_twice(self) -> bool:
-        return self.strand.may_be_reported_twice
+        return self.key.may_be_reported_twice
 
     def described(self) -> str:
-        return self.strand.described()
+        return self.key.described()
 
 
 def in_time_order(times: Floats, values: Floats) -> tuple[Floats, Floats, int]:

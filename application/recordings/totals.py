@@ -7,25 +7,27 @@ from functools import reduce
 import numpy as np
 
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.recordings import codes
 from aepo.application.recordings.counts import count_of
 from aepo.application.recordings.time_series import FALLS, Kind, TimeSeries
 
 _DISAGREEMENT = 0.2
 
 
-def by_part(tracks: Iterable[TimeSeries]) -> list[list[TimeSeries]]:
+def by_part(time_series: Iterable[TimeSeries]) -> list[list[TimeSeries]]:
     """Each list holds the reports of one part."""
     parts: dict[object, list[TimeSeries]] = {}
-    for track in tracks:
-        reporter = None if track.may_be_reported_twice else track.reporter
-        parts.setdefault((track.part, reporter), []).append(track)
+    for series in time_series:
+        reporter = None if series.may_be_reported_twice else series.reporter
+        parts.setdefault((series.part, reporter), []).append(series)
     return list(parts.values())
 
 
-def common_clock(tracks: Sequence[TimeSeries]) -> Floats:
+def common_clock(time_series: Sequence[TimeSeries]) -> Floats:
     """Every time that was recorded. Where each part has times of its own, one for each round."""
-    times = np.unique(np.concatenate([track.times for track in tracks]))
-    longest = max((track.times for track in tracks), key=len)
+    times = np.unique(np.concatenate([series.times for series in time_series]))
+    longest = max((series.times for series in time_series), key=len)
     if len(times) <= 1.5 * len(longest) or len(longest) < 2:
         return times
     rounds = np.floor((times - times[0]) / np.median(np.diff(longest)) + 1e-6)
@@ -39,30 +41,33 @@ class Totals:
     times: Floats
     stale_after: float
     when: Callable[[float], str]
-    notes: dict[tuple[str, str], str] = field(default_factory=dict)
-    """The first warning of each kind for each measure."""
+    notes: dict[tuple[str, str], Diagnostic] = field(default_factory=dict)
+    """The first of each code for each measure."""
 
-    def level(self, tracks: Sequence[TimeSeries]) -> Floats:
-        return sum(self._levels(tracks, warn=True), np.zeros(len(self.times)))
+    def note(self, diagnostic: Diagnostic, measure: str) -> None:
+        self.notes.setdefault((diagnostic.code, measure), diagnostic)
 
-    def highest(self, tracks: Sequence[TimeSeries]) -> Floats:
-        return reduce(np.fmax, self._levels(tracks), np.full(len(self.times), np.nan))
+    def level(self, time_series: Sequence[TimeSeries]) -> Floats:
+        return sum(self._levels(time_series, warn=True), np.zeros(len(self.times)))
 
-    def mean(self, tracks: Sequence[TimeSeries]) -> Floats:
+    def highest(self, time_series: Sequence[TimeSeries]) -> Floats:
+        return reduce(np.fmax, self._levels(time_series), np.full(len(self.times), np.nan))
+
+    def mean(self, time_series: Sequence[TimeSeries]) -> Floats:
         total, known = np.zeros((2, len(self.times)))
-        for track in tracks:
-            level = self._bridged(track.times, track.values)
+        for series in time_series:
+            level = self._bridged(series.times, series.values)
             total += np.nan_to_num(level)
             known += np.isfinite(level)
         return np.where(known > 0, total / np.maximum(known, 1), np.nan)
 
-    def count(self, tracks: Sequence[TimeSeries]) -> Floats:
-        return sum(map(self.count_of_part, by_part(tracks)), np.zeros(len(self.times)))
+    def count(self, time_series: Sequence[TimeSeries]) -> Floats:
+        return sum(map(self.count_of_part, by_part(time_series)), np.zeros(len(self.times)))
 
-    def offset(self, tracks: Sequence[TimeSeries]) -> Floats:
+    def offset(self, time_series: Sequence[TimeSeries]) -> Floats:
         """The sum of the offsets as they stood, rewinds included."""
         total = np.zeros(len(self.times))
-        for reports in by_part(tracks):
+        for reports in by_part(time_series):
             counts = map(count_of, reports)
             total += reduce(np.fmax, (self._within(each.times, each.level) for each in counts))
         return total
@@ -70,11 +75,8 @@ class Totals:
     def count_of_part(self, reports: Sequence[TimeSeries]) -> Floats:
         first, counts = reports[0], list(map(count_of, reports))
         if falls := [time for each in counts for time in each.falls.tolist()]:
-            self.notes.setdefault(
-                ("fall", first.measure),
-                f"{first.described()} {FALLS[first.kind]} at {self.when(min(falls))}."
-                " What passed at such a moment is taken from the rows around it.",
-            )
+            fell = codes.FELL(first.described(), fall=FALLS[first.kind], at=self.when(min(falls)))
+            self.note(fell, first.measure)
         if not first.may_be_reported_twice and first.reporter:  # A pod that came or went.
             return np.interp(self.times, counts[0].times, counts[0].total)
         totals = [self._within(each.times, each.total) for each in counts]
@@ -91,8 +93,8 @@ class Totals:
         self._note_missing(first, total)
         return total
 
-    def _levels(self, tracks: Sequence[TimeSeries], *, warn: bool = False) -> Iterator[Floats]:
-        for reports in by_part(tracks):
+    def _levels(self, time_series: Sequence[TimeSeries], *, warn: bool = False) -> Iterator[Floats]:
+        for reports in by_part(time_series):
             levels = [self._bridged(each.times, each.values) for each in reports]
             level = reduce(np.fmax, levels)
             if warn:
@@ -100,10 +102,8 @@ class Totals:
                 self._note_holes(reports)
                 apart = np.nansum(level - reduce(np.fmin, levels))
                 if reports[0].partition is None and apart > _DISAGREEMENT * np.nansum(level):
-                    self.notes["reporters", reports[0].measure] = (
-                        f"{len(reports)} sources report {reports[0].described()} differently, and"
-                        " the highest is used. If they are parts of it, name their label in add_up."
-                    )
+                    note = codes.REPORTERS_DISAGREE(reports[0].described(), reporters=len(reports))
+                    self.note(note, reports[0].measure)
             yield level
 
     def _within(self, times: Floats, values: Floats) -> Floats:
@@ -123,21 +123,15 @@ class Totals:
             level[inside & (times[after] - times[after - 1] > self.stale_after)] = np.nan
         return level
 
-    def _note_missing(self, track: TimeSeries, values: Floats) -> None:
+    def _note_missing(self, series: TimeSeries, values: Floats) -> None:
         if (missing := np.isnan(values)).any():
-            self.notes.setdefault(
-                ("missing", track.measure),
-                f"{track.described()} is missing from {missing.sum():,} of {len(values):,} rows,"
-                f" first at {self.when(self.times[missing.argmax()])}. Rows whose total isn't"
-                " known are left out.",
-            )
+            at = self.when(self.times[missing.argmax()])
+            figures = {"missing": missing.sum(), "rows": len(values), "at": at}
+            self.note(codes.VALUES_MISSING(series.described(), **figures), series.measure)
 
     def _note_holes(self, reports: Sequence[TimeSeries]) -> None:
         times = np.unique(np.concatenate([each.times for each in reports]))
         holes = np.diff(np.searchsorted(self.times, times, "right")) > 1
         if holes.any() and np.diff(times)[holes].max() > 1.5 * np.median(np.diff(times)):
-            self.notes.setdefault(
-                ("hole", reports[0].measure),
-                f"{reports[0].described()} skips some rows after"
-                f" {self.when(times[holes.argmax()])}. Short holes are drawn straight across.",
-            )
+            at = self.when(times[holes.argmax()])
+            self.note(codes.HOLES(reports[0].described(), at=at), reports[0].measure)

@@ -41,7 +41,7 @@ class Follower(Generic[Read]):
         troubles = Troubles(self.log, "the output")
         for readings in source.batches():
             for note in readings.notes:
-                self.log.warning(note)
+                self.log.warning(str(note))
             if advice := self.advisor(readings, expectations):
                 if expectations.live:
                     self._write_patiently(sink, advice, troubles)

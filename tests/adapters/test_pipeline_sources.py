@@ -133,8 +133,8 @@ def test_totals_beside_their_parts_are_not_counted_twice_and_bad_cells_are_named
     text = "\n".join(["time,partition,end_offset,lag", *rows, "soon,0,1,1", "1790000003,0,3,many"])
     (found,) = read(saved(text))
     assert found.lag.tolist() == [3, 3, 3]
-    assert "1 with no readable time" in found.warnings[0]
-    assert "'soon' in 'time' at rec.csv:11" in found.warnings[1]
+    assert "1 with no readable time" in str(found.diagnostics[0])
+    assert "'soon' in 'time' at rec.csv:11" in str(found.diagnostics[1])
 
 
 @pytest.mark.parametrize(

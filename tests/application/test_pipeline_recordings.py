@@ -30,7 +30,7 @@ def history(*tracks, **settings):
 
 
 def said(found):
-    return " ".join(found.warnings)
+    return " ".join(map(str, found.diagnostics))
 
 
 @given(st.lists(st.tuples(st.integers(0, 999), st.integers(0, 999)), min_size=2, max_size=20))
@@ -119,7 +119,7 @@ def test_two_exporters_count_once_and_two_pods_add_up():
     )
     assert (set(found.lag), set(found.consumers), set(found.downstream)) == ({7}, {4}, {0.1})
     assert (found.produced.tolist(), found.shed.tolist()) == (STEADY, [0, 1, 2, 7, 12, 17])
-    assert found.warnings == ()
+    assert found.diagnostics == ()
 
 
 def test_one_exporter_may_take_over_from_another():

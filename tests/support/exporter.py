@@ -33,4 +33,4 @@ def assert_is_switch(history):
     assert history.produced.tolist() == [600 * row for row in range(ROWS)]
     assert (set(history.consumers), history.partitions) == ({2}, 3)
     assert (history.shares * 6).round(9).tolist() == [1, 2, 3]
-    assert history.warnings == ()
+    assert history.diagnostics == ()

@@ -29,7 +29,7 @@ from aepo.application.pipeline.backtest.use_case import title_of
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded, joined
-from aepo.application.recordings.preview import Preview, history_preview, tracks_preview
+from aepo.application.recordings.preview import Preview, history_preview, time_series_preview
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.time_series import COUNTS
 from aepo.application.screens import ControlError, RunningJob
@@ -48,7 +48,7 @@ class _Assembled(NamedTuple):
 
 def _groups(recorded: Sequence[Recorded]) -> list[str]:
     """The values that tell pipelines apart, with that of the highest lag first."""
-    tracks = [track for each in recorded for track in each.tracks if track.series]
+    tracks = [track for each in recorded for track in each.time_series if track.series]
     tracks.sort(key=lambda it: -it.values.max(initial=0) if it.measure == "lag" else 0)
     values: dict[str, dict[str, None]] = {}
     for label, value in (pair for track in tracks for pair in track.series.items()):
@@ -208,7 +208,7 @@ def _plots(reading: Reading, found: dict[str, Any]) -> None:
         found["groups"], found["group"] = _, group = reading.groups
         for origin, tracks in joined(reading.recorded):
             own = [it for it in tracks if not it.series or group in (None, *it.series.values())]
-            if preview := tracks_preview(own, origin):
+            if preview := time_series_preview(own, origin):
                 found["plots"].append(_plot(origin.name, preview, origin.timezone, reading))
         raise
     found["groups"], found["group"], _ = reading.assembled
@@ -216,7 +216,9 @@ def _plots(reading: Reading, found: dict[str, Any]) -> None:
     found["partitions"] = shown.pop() if len(shown) == 1 else None
     for history in histories:
         plot = _plot(title_of(history), history_preview(history), history.timezone, reading)
-        found["plots"].append(plot | {"warnings": for_the_page(history.warnings)})
+        found["plots"].append(
+            plot | {"warnings": for_the_page(list(map(str, history.diagnostics)))}
+        )
     if not any(np.isfinite(it.consumers).any() for it in histories):
         found["hint"] = "A fit needs the number of consumers: choose its column, or give a number."
 

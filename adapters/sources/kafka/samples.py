@@ -46,7 +46,7 @@ class KafkaSamples(KafkaStream[Samples]):
         # By partition: the offset at which the new begins, and times and offsets to go back to.
         self._committed: dict[int, int] = {}
         self._marks: dict[int, deque[tuple[float, int]]] = {}
-        self._novelty = ReplayPhase.NEW
+        self._phase = ReplayPhase.NEW
         super().__init__(address, settings, log, latest=latest)
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
@@ -74,9 +74,9 @@ class KafkaSamples(KafkaStream[Samples]):
             is_old = is_sound and message.offset() < self._committed.get(message.partition(), 0)
             (old if is_old else new).append(message)
         if old:
-            self._novelty = ReplayPhase.REPEATED
+            self._phase = ReplayPhase.REPEATED
             yield old
-        self._novelty = ReplayPhase.NEW
+        self._phase = ReplayPhase.NEW
         if new or not old:
             yield new
 
@@ -97,7 +97,7 @@ class KafkaSamples(KafkaStream[Samples]):
     def _read(self, rows: Rows) -> Samples:
         sent = rows.arrival_times() if rows.ids and rows.arrival_times else ()
         age = time.time() - float(np.fmax.reduce(sent, initial=np.nan))
-        return self._reader.read(rows)._replace(novelty=self._novelty, age=age if age > 0 else 0.0)
+        return self._reader.read(rows)._replace(phase=self._phase, age=age if age > 0 else 0.0)
 
     def _safe_places(self) -> list[TopicPartition]:
         """A row that waits for the rest of its reading is committed: the warm-up holds it."""

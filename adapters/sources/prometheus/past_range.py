@@ -9,11 +9,16 @@ from aepo.adapters.sources.mappings.labelled import track_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus.client import PrometheusClient, QueryError, Series
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.time_series import TimeSeries
 from aepo.domain.errors import InvalidInputError
 
+SERVER_WARNED = Code("server-warned", "The server warned of {subject}: {warning}")
+PARTIAL_REPLY = Code(
+    "partial-reply", "Where the server had only a part of {subject}, it is left out."
+)
 ONE_METRIC = re.compile(r"\s*[A-Za-z_:][\w:]*\s*(\{[^{}]*\})?\s*")
 
 
@@ -27,7 +32,7 @@ class _Range:
     ) -> None:
         self._client, self._mapping, self._step = client, mapping, step
         self._times = client.moments(times, step)
-        self.warnings: dict[str, None] = {}
+        self.warnings: dict[Diagnostic, None] = {}
 
     def tracks(self, measure: str, source: Source) -> Iterator[TimeSeries]:
         query = source.query or ""
@@ -35,9 +40,9 @@ class _Range:
             answer = self._client.query_range(query, self._times, self._step)
         except QueryError as error:
             raise InvalidInputError(f"measures.{measure}: {error}") from None
-        self.warnings |= {f"The server warned of {measure}: {it}": None for it in answer.warnings}
+        self.warnings |= {SERVER_WARNED(measure, warning=it): None for it in answer.warnings}
         if answer.partial.any():
-            self.warnings[f"Where the server had only a part of {measure}, it is left out."] = None
+            self.warnings[PARTIAL_REPLY(measure)] = None
         # A dead series repeats its last value for five minutes. Its samples' own times tell.
         sampled = {}
         if answer.series and ONE_METRIC.fullmatch(query):

@@ -226,9 +226,9 @@ class PrometheusSamples(LivePrometheus[Samples]):
         return nothing
 
     def _next(self) -> Samples | None:
-        novelty = ReplayPhase.PAST if (self._done or 0) < self._past else ReplayPhase.NEW
+        phase = ReplayPhase.PAST if (self._done or 0) < self._past else ReplayPhase.NEW
         samples = super()._next()
-        return samples and samples._replace(novelty=novelty)
+        return samples and samples._replace(phase=phase)
 
     def _furthest(self, done: int) -> int:
         fitting = done + max(1, _VALUES_AT_ONCE // max(self._asking.series, 1))

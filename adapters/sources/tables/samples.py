@@ -66,15 +66,15 @@ class RecordedSamples:
 
     def batches(self) -> Iterator[Samples]:
         origin, tracks = self._recorded
-        strands = [track.strand for track in tracks]
+        strands = [track.key for track in tracks]
         times = np.concatenate([track.times for track in tracks])
         values = np.concatenate([track.values for track in tracks])
         owners = np.repeat(np.arange(len(tracks)), [len(track.times) for track in tracks])
         order = np.argsort(times, kind="stable")
         # A part that never has a value still takes the other measures of its partition with it.
         first = float(times.min(initial=np.inf))
-        blank = [(it.strand, first, np.nan) for it in tracks if len(times) and not len(it.times)]
-        yield Samples(blank, notes=origin.warnings)
+        blank = [(it.key, first, np.nan) for it in tracks if len(times) and not len(it.times)]
+        yield Samples(blank, notes=origin.diagnostics)
         in_order, start = times[order], 0
         due, last = time.monotonic(), first
         while start < len(order):

@@ -79,7 +79,7 @@ class Fleet:
                     key_of(series), Announcer(LastPublished())
                 )
             age = readings.age + (ready[-1][1].time - snapshot.time if readings.age else 0.0)
-            if line := self._advise(series, pipeline, snapshot, readings.novelty, age):
+            if line := self._advise(series, pipeline, snapshot, readings.phase, age):
                 lines.append(line)
             # A gap in the warm-up must not make it forget what the earlier run wrote.
             last = max(snapshot.time, pipeline.announcer.told_until)

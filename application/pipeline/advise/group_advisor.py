@@ -47,7 +47,7 @@ class GroupAdvisor:
         scorer.see(now)
         ahead = forecast(view, self._limit, scorer.stretch)
         scorer.expect(now, ahead)
-        fits, warnings = None, list(snapshot.warnings)
+        fits, warnings = None, list(map(str, snapshot.diagnostics))
         if self._trust and tracker:
             fits, doubts = self._trust.judge(view, tracker, scorer.record)
             warnings += doubts
@@ -87,5 +87,5 @@ class GroupAdvisor:
             record=self._scorer.record,
             incident=self._incidents.unread(),
             abstentions=(why,),
-            warnings=snapshot.warnings,
+            warnings=tuple(map(str, snapshot.diagnostics)),
         )

@@ -187,7 +187,7 @@ class RowMaker:
             shed=float(history.shed[-1]),
             rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
             breaches=judge_pages((), np.zeros(0, np.int64), waited, self._max_wait)[1],
-            warnings=history.warnings,
+            warnings=tuple(map(str, history.diagnostics)),
             series=Series(
                 lag=(thinned := self.thinned(lag)),
                 lag_low=thinned,

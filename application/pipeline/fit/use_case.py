@@ -34,7 +34,7 @@ class Fit:
         return [
             f"{history.name}: {warning}" if several else warning
             for history in self.histories
-            for warning in history.warnings
+            for warning in map(str, history.diagnostics)
         ]
 
     def document(self) -> dict[str, Any]:

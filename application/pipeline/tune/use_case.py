@@ -123,7 +123,7 @@ def _warnings(
     yield from file.named.warnings
     for trials in recordings:
         history, busiest = trials.timeline.history, max(TRAFFICS)
-        yield from history.warnings
+        yield from map(str, history.diagnostics)
         yield from caveats(trials, trials.run(trials.sites(2)[0], best.runbook, busiest), busiest)
         if (first_wait := trials.timeline.waits[0]) > limit:
             yield (

@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from aepo.application.arrays import Floats, Ints
+from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.readings.site_units import SiteUnits
 
 UNKNOWN = -1
@@ -52,7 +53,7 @@ class Batch(Protocol):
     @property
     def skipped(self) -> Mapping[str, int]: ...
     @property
-    def notes(self) -> Sequence[str]: ...
+    def notes(self) -> Sequence[str | Diagnostic]: ...
 
 
 Read = TypeVar("Read", bound=Batch, covariant=True)

@@ -13,7 +13,7 @@ from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import Labels, SeriesKey
 
 MAX_PIPELINES = 10_000
-MAX_STRANDS = 400_000
+MAX_SERIES = 400_000
 QUIET_SECONDS = 2.0
 """For how long an idle source is given to send the rest of a reading."""
 LATE = "a time before their series' last"
@@ -21,7 +21,7 @@ CLASHING = (
     "the time of another in their series: the higher counts. If a column tells several pipelines"
     " apart, name it in the mapping, as series = [...]"
 )
-TOO_MANY = f"more than {MAX_PIPELINES:,} pipelines or {MAX_STRANDS:,} series at once"
+TOO_MANY = f"more than {MAX_PIPELINES:,} pipelines or {MAX_SERIES:,} series at once"
 _OWN = ("lag", "consumed")
 _NEXT_ROUND = 0.9
 _TIMES_TO_GO_BACK = 3
@@ -47,26 +47,24 @@ class StreamSettings:
 
 
 class _Series:
-    """The feeds under one set of labels. It is a pipeline if it has a lag or a committed count."""
+    """Reports under one set of labels. With a lag or a committed count, it is a pipeline."""
 
-    def __init__(self, labels: Labels, reckoning: StreamSettings) -> None:
-        self.labels, self.totals = labels, RunningTotals(reckoning.stale_after)
-        self.feeds: dict[SeriesKey, LastTwoSamples] = {}
+    def __init__(self, labels: Labels, settings: StreamSettings) -> None:
+        self.labels, self.totals = labels, RunningTotals(settings.stale_after)
+        self.reports: dict[SeriesKey, LastTwoSamples] = {}
         self.by_topic: dict[str | None, list[LastTwoSamples]] = {}
-        self.constants = {
-            LastTwoSamples(strand): value for strand, value in reckoning.constants.items()
-        }
+        self.constants = {LastTwoSamples(key): value for key, value in settings.constants.items()}
         self.wired: list[LastTwoSamples] = []
         self.wired_at = -1
-        """The version of what is shared when it was wired, or -1 if its own feeds have changed."""
+        """The version of what is shared when it was wired, or -1 if its own have changed."""
         self.awaited: dict[LastTwoSamples, float] = {}
-        """The feeds of the last reading, and the time that each must pass."""
+        """The reports of the last reading, and the time that each must pass."""
         self.first = self.latest = self.closed = -inf
         self.spacing = self.touched = 0.0
         self.far_behind: set[float] = set()
 
     def is_whole(self) -> bool:
-        return all(feed.heard > mark for feed, mark in self.awaited.items())
+        return all(report.heard > mark for report, mark in self.awaited.items())
 
 
 class Assembler:
@@ -75,10 +73,10 @@ class Assembler:
     A pipeline's first can't be known to be whole, unless the source says so.
     """
 
-    def __init__(self, reckoning: StreamSettings) -> None:
-        self._reckoning = reckoning
+    def __init__(self, settings: StreamSettings) -> None:
+        self._settings = settings
         self._series: dict[Labels, _Series] = {}
-        self._feeds: dict[SeriesKey, tuple[LastTwoSamples, _Series]] = {}
+        self._reports: dict[SeriesKey, tuple[LastTwoSamples, _Series]] = {}
         self._shapes: set[tuple[str, ...]] = set()
         self._version = 0
         self._open: dict[_Series, None] = {}
@@ -92,33 +90,33 @@ class Assembler:
 
     def take(self, samples: Samples, wall: float) -> list[Reading]:
         """`wall` is the time on a steady clock."""
-        feeds, by_data = self._feeds, self._reckoning.in_time_order
+        reports, by_data = self._reports, self._settings.in_time_order
         touched: dict[_Series, None] = {}
         moment = -inf
-        for strand, time, value in samples.values:
+        for key, time, value in samples.values:
             if time != moment:
                 self._close([it for it in touched if it.awaited and it.is_whole()], before=time)
                 touched, moment = {}, time
-            if (found := feeds.get(strand) or self._admit(strand)) is None:
+            if (found := reports.get(key) or self._admit(key)) is None:
                 continue
-            feed, series = found
-            if time < feed.heard:
+            report, series = found
+            if time < report.heard:
                 self._note_late(series, time)
                 continue
-            if time == feed.last[0] and abs(value - feed.last[1]) > 0:
+            if time == report.last[0] and abs(value - report.last[1]) > 0:
                 self.skipped[CLASHING] += 1
-            if strand.measure in _OWN and time > series.closed:
-                self._join_round(series, feed, time)
+            if key.measure in _OWN and time > series.closed:
+                self._join_round(series, report, time)
             elif time <= series.closed:  # It missed its reading. The next one waits for it.
-                series.awaited[feed] = time
-            if feed.last[0] == -inf and not isnan(value):
+                series.awaited[report] = time
+            if report.last[0] == -inf and not isnan(value):
                 self._changed(series)
-            feed.take(time, value)
-            feed.touched, series.touched = time if by_data else wall, wall
+            report.take(time, value)
+            report.touched, series.touched = time if by_data else wall, wall
             touched[series] = None
         self._close([it for it in self._open if self._is_due(it, samples, wall)])
         self.now = min(self._recent, default=-inf) if by_data else wall
-        if abs(self.now - self._swept) > self._reckoning.stale_after / 8:
+        if abs(self.now - self._swept) > self._settings.stale_after / 8:
             self._forget()
         ready, self._ready = self._ready, []
         return sorted(ready, key=lambda reading: reading[1].time)
@@ -132,9 +130,9 @@ class Assembler:
             return samples.ending is Ending.WHOLE_ROWS
         return series.is_whole()
 
-    def _join_round(self, series: _Series, feed: LastTwoSamples, time: float) -> None:
+    def _join_round(self, series: _Series, report: LastTwoSamples, time: float) -> None:
         if series in self._open and time > series.latest:
-            is_repeat = feed.heard >= series.first
+            is_repeat = report.heard >= series.first
             if is_repeat or 0 < _NEXT_ROUND * series.spacing <= time - series.first:
                 self._close([series])
         if series not in self._open:
@@ -147,31 +145,31 @@ class Assembler:
         """If a clock was put back, or one row was from the future, the series begins again."""
         self.skipped[LATE] += 1
         if max(series.latest, *(it.heard for it in series.awaited), time) - time > (
-            self._reckoning.stale_after
+            self._settings.stale_after
         ) or not (series.awaited or series in self._open):
             series.far_behind.add(time)
         if len(series.far_behind) >= _TIMES_TO_GO_BACK:
-            self._drop(series, list(series.feeds))
+            self._drop(series, list(series.reports))
 
-    def _admit(self, strand: SeriesKey) -> tuple[LastTwoSamples, _Series] | None:
-        group, labels = self._reckoning.group, strand.series
-        if group is not None and strand.measure in _OWN and group not in dict(labels).values():
+    def _admit(self, key: SeriesKey) -> tuple[LastTwoSamples, _Series] | None:
+        group, labels = self._settings.group, key.series
+        if group is not None and key.measure in _OWN and group not in dict(labels).values():
             return None
         is_new = labels not in self._series
-        if len(self._feeds) >= MAX_STRANDS or (is_new and len(self._series) >= MAX_PIPELINES):
+        if len(self._reports) >= MAX_SERIES or (is_new and len(self._series) >= MAX_PIPELINES):
             self.skipped[TOO_MANY] += 1
             return None
         if is_new:
-            self._series[labels] = _Series(labels, self._reckoning)
+            self._series[labels] = _Series(labels, self._settings)
             if (shape := tuple(name for name, _ in labels)) not in self._shapes:
                 self._shapes.add(shape)
                 self._version += 1
         series = self._series[labels]
-        feed = series.feeds[strand] = LastTwoSamples(strand._replace(series=series.labels))
-        series.by_topic.setdefault(strand.topic, []).append(feed)
+        report = series.reports[key] = LastTwoSamples(key._replace(series=series.labels))
+        series.by_topic.setdefault(key.topic, []).append(report)
         self._changed(series)
-        self._feeds[feed.strand] = feed, series
-        return feed, series
+        self._reports[report.key] = report, series
+        return report, series
 
     def _changed(self, series: _Series) -> None:
         series.wired_at = -1
@@ -181,14 +179,14 @@ class Assembler:
 
     def _borrowed(self, series: _Series) -> Iterator[LastTwoSamples]:
         """A topic's end offsets name no group, so each group takes those of the topics it reads."""
-        own, labels = {strand.measure for strand in series.feeds}, dict(series.labels)
-        topics = {strand.topic for strand in series.feeds if strand.measure in _OWN}
+        own, labels = {key.measure for key in series.reports}, dict(series.labels)
+        topics = {key.topic for key in series.reports if key.measure in _OWN}
         unwanted = own | {*_OWN} | ({"produced"} if own >= {*_OWN} else set())
         for shape in sorted(it for it in self._shapes if set(it) < labels.keys()):
             if lender := self._series.get(tuple((name, labels[name]) for name in shape)):
                 for topic in lender.by_topic if None in topics else (*topics, None):
-                    feeds = lender.by_topic.get(topic, ())
-                    yield from (it for it in feeds if it.strand.measure not in unwanted)
+                    reports = lender.by_topic.get(topic, ())
+                    yield from (it for it in reports if it.key.measure not in unwanted)
 
     def _close(self, due: Sequence[_Series], before: float = inf) -> None:
         for series in due:
@@ -196,10 +194,10 @@ class Assembler:
                 continue
             del self._open[series]
             time, last = series.latest, series.closed
-            for feed, value in series.constants.items():
-                feed.take(time, value)
+            for report, value in series.constants.items():
+                report.take(time, value)
             if series.wired_at != self._version:
-                series.wired = [*series.feeds.values(), *self._borrowed(series)]
+                series.wired = [*series.reports.values(), *self._borrowed(series)]
                 series.totals.wire([*series.wired, *series.constants])
                 series.wired_at = self._version
             if last > -inf:
@@ -215,21 +213,21 @@ class Assembler:
             self._ready.append((series.labels, series.totals.snapshot(time)))
 
     def _forget(self) -> None:
-        self._swept, oldest = self.now, self.now - self._reckoning.forget_after
+        self._swept, oldest = self.now, self.now - self._settings.forget_after
         for series in list(self._series.values()):
-            if gone := [strand for strand, it in series.feeds.items() if it.touched < oldest]:
+            if gone := [key for key, it in series.reports.items() if it.touched < oldest]:
                 self._drop(series, gone)
         self._shapes = {tuple(name for name, _ in labels) for labels in self._series}
 
-    def _drop(self, series: _Series, strands: Sequence[SeriesKey]) -> None:
+    def _drop(self, series: _Series, keys: Sequence[SeriesKey]) -> None:
         self._close([series])
-        for strand in strands:
-            feed = series.feeds.pop(strand)
-            series.awaited.pop(feed, None)
-            del self._feeds[strand]
+        for key in keys:
+            report = series.reports.pop(key)
+            series.awaited.pop(report, None)
+            del self._reports[key]
         series.by_topic = {}
-        for strand, feed in series.feeds.items():
-            series.by_topic.setdefault(strand.topic, []).append(feed)
+        for key, report in series.reports.items():
+            series.by_topic.setdefault(key.topic, []).append(report)
         self._changed(series)
-        if not series.feeds:
+        if not series.reports:
             del self._series[series.labels]

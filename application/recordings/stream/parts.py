@@ -14,10 +14,10 @@ _DUE = 0.99
 class LastTwoSamples:
     """One reporter's last two values of one part."""
 
-    __slots__ = ("before", "heard", "last", "strand", "touched")
+    __slots__ = ("before", "heard", "key", "last", "touched")
 
-    def __init__(self, strand: SeriesKey) -> None:
-        self.strand = strand
+    def __init__(self, key: SeriesKey) -> None:
+        self.key = key
         self.heard = -inf
         """The time of its last report, though that may have had no value."""
         self.touched = -inf
@@ -43,18 +43,18 @@ class LastTwoSamples:
 
 
 class Part:
-    """One pipeline's view of the feeds that report the same thing."""
+    """One pipeline's view of the reports that report the same thing."""
 
     __slots__ = (
-        *("_counted", "_leader", "_pace", "_spacing", "_suspect", "_total", "fell", "feeds"),
-        *("is_a_pods", "level", "missing", "strand", "time"),
+        *("_counted", "_leader", "_pace", "_spacing", "_suspect", "_total", "fell", "reports"),
+        *("is_a_pods", "level", "missing", "key", "time"),
     )
 
-    def __init__(self, strand: SeriesKey) -> None:
-        self.strand = strand
-        self.is_a_pods = bool(strand.reporter) and not strand.may_be_reported_twice
+    def __init__(self, key: SeriesKey) -> None:
+        self.key = key
+        self.is_a_pods = bool(key.reporter) and not key.may_be_reported_twice
         """A pod that no longer reports its own count has gone, and counts nothing more."""
-        self.feeds: list[LastTwoSamples] = []
+        self.reports: list[LastTwoSamples] = []
         self.time, self.level = -inf, nan
         self.missing = self.fell = False
         self._leader: LastTwoSamples | None = None
@@ -73,13 +73,13 @@ class Part:
         """What its count has gained since it was last asked. A missing one keeps its pace."""
         leader, self.fell = self._leader, False
         time, value = self._newest(now)
-        if isnan(self.level) and self.is_a_pods and -inf < self.feeds[0].before[0] < time:
-            self._moved(*self.feeds[0].before)  # Its first value came just after its reading.
+        if isnan(self.level) and self.is_a_pods and -inf < self.reports[0].before[0] < time:
+            self._moved(*self.reports[0].before)  # Its first value came just after its reading.
             leader = self._leader
         if is_fresh := time > (self._suspect[0] if self._suspect else self.time):
             if isnan(self.level):
                 self._moved(time, value)
-            elif self.strand.kind is Kind.COUNTER and leader is not self._leader:
+            elif self.key.kind is Kind.COUNTER and leader is not self._leader:
                 self._rose(time, value, self._pace * (time - self.time))
             else:
                 self._count(time, value)
@@ -106,21 +106,21 @@ class Part:
         return now - self.time >= _DUE * self._spacing
 
     def _newest(self, now: float) -> tuple[float, float]:
-        if len(self.feeds) == 1:
-            self._leader = self.feeds[0]
+        if len(self.reports) == 1:
+            self._leader = self.reports[0]
             return self._leader.near(now)
-        reports = {feed: feed.near(now) for feed in self.feeds}
-        fresh = {feed: report for feed, report in reports.items() if report[0] > self.time}
+        nearest = {report: report.near(now) for report in self.reports}
+        fresh = {report: sample for report, sample in nearest.items() if sample[0] > self.time}
         if not fresh:
             return -inf, nan
-        if self.strand.kind is Kind.OFFSET:
+        if self.key.kind is Kind.OFFSET:
             return max(time for time, _ in fresh.values()), max(it for _, it in fresh.values())
-        if self.strand.kind is not Kind.COUNTER or self._leader not in fresh:
+        if self.key.kind is not Kind.COUNTER or self._leader not in fresh:
             self._leader = max(fresh, key=fresh.__getitem__)
         return fresh[self._leader]
 
     def _count(self, time: float, value: float) -> None:
-        if self.strand.kind is Kind.RATE:
+        if self.key.kind is Kind.RATE:
             seconds = time - self.time
             is_gap = 0 < ROWS_IN_A_GAP * self._spacing < seconds
             self._rose(time, value, ((self.level + value) / 2 if is_gap else value) * seconds)
@@ -128,7 +128,7 @@ class Part:
         if value < self.level and self._suspect:
             # What passed during a fall wasn't seen, so the pace before it stands in.
             fell_at, fell_to = self._suspect
-            least = fell_to if self.strand.kind is Kind.COUNTER else 0.0
+            least = fell_to if self.key.kind is Kind.COUNTER else 0.0
             self._total += max(self._pace * (fell_at - self.time), least)
             self._moved(fell_at, fell_to)
             self.fell = True

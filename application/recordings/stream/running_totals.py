@@ -4,24 +4,25 @@ from collections.abc import Iterable, Sequence
 from math import inf, isnan
 from statistics import fmean
 
-from aepo.application.recordings.partitions import MAX_PARTITIONS, numbering
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.recordings import codes
+from aepo.application.recordings.partitions import numbering
 from aepo.application.recordings.stream.parts import LastTwoSamples, Part
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import COUNTS, FALLS, MEASURES, QUEUE, Kind, SeriesKey
-from aepo.application.words import duration
 
 
-def _preferred(feeds: Sequence[LastTwoSamples]) -> list[LastTwoSamples]:
+def _preferred(reports: Sequence[LastTwoSamples]) -> list[LastTwoSamples]:
     """Those of a measure's best name. Beside its partitions, a row with none is their total."""
-    best = min(feed.strand.rank for feed in feeds)
-    kept = [feed for feed in feeds if feed.strand.rank == best]
-    if all(feed.strand.partition is None for feed in kept):
+    best = min(report.key.rank for report in reports)
+    kept = [report for report in reports if report.key.rank == best]
+    if all(report.key.partition is None for report in kept):
         return kept
-    return [it for it in kept if it.strand.partition is not None or it.strand.topic]
+    return [it for it in kept if it.key.partition is not None or it.key.topic]
 
 
 def _are_offsets(parts: Sequence[Part]) -> bool:
-    return bool(parts) and parts[0].strand.kind is Kind.OFFSET
+    return bool(parts) and parts[0].key.kind is Kind.OFFSET
 
 
 class RunningTotals:
@@ -30,41 +31,41 @@ class RunningTotals:
         self._known: dict[SeriesKey, Part] = {}
         self._parts: dict[str, list[Part]] = {measure: [] for measure in MEASURES}
         self._partitions: int | None = None
-        self._lasting: list[str] = []
-        self._notes: list[str] = []
+        self._lasting: list[Diagnostic] = []
+        self._notes: list[Diagnostic] = []
         self._counts = dict.fromkeys(COUNTS, 0.0)
         self._formula: object = None
         self._produced = self._shed = self._start = self._lowest = 0.0
         self._lag = self._again = 0.0
         self._rewinds: float | None = None
 
-    def wire(self, feeds: Iterable[LastTwoSamples]) -> None:
-        """Says which feeds to add up from now on."""
+    def wire(self, reports: Iterable[LastTwoSamples]) -> None:
+        """Says which reports to add up from now on."""
         by_measure: dict[str, list[LastTwoSamples]] = {}
-        for feed in feeds:
-            by_measure.setdefault(feed.strand.measure, []).append(feed)
-        chosen = [feed for each in by_measure.values() for feed in _preferred(each)]
-        own = [it for it in chosen if it.strand.measure in ("lag", "consumed")]
-        heard = {it.strand.part for it in own if it.last[0] > -inf}
-        silent = {it.strand.part: it for it in own if heard and it.strand.part not in heard}
+        for report in reports:
+            by_measure.setdefault(report.key.measure, []).append(report)
+        chosen = [report for each in by_measure.values() for report in _preferred(each)]
+        own = [it for it in chosen if it.key.measure in ("lag", "consumed")]
+        heard = {it.key.part for it in own if it.last[0] > -inf}
+        silent = {it.key.part: it for it in own if heard and it.key.part not in heard}
         known, self._known = self._known, {}
-        for feed in chosen:
-            strand = feed.strand
-            if feed.last[0] > -inf and strand.part not in silent:
-                key = strand._replace(reporter="") if strand.may_be_reported_twice else strand
-                if key not in self._known:
-                    self._known[key] = known.get(key) or Part(strand)
-                    self._known[key].feeds = []
-                self._known[key].feeds.append(feed)
+        for report in chosen:
+            key = report.key
+            if report.last[0] > -inf and key.part not in silent:
+                merged = key._replace(reporter="") if key.may_be_reported_twice else key
+                if merged not in self._known:
+                    self._known[merged] = known.get(merged) or Part(key)
+                    self._known[merged].reports = []
+                self._known[merged].reports.append(report)
         self._parts = {measure: [] for measure in MEASURES}
         for part in self._known.values():
-            self._parts[part.strand.measure].append(part)
+            self._parts[part.key.measure].append(part)
         if known.keys() != self._known.keys():
             self._rewinds = None
         if gone := [
             key for key, it in known.items() if key not in self._known and not it.is_a_pods
         ]:
-            self._notes.append(f"The totals now leave out {gone[0].described()}.")
+            self._notes.append(codes.PART_GONE(gone[0].described()))
         self._describe(chosen, list(silent.values()))
 
     def snapshot(self, now: float) -> Snapshot:
@@ -72,7 +73,7 @@ class RunningTotals:
         self._count("shed", now)
         self._shed = max(self._shed, self._counts["shed"])
         members, calls = self._levels("consumers", now), self._levels("downstream", now)
-        warnings, self._notes = (*self._lasting, *self._notes), []
+        diagnostics, self._notes = (*self._lasting, *self._notes), []
         return Snapshot(
             time=now,
             lag=lag,
@@ -81,30 +82,21 @@ class RunningTotals:
             consumers=round(max(members)) if members else None,
             downstream=fmean(calls) if calls else None,
             partitions=self._partitions,
-            warnings=warnings,
+            diagnostics=diagnostics,
         )
 
-    def _describe(self, feeds: Sequence[LastTwoSamples], silent: Sequence[LastTwoSamples]) -> None:
-        self._lasting, self._partitions = [], None
+    def _describe(
+        self, reports: Sequence[LastTwoSamples], silent: Sequence[LastTwoSamples]
+    ) -> None:
+        self._lasting = []
         if silent:
-            self._lasting.append(
-                f"{silent[0].strand.described()} has had no value. The totals leave out"
-                f" {len(silent):,} such part{'s' * (len(silent) > 1)}."
-            )
+            self._lasting.append(codes.PARTS_UNHEARD(silent[0].key.described(), count=len(silent)))
         if len(present := [measure for measure in QUEUE if self._parts[measure]]) < 2:
-            self._lasting.append(
-                f"There is {f'only {present[0]}' if present else 'no value'} of lag, produced and"
-                " consumed, and any two are needed."
-            )
-        strands = [it.strand for it in feeds if it.strand.measure in QUEUE]
-        numbered = [strand for strand in strands if strand.partition is not None]
-        if numbered and (count := numbering(numbered)[1]) <= MAX_PARTITIONS:
-            self._partitions = count
-            if absent := count - len({strand.partition for strand in numbered}):
-                self._lasting.append(
-                    f"{absent:,} of the {count:,} partitions are in no row,"
-                    " so the totals lack them."
-                )
+            found = f"only {present[0]}" if present else "no value"
+            self._lasting.append(codes.TOO_FEW_SO_FAR(found=found))
+        numbers, absent = numbering(it.key for it in reports if it.key.measure in QUEUE)
+        self._partitions = len(numbers) if numbers else None
+        self._lasting += absent
 
     def _levels(self, measure: str, now: float) -> list[float]:
         levels = [(part.read_level(now), part.time) for part in self._parts[measure]]
@@ -114,11 +106,9 @@ class RunningTotals:
         """Moves the count on, and returns whether it is known."""
         for part in self._parts[measure]:
             self._counts[measure] += part.read_rise(now)
-            if part.fell and not any(FALLS[part.strand.kind] in note for note in self._notes):
-                self._notes.append(
-                    f"{part.strand.described()} {FALLS[part.strand.kind]}. What passed at that"
-                    " moment is taken from the rows before it."
-                )
+            fall = FALLS[part.key.kind] if part.fell else None
+            if fall and all(it.figures.get("fall") != fall for it in self._notes):
+                self._notes.append(codes.JUST_FELL(part.key.described(), fall=fall))
         return measure in QUEUE and self._is_known(measure, now)
 
     def _is_known(self, measure: str, now: float) -> bool:
@@ -126,17 +116,19 @@ class RunningTotals:
         if not (missing := [part for part in parts if part.missing]):
             return bool(parts)
         if len(missing) == len(parts):
-            self._notes.append(f"This reading has no value of {measure}.")
+            self._notes.append(codes.MEASURE_MISSING(measure))
             return False
         missing = [part for part in missing if not part.is_a_pods]
         if not missing:  # Only pods that have gone.
             return True
         oldest = min(missing, key=lambda part: part.time)
-        others = f" and {len(missing) - 1:,} more" * (len(missing) > 1)
-        is_stale = isnan(oldest.level) or now - oldest.time > self._stale_after
-        outcome = "so the total isn't known" if is_stale else "and is carried on from before"
-        since = "" if isnan(oldest.level) else f" for {duration(now - oldest.time)}"
-        self._notes.append(f"{oldest.strand.described()}{others} is missing{since}, {outcome}.")
+        which = oldest.key.described() + f" and {len(missing) - 1:,} more" * (len(missing) > 1)
+        if isnan(oldest.level):
+            self._notes.append(codes.PART_MISSING(which))
+            return False
+        is_stale = now - oldest.time > self._stale_after
+        code = codes.PART_STALE if is_stale else codes.PART_CARRIED_ON
+        self._notes.append(code(which, silent_s=now - oldest.time))
         return not is_stale
 
     def _queue(self, now: float) -> tuple[float | None, float | None]:
@@ -153,7 +145,7 @@ class RunningTotals:
             surplus = self._counts["produced"] - self._counts["consumed"]
             self._lowest = min(self._lowest, surplus)
             lag = surplus - self._lowest
-            self._notes.append("There is no lag and no offsets, so the first lag is taken as zero.")
+            self._notes.append(codes.FIRST_LAG_ASSUMED())
         if lag is None:
             return None, None
         if has_ins:

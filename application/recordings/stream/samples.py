@@ -5,6 +5,7 @@ from enum import Enum, auto
 from types import MappingProxyType
 from typing import NamedTuple
 
+from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.time_series import SeriesKey
 
 Sample = tuple[SeriesKey, float, float]
@@ -34,10 +35,10 @@ class ReplayPhase(Enum):
 class Samples(NamedTuple):
     values: Sequence[Sample] = ()
     ending: Ending = Ending.OPEN
-    novelty: ReplayPhase = ReplayPhase.NEW
+    phase: ReplayPhase = ReplayPhase.NEW
     age: float = 0.0
     """Seconds from when the newest was measured until it was read, if the source can tell."""
     skipped: Mapping[str, int] = MappingProxyType({})
     """By reason, the rows that are not here."""
-    notes: Sequence[str] = ()
+    notes: Sequence[Diagnostic] = ()
     """What the user should know of the source as a whole. Each comes once."""

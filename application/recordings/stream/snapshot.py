@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from aepo.application.diagnostics import Diagnostic
+
 
 class Snapshot(NamedTuple):
     """Resets and rewinds have been taken out of the counts. None is a value that wasn't read."""
@@ -16,5 +18,5 @@ class Snapshot(NamedTuple):
     downstream: float | None = None
     """Seconds that a message's call downstream takes."""
     partitions: int | None = None
-    warnings: tuple[str, ...] = ()
-    """Whatever was repaired or missing in reading it, as whole sentences."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Whatever was repaired or missing in reading it."""

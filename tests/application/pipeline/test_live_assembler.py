@@ -29,16 +29,16 @@ def outs(partition=None, kind=Kind.OFFSET, series=GROUP, **more):
 def in_rows(columns, spacing=10):
     """None is a value that doesn't come."""
     return [
-        (strand, float(spacing * row), float(values[row]))
+        (key, float(spacing * row), float(values[row]))
         for row in range(max(map(len, columns.values())))
-        for strand, values in columns.items()
+        for key, values in columns.items()
         if row < len(values) and values[row] is not None
     ]
 
 
-def streamed(columns, batch=1, spacing=10, **reckoning):
+def streamed(columns, batch=1, spacing=10, **settings):
     assembler, values, readings = (
-        Assembler(StreamSettings(**reckoning)),
+        Assembler(StreamSettings(**settings)),
         in_rows(columns, spacing),
         [],
     )
@@ -49,17 +49,17 @@ def streamed(columns, batch=1, spacing=10, **reckoning):
 
 
 def whole(columns):
-    tracks = []
-    for strand in columns:
-        own = np.array([it[1:] for it in in_rows(columns) if it[0] == strand])
-        fields = strand._asdict() | {"series": dict(strand.series)}
+    time_series = []
+    for key in columns:
+        own = np.array([it[1:] for it in in_rows(columns) if it[0] == key])
+        fields = key._asdict() | {"series": dict(key.series)}
         del fields["rank"]
-        tracks.append(TimeSeries(times=own[:, 0], values=own[:, 1], **fields))
-    return histories_in(Recorded(Origin("rows"), tracks))[0]
+        time_series.append(TimeSeries(times=own[:, 0], values=own[:, 1], **fields))
+    return histories_in(Recorded(Origin("rows"), time_series))[0]
 
 
 def said(snapshots):
-    return " ".join(warning for each in snapshots for warning in each.warnings)
+    return " ".join(it.message for each in snapshots for it in each.diagnostics)
 
 
 RISING = [0, 100, 200, 300, 400, 500]
@@ -177,12 +177,12 @@ def test_a_partition_with_no_commit_is_left_out_until_it_has_one():
     snapshots = streamed(columns)
     assert [(it.lag, it.produced) for it in snapshots] == [(5, 0), (5, 10), (15, 20)]
     assert "has had no value" in said(snapshots[:1])
-    assert "1 of the 3 partitions are in no row" in said(snapshots[2:])
+    assert "1 of the 3 partitions, such as 1, are in no row" in said(snapshots[2:])
 
 
 def test_a_blank_lag_is_not_the_last_one():
     blank = streamed({lag(): [5, nan, 7], ins(): [0, 10, 20]})[1]
-    assert (blank.lag, blank.warnings) == (None, ("This reading has no value of lag.",))
+    assert (blank.lag, said([blank])) == (None, "This reading has no value of lag.")
     assert streamed({lag(): [5, nan], ins(): [5, 20], outs(): [0, 11]})[1].lag == 9
     assert streamed({lag(): [5, 6], ins(): [5, nan]})[1][1:3] == (6, None)
     assert "only lag" in said(streamed({lag(): [5]}))

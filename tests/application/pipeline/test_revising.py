@@ -11,7 +11,7 @@ from aepo.application.pipeline.fitted_site import HeldOut
 from aepo.application.pipeline.trials import RUNS
 from aepo.application.pipeline.trust import trust
 from aepo.application.recordings.assemble import Origin
-from aepo.application.recordings.preview import history_preview, tracks_preview
+from aepo.application.recordings.preview import history_preview, time_series_preview
 from aepo.application.recordings.time_series import Kind, TimeSeries
 from aepo.application.screens import ControlError
 
@@ -103,11 +103,11 @@ def test_tracks_that_make_no_history_are_still_previewed_with_their_parts_added_
 
     lags = [track("lag", [1, 2, 3], partition=0), track("lag", [10, 20, 30], partition=1)]
     others = [track("shed", [0, 50, 150], kind=Kind.COUNTER), track("consumers", [2, 2, 4])]
-    _, measures = tracks_preview([*lags, *others], Origin("a.csv"))
+    _, measures = time_series_preview([*lags, *others], Origin("a.csv"))
     assert measures["lag"].tolist() == [11, 22, 33]
     assert measures["shed"][1:].tolist() == [5, 10]
     assert measures["consumers"].tolist() == [2, 2, 4]
-    assert tracks_preview([track("lag", [])], Origin("a.csv")) is None
+    assert time_series_preview([track("lag", [])], Origin("a.csv")) is None
 
 
 def test_a_control_error_keeps_its_message_plain():
