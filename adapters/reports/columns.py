@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.rows import Row
-from aepo.application.pipeline.backtest.use_case import Comparison
 from aepo.application.words import figure
 
 _SIZES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -59,7 +59,7 @@ KEY = (
 )
 
 
-def result_columns(comparison: Comparison) -> list[Column]:
+def result_columns(group: GroupBacktest) -> list[Column]:
     """Shedding has a column only if some row sheds."""
-    sheds = any(row.shed for row in comparison.result.rows)
+    sheds = any(row.shed for row in group.table.rows)
     return [column for column in _COLUMNS if sheds or column.key != "shed"]

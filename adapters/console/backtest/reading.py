@@ -25,7 +25,7 @@ from aepo.adapters.sources.mappings.mapping import (
 )
 from aepo.adapters.sources.mappings.units import MILLISECONDS
 from aepo.adapters.sources.tables.series_reader import read_table
-from aepo.application.pipeline.backtest.use_case import title_of
+from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded, joined

@@ -17,23 +17,24 @@ from aepo.adapters.reports.html.time_chart import (
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
 from aepo.adapters.reports.style import GREY
-from aepo.application.pipeline.backtest.use_case import Comparison, Comparisons, title_of
+from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
 from aepo.application.pipeline.backtest.verdict import keeps_under
+from aepo.application.pipeline.groups import title_of
 
 
-def _charts(comparison: Comparison, colours: list[str]) -> list[Chart]:
-    history, result, question = comparison.history, comparison.result, comparison.question
+def _charts(group: GroupBacktest, colours: list[str]) -> list[Chart]:
+    history, result, request = group.history, group.table, group.request
     lag, wait = TimeChart(history, result, 3.0), TimeChart(history, result)
     consumers, traffic = TimeChart(history, result, 2.0), TimeChart(history, result, 1.7)
     for row, colour in zip(result.rows, colours, strict=True):
-        if colour != REPLAYED or not question.runbooks:
+        if colour != REPLAYED or not request.runbooks:
             lag.lag(row, colour)
             wait.line(row.name, colour, row.series.wait)
             wait.pages(row, colour)
         if colour != REPLAYED:
             consumers.line(row.name, colour, row.series.consumers, drawstyle="steps-pre")
-    if question.max_wait is not None:
-        wait.limit(question.max_wait)
+    if request.max_wait is not None:
+        wait.limit(request.max_wait)
     consumers.axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     traffic.line("offered", GREY, result.offered)
     charts = [
@@ -42,30 +43,30 @@ def _charts(comparison: Comparison, colours: list[str]) -> list[Chart]:
         consumers.finished("Consumers"),
         traffic.finished("Messages a second"),
     ]
-    if question.runbooks and REPLAYED in colours:
-        charts.append(replay_chart(history, result, len(question.runbooks)))
+    if request.runbooks and REPLAYED in colours:
+        charts.append(replay_chart(history, result, len(request.runbooks)))
     return [chart for chart in charts if chart.legend]
 
 
-def _section(comparison: Comparison) -> dict[str, Any]:
-    rows, limit = comparison.result.rows, comparison.question.max_wait
-    colours = row_colours(comparison.result, len(comparison.question.runbooks))
+def _section(group: GroupBacktest) -> dict[str, Any]:
+    rows, limit = group.table.rows, group.request.max_wait
+    colours = row_colours(group.table, len(group.request.runbooks))
     over = [limit is not None and keeps_under(row, limit) is False for row in rows]
     return {
-        "title": title_of(comparison.history),
-        "span": span_of(comparison.history),
-        "comparison": comparison,
-        "columns": result_columns(comparison),
+        "title": title_of(group.history),
+        "span": span_of(group.history),
+        "group": group,
+        "columns": result_columns(group),
         "rows": list(zip(rows, colours, over, strict=True)),
-        "charts": _charts(comparison, colours),
+        "charts": _charts(group, colours),
     }
 
 
-def backtest_report(comparisons: Comparisons, provenance: Provenance) -> str:
+def backtest_report(result: BacktestResult, provenance: Provenance) -> str:
     return render_page(
         Path(__file__).with_name("backtest.html"),
-        sections=list(map(_section, comparisons.each)),
+        sections=list(map(_section, result.groups)),
         key=KEY,
-        left_out=comparisons.left_out,
+        left_out=result.document()["left_out"],
         provenance=provenance,
     )

@@ -15,9 +15,9 @@ from aepo.adapters.reports.html.time_chart import (
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
-from aepo.application.pipeline.fit.charts import ThroughputCurve, replay_of, throughput_curve
-from aepo.application.pipeline.fit.use_case import Fit, Fits
-from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.backtest.results import BacktestResult
+from aepo.application.pipeline.fit.charts import ThroughputCurve, throughput_curve
+from aepo.application.pipeline.fit.results import FitResult, GroupFit
 
 
 def _throughput_chart(curve: ThroughputCurve) -> Chart:
@@ -38,23 +38,25 @@ def _throughput_chart(curve: ThroughputCurve) -> Chart:
     return Chart("Messages a second", svgs(drawing, place_ticks), legend)
 
 
-def _section(fit: Fit, simulator: Simulator) -> dict[str, Any]:
+def _section(fit: GroupFit, replays: BacktestResult) -> dict[str, Any]:
     site = fit.site
     return {
         "fit": fit,
         "replays": [
-            (it.name, span_of(it), replay_chart(it, replay_of(it, site, simulator)))
-            for it in fit.histories
+            (it.history.name, span_of(it.history), replay_chart(it.history, it.table))
+            for it in replays.groups
+            if it.history.series == site.series
         ],
         "throughput": _throughput_chart(throughput_curve(site, fit.histories)),
         "numbers": site_numbers(site),
     }
 
 
-def fit_report(fits: Fits, simulator: Simulator, provenance: Provenance) -> str:
+def fit_report(result: FitResult, replays: BacktestResult, provenance: Provenance) -> str:
+    """`replays` is a backtest of the same recordings with no runbook and no inferred slowdown."""
     return render_page(
         Path(__file__).with_name("fit.html"),
-        sections=[_section(fit, simulator) for fit in fits.each],
-        left_out=fits.left_out,
+        sections=[_section(fit, replays) for fit in result.groups],
+        left_out=result.document()["left_out"],
         provenance=provenance,
     )

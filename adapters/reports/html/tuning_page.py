@@ -11,7 +11,7 @@ from aepo.adapters.reports.charts import WIDTH, Chart, svgs
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
-from aepo.application.pipeline.tune.results import Tried, Tuning
+from aepo.application.pipeline.tune.results import Tried, TuneResult, Tuning
 
 _OTHERS = "#c8c8c8"
 _MOST_DOTS = 800
@@ -41,7 +41,8 @@ def _chart(tuning: Tuning) -> Chart:
     return Chart("Wait at worst, in seconds", drawn, legend)
 
 
-def tuning_report(tuning: Tuning, name: str, provenance: Provenance) -> str:
+def tuning_report(result: TuneResult, provenance: Provenance) -> str:
+    (tuning,), name = result.groups, result.runbook.named.name
     header, rows = words.table(tuning)
     changes = [words.changes(tuning, tried) for tried in words.shown(tuning)]
     return render_page(

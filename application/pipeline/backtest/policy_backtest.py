@@ -8,6 +8,7 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import policy_for
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.observer import Observer
+from aepo.application.pipeline.ports import UNATTENDED
 from aepo.application.pipeline.simulation import Load, Trace
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
@@ -31,7 +32,7 @@ class SteppedRun(Protocol):
     def trace(self) -> Trace: ...
 
 
-StageOf = Callable[[Site, Load, int], SteppedRun]
+SteppedRunOf = Callable[[Site, Load, int], SteppedRun]
 
 
 def _every(timeline: Timeline) -> int:
@@ -48,8 +49,10 @@ class NamedPolicy:
     name: str
     goal: Goal
     model_of: ModelOf
-    stage_of: StageOf
+    run_of: SteppedRunOf
     pages: tuple[str, ...] = ()
+    before_run: Callable[[], None] = UNATTENDED.pause
+    before_decision: Callable[[], None] = UNATTENDED.pause
 
     def runs(self, timeline: Timeline, wanted: int) -> int:
         afforded = int(_DECISIONS * _every(timeline) / timeline.rows[-1]) | 1
@@ -70,20 +73,22 @@ class NamedPolicy:
 
     def play(self, trials: Trials, site: Site, traffic: float) -> Trace:
         """`site` is how the pipeline behaves in this run. The policy knows only the fitted one."""
+        self.before_run()
         goal, load, every = self.goal, trials.load(site, traffic), _every(trials.timeline)
         size = max(goal.min_consumers, trials.start_consumers)
         orders = Orders(min(size, goal.max_consumers or size))
-        stage = self.stage_of(site, load, orders.consumers)
+        run = self.run_of(site, load, orders.consumers)
         observer, policy = Observer(trials.site.best(), self.model_of), policy_for(goal)
         observer.see(Snapshot(0.0, load.first_lag, 0.0, 0.0, orders.consumers))
         seconds, calls_shown = len(load.offered), trials.timeline.downstream is not None
         for until in range(every, seconds, every):
-            lag, produced, shed, members = stage.advance(orders, until)
+            self.before_decision()
+            lag, produced, shed, members = run.advance(orders, until)
             call = float(load.downstream[until - 1]) if calls_shown else None
             view = observer.see(Snapshot(float(until), lag, produced, shed, members, call))
             assert not isinstance(view, str)
             advice = policy.advise(view, worded=False)
             if not isinstance(advice, str):
                 orders = Orders(advice.consumers, advice.admit)
-        stage.advance(orders, seconds)
-        return stage.trace()
+        run.advance(orders, seconds)
+        return run.trace()

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.pipeline.backtest.rows import Backtest, backtest
 from aepo.application.pipeline.findings import sizes_to_show
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.timeline import Timeline, spans
 from aepo.application.pipeline.trials import spread
 from aepo.application.recordings.history import History
@@ -66,8 +64,3 @@ def _points(timeline: Timeline) -> list[tuple[int, float]]:
         for first, last in spans(timeline.flat_out)
         for at in range(first, last - step + 1, step)
     ]
-
-
-def replay_of(history: History, site: FittedSite, simulator: Simulator) -> Backtest:
-    """The rows `recorded` and `replayed`, with no slowdown inferred to bring them together."""
-    return backtest(history, site, (), simulator, infer_slowdowns=False)

@@ -3,7 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from aepo.application.pipeline.runbooks import TunableParameter
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.pipeline.runbooks import TunableParameter, TunableRunbook
 from aepo.application.pipeline.tune.candidate_values import Values
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
 from aepo.application.pipeline.tune.remedies import Remedy
@@ -27,6 +28,8 @@ class Tried:
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
+    """For one group."""
+
     limit_s: float
     dials: tuple[TunableParameter, ...]
     present: Tried
@@ -70,3 +73,23 @@ class Tuning:
             "traffics": sorted(TRAFFICS),
             "warnings": list(self.warnings),
         }
+
+
+@dataclass(frozen=True)
+class TuneResult:
+    runbook: TunableRunbook
+    groups: tuple[Tuning, ...]
+    """Of the groups that the runbook sizes. Both of today's formats size exactly one."""
+
+    @property
+    def met(self) -> bool:
+        return all(group.met for group in self.groups)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return ()
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+        (group,) = self.groups
+        return group.document()

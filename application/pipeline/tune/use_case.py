@@ -1,10 +1,14 @@
 """The use case: searches a runbook's numbers, and checks the best in every case."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from random import Random
 
 from aepo.application.pipeline.backtest.caveats import caveats
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
+from aepo.application.pipeline.pacing import PacedSimulator
+from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.trials import Trials
@@ -12,7 +16,7 @@ from aepo.application.pipeline.tune.candidate_search import CandidateSearch, Set
 from aepo.application.pipeline.tune.candidate_values import CandidateValues
 from aepo.application.pipeline.tune.cases import TRAFFICS, Cases
 from aepo.application.pipeline.tune.remedies import remedies
-from aepo.application.pipeline.tune.results import Tried, Tuning
+from aepo.application.pipeline.tune.results import Tried, TuneResult, Tuning
 from aepo.application.recordings.history import History
 from aepo.application.words import figure
 from aepo.domain.errors import InvalidInputError
@@ -33,34 +37,34 @@ _KEDAS_NUMBERS = {
 class _Search:
     def __init__(self, file: TunableRunbook, cases: Cases, most: int) -> None:
         runbook, self._cases = file.named.runbook, cases
-        self._ladders = ladders = CandidateValues(
+        self._values = candidates = CandidateValues(
             file.dials, runbook, len(cases.all[0].site.shares), most
         )
-        self._contest = contest = CandidateSearch(cases, file.with_values, ladders.changes)
-        self._draw, self.settings = Random(0), contest.settings
-        contest.enter([ladders.present], cases.start_from(runbook))
-        contest.enter(ladders.fixed_sizes())
-        self.present = self.settings[ladders.present]
+        self._search = search = CandidateSearch(cases, file.with_values, candidates.changes)
+        self._draw, self.settings = Random(0), search.settings
+        search.enter([candidates.present], cases.start_from(runbook))
+        search.enter(candidates.fixed_sizes())
+        self.present = self.settings[candidates.present]
 
     def _aim_at(self, limit: float, as_good_as_free: float = 0.0) -> None:
-        self._contest.rank_by(
+        self._search.rank_by(
             lambda it: (it.shortfall(limit), max(it.cost, as_good_as_free), it.changes, it.cost)
         )
 
     def cheapest(self, limit: float, runs: float = 0, start: Setting | None = None) -> Setting:
         """Spends about this many runs on new settings, and returns the best of all so far."""
-        contest, last_run, fruitless = self._contest, self._cases.runs + runs, 0
+        search, last_run, fruitless = self._search, self._cases.runs + runs, 0
         self._aim_at(limit)
         while self._cases.runs < last_run and fruitless < _PATIENCE:
-            known, values = len(self.settings), contest.leader(in_every_case=False).values
+            known, values = len(self.settings), search.leader(in_every_case=False).values
             # A second step, or one from elsewhere, can cross a ridge that single steps can't.
             if start and self._draw.random() < 0.2:
                 values = start.values
             if self._draw.random() < 0.3:
-                values = next(self._ladders.around(values, self._draw), values)
-            contest.enter(self._ladders.around(values, self._draw))
+                values = next(self._values.around(values, self._draw), values)
+            search.enter(self._values.around(values, self._draw))
             fruitless = 0 if len(self.settings) > known else fruitless + 1
-        return contest.leader(in_every_case=True)
+        return search.leader(in_every_case=True)
 
     def plainest(self, limit: float, cheapest: Setting) -> Setting:
         """Puts back every number whose change saves next to nothing."""
@@ -68,8 +72,8 @@ class _Search:
         before, best = None, cheapest
         for in_every_case in (False, True):
             while best is not before:
-                self._contest.enter(self._ladders.toward_present(best.values))
-                before, best = best, self._contest.leader(in_every_case=in_every_case)
+                self._search.enter(self._values.toward_present(best.values))
+                before, best = best, self._search.leader(in_every_case=in_every_case)
             before = None
         return best
 
@@ -144,24 +148,39 @@ def _warnings(
         )
 
 
-def tune(
-    histories: Sequence[History],
-    sites: Sequence[FittedSite],
-    file: TunableRunbook,
-    simulator: Simulator,
-    *,
-    max_wait: float,
-    max_consumers: int | None = None,
-    start_consumers: int | None = None,
-    runs: int | None = None,
-    progress: Callable[[float], None] = lambda _share: None,
-) -> Tuning:
-    """The maximum may rise only as far as `max_consumers`. `runs` is the search's effort."""
-    site, most = _site_of(histories, sites), _highest_maximum(file, max_consumers)
-    recordings = [Trials(it, site, simulator, start_consumers=start_consumers) for it in histories]
+@dataclass(frozen=True)
+class TuneRequest:
+    recordings: Sequence[History]
+    runbook: TunableRunbook
+    _: KW_ONLY
+    sites: Sequence[FittedSite]
+    max_wait: float
+    max_consumers: int | None = None
+    """The runbook's maximum may rise only as far as this."""
+    start_consumers: int | None = None
+    runs: int | None = None
+    """The search's effort."""
+
+
+@dataclass(frozen=True)
+class Tune:
+    simulator: Simulator
+
+    def __call__(self, request: TuneRequest, progress: Progress = UNATTENDED) -> TuneResult:
+        advance = partial(progress.progress, f"Tuning {request.runbook.named.name}")
+        tuning = _tuned(request, PacedSimulator(self.simulator, progress.pause), advance)
+        return TuneResult(request.runbook, (tuning,))
+
+
+def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float], None]) -> Tuning:
+    histories, file, max_wait = request.recordings, request.runbook, request.max_wait
+    site, most = _site_of(histories, request.sites), _highest_maximum(file, request.max_consumers)
+    recordings = [
+        Trials(it, site, simulator, start_consumers=request.start_consumers) for it in histories
+    ]
     seconds = sum(trials.timeline.rows[-1] for trials in recordings) / len(recordings)
     affordable = _PARTITION_SECONDS / (max(site.partitions, 12) * seconds)
-    effort = runs or min(max(affordable, _FEWEST_RUNS * len(recordings)), _MOST_RUNS)
+    effort = request.runs or min(max(affordable, _FEWEST_RUNS * len(recordings)), _MOST_RUNS)
     cases = Cases(recordings, lambda done: progress(min(done / expected, 0.99)))
     expected = effort + (2 + _ROUNDS + len(_OTHER_LIMITS)) * len(cases.all)
 

@@ -5,16 +5,12 @@ from dataclasses import replace
 from aepo.adapters import example
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
-from aepo.application.pipeline.backtest.use_case import (
-    BacktestRequest,
-    Comparison,
-    compare,
-    title_of,
-)
+from aepo.application.pipeline.backtest.results import GroupBacktest
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.groups import title_of
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import print_json, print_table, warn
 from aepo.entrypoints.cli.pipeline import opening, reports
@@ -22,16 +18,17 @@ from aepo.entrypoints.cli.pipeline.policies import policy_named
 from aepo.entrypoints.cli.pipeline.printing import print_list, print_paragraph, progress_bar
 from aepo.entrypoints.cli.pipeline.recordings import open_histories
 from aepo.entrypoints.cli.settings import SiteBacktestSettings
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 
-def _print(comparison: Comparison) -> None:
+def _print(comparison: GroupBacktest) -> None:
     columns = [column for column in result_columns(comparison) if column.short_title]
     print_paragraph(comparison.verdict, "bold")
     print_table(
         title_of(comparison.history),
         1,
         ["", *(str(column.short_title) for column in columns)],
-        [[row.name, *(column.cell(row) for column in columns)] for row in comparison.result.rows],
+        [[row.name, *(column.cell(row) for column in columns)] for row in comparison.table.rows],
     )
     print_paragraph(f"{KEY} {comparison.check}")
     print_list("Pages", comparison.paging)
@@ -68,21 +65,23 @@ def run(settings: SiteBacktestSettings) -> int:
     files = {given: opening.open_runbook(given) for given in settings.runbook}
     inputs = [opening.site_path(settings.site), *(file.path for file in files.values())]
     opening.check_outputs({"--report": settings.report}, settings.recording, inputs)
+    histories = open_histories(settings.recording)
     question = BacktestRequest(
+        histories,
+        sites=sites,
         runbooks=[*opening.named_apart(files), *policies],
         traffic=settings.traffic,
         start_consumers=settings.start_consumers,
         max_wait=settings.max_wait,
     )
-    histories = open_histories(settings.recording)
-    with progress_bar("simulating") as progress:
-        comparisons = compare(histories, sites, question, PipelineSimulator(), progress)
+    with progress_bar() as progress:
+        comparisons = pipeline_container().backtest()(question, progress)
     if settings.json:
         print_json(comparisons.document())
     else:
-        for comparison in comparisons.each:
+        for comparison in comparisons.groups:
             _print(comparison)
-    for why in comparisons.left_out:
+    for why in comparisons.document()["left_out"]:
         warn(why)
     if settings.report:
         from aepo.adapters.reports.html.backtest_page import backtest_report

@@ -4,21 +4,22 @@ from functools import partial
 
 from aepo.adapters import example
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.storage.backups import write_with_backup
 from aepo.adapters.storage.site_file import write_sites
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
-from aepo.application.pipeline.fit.use_case import Fits, fit_each
+from aepo.application.pipeline.fit.use_case import FitRequest
 from aepo.entrypoints.cli.output import print_json, say, warn
 from aepo.entrypoints.cli.pipeline import opening, reports
 from aepo.entrypoints.cli.pipeline.printing import print_list, progress_bar
 from aepo.entrypoints.cli.pipeline.recordings import open_histories
 from aepo.entrypoints.cli.settings import FitSettings
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 
-def _print(fits: Fits) -> None:
-    for fit in fits.each:
+def _print(fits: FitResult) -> None:
+    for fit in fits.groups:
         print_list(f"What the fit found in {fit.title}", fit.findings)
         print_list("What the recording couldn't show", fit.site.warnings)
         print_list("In reading it", fit.repairs)
@@ -34,16 +35,16 @@ def _given(settings: FitSettings) -> FitOverrides:
 
 def run(settings: FitSettings) -> int:
     opening.check_outputs({"--out": settings.out, "--report": settings.report}, settings.recording)
-    histories, simulator = open_histories(settings.recording), PipelineSimulator()
-    with progress_bar("fitting") as progress:
-        fits = fit_each(histories, _given(settings), simulator, solve_least_squares, progress)
-    sites = [fit.site for fit in fits.each]
+    histories = open_histories(settings.recording)
+    with progress_bar() as progress:
+        fits = pipeline_container().fit()(FitRequest(histories, _given(settings)), progress)
+    sites = [fit.site for fit in fits.groups]
     backup = write_with_backup(settings.out, partial(write_sites, sites=sites))
     if settings.json:
         print_json(fits.document())
     else:
         _print(fits)
-    for why in fits.left_out:
+    for why in fits.document()["left_out"]:
         warn(why)
     kept = f" What it held before is now {backup}." if backup else ""
     say(f"The site file is {settings.out}.{kept}", stderr=True)
@@ -56,6 +57,9 @@ def run(settings: FitSettings) -> int:
             "--out": settings.out,
             "--report": settings.report,
         }
+        replays = pipeline_container().backtest()(
+            BacktestRequest(histories, sites=sites, infer_slowdowns=False)
+        )
         made = reports.provenance("fit", settings.recording, histories, flags)
-        reports.write_report(settings.report, lambda: fit_report(fits, simulator, made))
+        reports.write_report(settings.report, lambda: fit_report(fits, replays, made))
     return 0

@@ -1,6 +1,6 @@
 """How the pipeline's commands show their progress and their sentences."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -9,17 +9,25 @@ from rich.table import Table
 from aepo.entrypoints.cli.output import console
 
 
+class _Bar(Progress):
+    def pause(self) -> None:
+        pass
+
+    def progress(self, doing: str, share: float | None = None) -> None:
+        self.update(self.task_ids[0], completed=share, description=doing)
+
+
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with the share done. It draws only on a terminal."""
+def progress_bar() -> Iterator[_Bar]:
+    """It draws only on a terminal."""
     errors = console(stderr=True)
     columns = BarColumn(bar_width=24), TaskProgressColumn(), TimeElapsedColumn()
     words = TextColumn("{task.description}", markup=False)
-    with Progress(
+    with _Bar(
         *columns, words, console=errors, transient=True, disable=not errors.is_terminal
-    ) as progress:
-        bar = progress.add_task(f"{doing} (a first run compiles the rules)", total=1.0)
-        yield lambda share: progress.update(bar, completed=share, description=doing)
+    ) as bar:
+        bar.add_task("Starting (a first run compiles the rules)", total=1.0)
+        yield bar
 
 
 def print_paragraph(text: str, style: str | None = None) -> None:

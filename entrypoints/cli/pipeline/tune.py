@@ -2,14 +2,14 @@
 
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.tune.results import Tuning
-from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.cli.output import print_json, print_table, say
 from aepo.entrypoints.cli.pipeline import opening, reports
 from aepo.entrypoints.cli.pipeline.printing import print_list, print_paragraph, progress_bar
 from aepo.entrypoints.cli.pipeline.recordings import open_histories
 from aepo.entrypoints.cli.settings import TuneSettings
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 
 def _print(tuning: Tuning, name: str) -> None:
@@ -31,17 +31,17 @@ def run(settings: TuneSettings) -> int:
     opening.check_outputs({"--report": settings.report}, recording, [file.path])
     file.refuse_other_format(settings.out)
     histories = open_histories(recording)
-    with progress_bar("tuning") as progress:
-        tuning = tune(
+    with progress_bar() as progress:
+        request = TuneRequest(
             histories,
-            sites,
             file,
-            PipelineSimulator(),
+            sites=sites,
             max_wait=settings.max_wait,
             max_consumers=settings.max_consumers,
             start_consumers=settings.start_consumers,
-            progress=progress,
         )
+        result = pipeline_container().tune()(request, progress)
+    (tuning,) = result.groups
     if tuning.met:
         file.write(tuning.best.values, settings.out)
     if settings.json:
@@ -62,5 +62,5 @@ def run(settings: TuneSettings) -> int:
             **outputs,
         }
         made = reports.provenance("tune", recording, histories, flags)
-        reports.write_report(settings.report, lambda: tuning_report(tuning, file.named.name, made))
+        reports.write_report(settings.report, lambda: tuning_report(result, made))
     return 0 if tuning.met else 1

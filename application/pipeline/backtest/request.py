@@ -1,0 +1,31 @@
+"""What a backtest is asked."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
+from aepo.application.pipeline.backtest.rows import POINTS
+from aepo.application.pipeline.fit.site_fit import FitOverrides
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.recordings.history import History
+
+
+@dataclass(frozen=True)
+class BacktestRequest:
+    recordings: Sequence[History]
+    runbooks: Sequence[NamedRunbook | NamedPolicy] = ()
+    _: KW_ONLY
+    sites: Sequence[FittedSite] | None = None
+    """Without them, the recordings are fitted first, with `overrides`."""
+    overrides: FitOverrides = field(default_factory=FitOverrides)
+    traffic: float = 1.0
+    """It applies to the runbooks alone."""
+    start_consumers: int | None = None
+    max_wait: float | None = None
+    infer_slowdowns: bool = True
+    """Whether a backlog that the site can't explain is put down to a slower downstream call."""
+    points: int = POINTS
+    """The most in a row's series. No figure depends on it."""
+    first_look: bool = False
+    """A row that isn't remembered is then one run of the likeliest site, with no intervals."""

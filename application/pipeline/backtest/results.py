@@ -1,0 +1,135 @@
+"""What a backtest found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.pipeline.backtest.paging import Breach
+from aepo.application.pipeline.backtest.request import BacktestRequest
+from aepo.application.pipeline.backtest.rows import Backtest, Row
+from aepo.application.pipeline.backtest.verdict import verdict
+from aepo.application.pipeline.fit.results import FitResult
+from aepo.application.pipeline.groups import left_out_in_words, title_of
+from aepo.application.recordings.history import History
+from aepo.application.recordings.readings.site_units import SiteUnits
+from aepo.application.recordings.times import iso_times
+from aepo.application.words import duration, figure, listed
+
+_MOST_BREACHES_TOLD = 5
+
+
+@dataclass(frozen=True)
+class GroupBacktest:
+    """One group's recording under each of the request's runbooks."""
+
+    history: History
+    request: BacktestRequest
+    table: Backtest
+    complete: bool = True
+    """False for a first look that had anything new to play."""
+
+    @property
+    def runbook_rows(self) -> Sequence[Row]:
+        return self.table.rows[len(self.table.rows) - len(self.request.runbooks) :]
+
+    @property
+    def verdict(self) -> str:
+        return verdict(self.runbook_rows, self.request.max_wait, self.request.traffic)
+
+    @property
+    def check(self) -> str:
+        """How far the model is from what really happened, on this very recording."""
+        if len(self.table.rows) - len(self.runbook_rows) == 1:
+            return "The model couldn't be checked against this recording."
+        recorded, replayed = self.table.rows[:2]
+        return (
+            f"Given the recorded group sizes, the model's lag peaks at {figure(replayed.peak_lag)} "
+            f"and averages {figure(replayed.mean_lag)}; the real one peaked at "
+            f"{figure(recorded.peak_lag)} and averaged {figure(recorded.mean_lag)}. "
+            "That is a fair test only if the site was fitted to another recording."
+        )
+
+    @property
+    def paging(self) -> list[str]:
+        """What each runbook that can page did, in its most typical run."""
+        pairs = zip(self.request.runbooks, self.runbook_rows, strict=True)
+        return [self._pages_of(row) for named, row in pairs if named.pages]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Each once, after the names of the rows that it is about."""
+        about: dict[str, list[str]] = {}
+        for row in self.table.rows:
+            for warning in row.warnings:
+                about.setdefault(warning, []).append(row.name)
+        return [f"{listed(names)}: {warning}" for warning, names in about.items()]
+
+    def clock(self, seconds: float) -> str:
+        """A time since the recording's start, as the user's own clock showed it."""
+        times = self.history.times
+        layout = "%H:%M:%S %Z" if times[-1] - times[0] < 86_400 else "%Y-%m-%d %H:%M:%S %Z"
+        return SiteUnits(timezone=self.history.timezone).clock(times[0] + seconds, layout)
+
+    def _pages_of(self, row: Row) -> str:
+        sent, limit = len(row.pages), self.request.max_wait
+        said = f"{row.name} sends {sent or 'no'} page{'s' * (sent != 1)}"
+        if limit is None:
+            return f"{said}. Without a limit on the wait, no page can be judged false or late."
+        if sent:
+            false = sum(page.false for page in row.pages)
+            said += f", {false} false" if false else ", none false"
+        if not row.breaches:
+            return f"{said}. In its typical run the wait stays under {limit:g} s."
+        told = [self._warning_of(breach) for breach in row.breaches[:_MOST_BREACHES_TOLD]]
+        if rest := row.breaches[_MOST_BREACHES_TOLD:]:
+            late = sum(breach.lead_s is None or breach.lead_s < 0 for breach in rest)
+            told.append(f"Of {len(rest):,} more, {late:,} had no page in time.")
+        return " ".join([f"{said}.", *told])
+
+    def _warning_of(self, breach: Breach) -> str:
+        which = f"the breach at {self.clock(breach.start_s)}"
+        if breach.lead_s is None:
+            return f"No page comes for {which}."
+        when = "before" if breach.lead_s >= 0 else "after the start of"
+        return f"A page comes {duration(abs(breach.lead_s))} {when} {which}."
+
+
+@dataclass(frozen=True)
+class BacktestResult:
+    request: BacktestRequest
+    groups: tuple[GroupBacktest, ...]
+    left_out: tuple[Diagnostic, ...]
+    """Why some of the recording's groups have no result."""
+    fit: FitResult | None = None
+    """If the request had no sites."""
+
+    @property
+    def complete(self) -> bool:
+        return all(group.complete for group in self.groups)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return self.left_out
+
+    def document(self) -> dict[str, Any]:
+        """For JSON. A row says which recording and series it is about."""
+        return {
+            "verdict": " ".join(
+                f"{title_of(it.history)}: {it.verdict}" if len(self.groups) > 1 else it.verdict
+                for it in self.groups
+            ),
+            "traffic": self.request.traffic,
+            "limit_s": self.request.max_wait,
+            "results": [
+                row.document()
+                | {
+                    "recording": it.history.name,
+                    "series": dict(it.history.series),
+                    "start": iso_times(it.history.times[:1])[0],
+                }
+                for it in self.groups
+                for row in it.table.rows
+            ],
+            "left_out": left_out_in_words(self.left_out),
+        }

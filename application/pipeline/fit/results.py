@@ -1,0 +1,76 @@
+"""What a fit found."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.pipeline.findings import findings
+from aepo.application.pipeline.fitted_site import UNITS, FittedSite, labels
+from aepo.application.pipeline.groups import left_out_in_words
+from aepo.application.recordings.history import History
+
+
+@dataclass(frozen=True)
+class GroupFit:
+    histories: Sequence[History]
+    site: FittedSite
+
+    @property
+    def title(self) -> str:
+        names = ", ".join(dict.fromkeys(history.name for history in self.histories))
+        return f"{names} ({labels(self.site.series)})" if self.site.series else names
+
+    @property
+    def findings(self) -> Sequence[str]:
+        return findings(self.site)
+
+    @property
+    def repairs(self) -> list[str]:
+        """What was repaired, left out or assumed in reading the recordings."""
+        several = len(self.histories) > 1
+        return [
+            f"{history.name}: {warning}" if several else warning
+            for history in self.histories
+            for warning in map(str, history.diagnostics)
+        ]
+
+    def document(self) -> dict[str, Any]:
+        site = self.site
+        return {
+            "series": dict(site.series),
+            "recordings": [history.name for history in self.histories],
+            "partitions": site.partitions,
+            "findings": list(self.findings),
+            "numbers": {
+                name: {
+                    "value": estimate.value,
+                    "unit": UNITS[name],
+                    "interval": [estimate.low, estimate.high],
+                    "source": str(estimate.source),
+                }
+                for name, estimate in site.estimates.items()
+            },
+            "held_out": site.held_out and asdict(site.held_out),
+            "warnings": [*site.warnings, *self.repairs],
+        }
+
+
+@dataclass(frozen=True)
+class FitResult:
+    groups: tuple[GroupFit, ...]
+    left_out: tuple[Diagnostic, ...]
+    """Why some of the groups have no site."""
+
+    @property
+    def sites(self) -> list[FittedSite]:
+        return [group.site for group in self.groups]
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return self.left_out
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+        left_out = left_out_in_words(self.left_out)
+        return {"sites": [it.document() for it in self.groups], "left_out": left_out}
