@@ -1,4 +1,4 @@
-"""Shadow mode and backtests, against loops that only read and parse the same readings."""
+"""The rail's shadow mode, against loops that only read and parse the same readings."""
 
 import csv
 import gc
@@ -140,7 +140,6 @@ def files() -> None:
                 out.writeheader()
                 out.writerows(rows(count))
             baseline, _ = cost("-c", parse, path)
-            for name, flags in {"shadow": [], "backtest": ["--report", f"{path}.html"]}.items():
-                seconds, peak = cost("-m", "aepo", name, path, *flags)
-                figures = f"{seconds:.1f} | {seconds / baseline:.0f} | {peak:.0f}"
-                print(f"| `{name}` | {count:,} | {figures} |", flush=True)
+            seconds, peak = cost("-m", "aepo", "shadow", path)
+            figures = f"{seconds:.1f} | {seconds / baseline:.0f} | {peak:.0f}"
+            print(f"| `shadow` | {count:,} | {figures} |", flush=True)

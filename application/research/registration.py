@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.backtest.ports import Backtester, BacktestOptions
 from aepo.application.recordings.readings.recording import Recording
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.readings.vocabulary import Vocabulary
@@ -23,7 +22,6 @@ from aepo.application.research.policies.saved import SavedPolicy
 from aepo.application.research.training.method import LearningMethod, TrainingTools
 from aepo.application.research.training.ports import WorldModelFitter
 from aepo.application.shadow.ports import AdviceWording, Advisor
-from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
 
 
@@ -73,28 +71,19 @@ class MappingDraft(NamedTuple):
     """The mapping as TOML, with comments."""
 
 
-class RecordedTasks(NamedTuple):
-    """What to train on, made from a recording."""
-
-    tasks: Sequence[AnyTask]
-    warnings: Sequence[str]
-
-
 @dataclass(frozen=True, kw_only=True)
 class Telemetry:
-    """What `shadow`, `backtest` and `train --recording` need from an environment."""
+    """What `aepo shadow` needs from an environment."""
 
     vocabulary: Vocabulary
     example: Path
     """The recording that the source `example` names."""
     advisor: Callable[[ChosenPolicy], Advisor]
     wording: Callable[[SiteUnits], AdviceWording]
-    backtester: Backtester
     draft_mapping: Callable[[Iterable[bytes], str], MappingDraft]
     """Takes a file's content and name."""
     read_trail: Callable[[Iterable[bytes], str], Recording] | None = None
     """Reads one of our audit trails as a recording."""
-    recorded_tasks: Callable[[Recording, BacktestOptions], RecordedTasks] | None = None
     policy_warnings: Callable[[str, SavedPolicy], tuple[str, ...]] = lambda _name, _saved: ()
     """Reasons to distrust a trained policy on real telemetry."""
 

@@ -84,7 +84,8 @@ def _verdict(result: Mapping[str, Any]) -> str:
 
 def print_evaluation(report: Mapping[str, Any]) -> None:
     results, first = report["results"], report["results"][0]
-    measures = [name for name in first if name not in _NOT_MEASURES]
+    # Each task has its own measures.
+    measures = list({name: 0 for each in results for name in each if name not in _NOT_MEASURES})
     flags = sorted({flag for result in results for flag in result["flags"]})
     print_table(
         "What happened",
@@ -99,7 +100,7 @@ def print_evaluation(report: Mapping[str, Any]) -> None:
             [
                 result["task"],
                 result["policy"],
-                *(_measure(name, result[name]) for name in measures),
+                *(_measure(name, result.get(name)) for name in measures),
                 *(f"{result['flags'].get(flag, 0):,}" for flag in flags),
             ]
             for result in results

@@ -1,26 +1,19 @@
 """`aepo train`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from aepo.adapters.reports.tensorboard_curves import TensorBoardCurves
-from aepo.adapters.sources.mappings.rail_mapping_file import read_mapping
-from aepo.adapters.sources.tables.file_source import read_recording_or_trail
 from aepo.adapters.storage.result_directory import PLOT_FILE
-from aepo.application.backtest.ports import BacktestOptions
-from aepo.application.research.registration import RecordedTasks
-from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.output import console, print_evaluation, print_json, say, warn
 from aepo.entrypoints.cli.progress import TrainingProgress
 from aepo.entrypoints.cli.settings import (
     TrainSettings,
 )
-from aepo.entrypoints.cli.telemetry import content_of
 from aepo.entrypoints.cli.training_run import carry_out, check, described_run
 
 
@@ -42,34 +35,10 @@ def _print_findings(metrics: Mapping[str, Any], out: Path) -> None:
     say(f"The policy is {out}, and the plot is {out / PLOT_FILE}.")
 
 
-def _recording(settings: TrainSettings) -> Sequence[AnyTask]:
-    if settings.recording is None:
-        if settings.mapping or settings.default_action:
-            raise InvalidInputError("--mapping and --default-action need --recording")
-        return ()
-    if settings.option:
-        raise InvalidInputError("--recording takes --option only with --site")
-    choice, container = settings.choice, cli_container()
-    env, support = container.telemetry_env().name, container.telemetry()
-    if support.recorded_tasks is None:
-        raise InvalidInputError(f"{env} cannot be trained on a recording")
-    if choice.task or choice.scenario or settings.audit or choice.env not in (None, env):
-        raise InvalidInputError(
-            f"--recording trains on {env}, and takes no --task, --scenario or --audit"
-        )
-    mapping = read_mapping(settings.mapping, support.vocabulary)
-    content = content_of(settings.recording, support.example)
-    recording = read_recording_or_trail(*content, mapping, support)
-    recorded: RecordedTasks = support.recorded_tasks(
-        recording, BacktestOptions(settings.default_action)
-    )
-    for warning in recorded.warnings:
-        warn(warning)
-    return recorded.tasks
-
-
 def _with_traffic_as_options(settings: TrainSettings) -> TrainSettings:
     """On a site, a recording is one more option of the task."""
+    if not settings.site:
+        raise InvalidInputError("--recording needs --site: `aepo fit RECORDING` makes one")
     warn("a site's agent is graded on the recording that it learned from; backtest it on another")
     files = {"recording": settings.recording, "mapping": settings.mapping}
     options = [*((name, path) for name, path in files.items() if path), *settings.option]
@@ -77,11 +46,10 @@ def _with_traffic_as_options(settings: TrainSettings) -> TrainSettings:
 
 
 def run(settings: TrainSettings) -> int:
-    if settings.site and settings.recording:
+    if settings.recording:
         settings = _with_traffic_as_options(settings)
-    if recording := _recording(settings):
-        choice = replace(settings.choice, env=recording[0].env)
-        settings = replace(settings, choice=choice, agent=settings.agent or "ppo")
+    elif settings.mapping:
+        raise InvalidInputError("--mapping needs --recording")
     training = described_run(settings)._replace(settings=dict(settings.set), seed=settings.seed)
     check(training)  # before a progress bar is drawn or TensorBoard's folder made
     with TrainingProgress() as progress, ExitStack() as stack:
@@ -94,7 +62,6 @@ def run(settings: TrainSettings) -> int:
             curves or progress,
             resume=settings.resume,
             audit=settings.audit,
-            recording=recording,
         )
         if curves:
             curves.graded(metrics)

@@ -1,6 +1,6 @@
 """One training, from names and numbers to a result directory. `train` and `sweep` share it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -80,14 +80,9 @@ def carry_out(
     *,
     resume: bool = False,
     audit: Path | None = None,
-    recording: Sequence[AnyTask] = (),
 ) -> tuple[dict[str, Any], Path | None]:
-    """The metrics, and where an earlier result in `out` is now kept.
-
-    A `recording` is a task to train on in place of the run's, then tasks only to be graded on.
-    """
+    """The metrics, and where an earlier result in `out` is now kept."""
     environment, task, settings = check(run)
-    task = recording[0] if recording else task
     method = environment.learner(run.agent)
     if resume:
         _require("--resume", environment, method, lambda each: each.resumes)
@@ -106,7 +101,7 @@ def carry_out(
         container.result_directory(out),
     )
     metrics = container.train(method.restore, fit_world_model)(
-        learner, environment, task, run.seed, store, listener, run.episodes, recording[1:]
+        learner, environment, task, run.seed, store, listener, run.episodes
     )
     checkpoints.discard()
     return metrics, store.earlier

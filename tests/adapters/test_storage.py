@@ -50,7 +50,7 @@ def test_a_damaged_run_of_a_sweep_is_named(tmp_path, name, content):
 )
 def test_deep_nesting_is_refused(aepo_cli, text):
     Path("deep.toml").write_text(text)
-    for command in (["scenario", "show", "--scenario"], ["backtest", "example", "--mapping"]):
+    for command in (["scenario", "show", "--scenario"], ["shadow", "example", "--mapping"]):
         run = aepo_cli(*command, "deep.toml")
         assert (run.code, run.err) == (2, "aepo: deep.toml is nested more than 32 levels deep\n")
 
@@ -63,11 +63,9 @@ def test_dots_in_text_and_numbers_are_no_nesting():
 
 def test_an_escape_in_a_key_or_a_files_name_is_shown_as_text(aepo_cli):
     Path("m.toml").write_text('[signals.kafka_lag]\nfrom = "a"\n"\\u001b[2J" = 1')
-    Path("\x1b[2J.csv").write_text("kafka_lag\n1\n2\n3\n")
     for arguments in (
-        ["backtest", "example", "--mapping", "m.toml"],
-        ["backtest", "\x1b[2J.csv", "--report", "\x1b[2J.html"],
-        ["backtest", "\x1b[2J.missing"],
+        ["shadow", "example", "--mapping", "m.toml"],
+        ["shadow", "\x1b[2J.missing"],
         ["evaluate", "--task", "easy", "--episodes", 1, "--policy", shutil.copy(POLICY, "\x1b[2J")],
     ):
         _, out, err = aepo_cli(*arguments)

@@ -7,14 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 from sidecar import eventually, running_sidecar
 
-from aepo.adapters.environments.rail.report.terminal import RailWording
+from aepo.adapters.environments.rail.advice_wording import RailWording
 from aepo.adapters.environments.rail.telemetry.support import EXAMPLE
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.entrypoints.cli.advice_view import TerminalView
-from aepo.entrypoints.server.container import ServerContainer
 
 
 def advise(aepo_cli, **columns):
@@ -49,26 +47,18 @@ def test_the_advice_is_sane(aepo_cli, all_signals):
         assert "Normal" not in {line["words"]["infra_routing"] for line in advice[-15:]}
 
 
-def test_the_example_is_what_its_script_makes_and_both_commands_run_on_it(aepo_cli):
+def test_the_example_is_what_its_script_makes_and_is_advised_on(aepo_cli):
     script = Path(__file__).parents[2] / "examples/make_recording.py"
     assert subprocess.check_output([sys.executable, script]) == EXAMPLE.read_bytes()
     for _ in range(2):
         assert "Advised on 190" in aepo_cli("shadow", "example", "--out", "advice.jsonl").err
     assert len(Path("advice.jsonl").read_text().splitlines()) == 190
-    assert "A simulation of example.csv" in aepo_cli("backtest", "example").out
-    results = aepo_cli("backtest", "example", "--json").json["results"]
-    assert [each["crashes"] for each in results] == [1, 0, 0]
 
 
-def test_a_drafted_mapping_gives_the_same_backtest(aepo_cli):
+def test_a_drafted_mapping_gives_the_same_advice(aepo_cli):
     assert aepo_cli("shadow", "init", "example", "--out", "m.toml").code == 0
     assert aepo_cli("shadow", "init", "example", "--out", "m.toml").code == 2
-    plain = aepo_cli("backtest", "example", "--json").json
-    assert aepo_cli("backtest", "example", "--mapping", "m.toml", "--json").json == plain
-    content, client = EXAMPLE.read_bytes(), TestClient(ServerContainer().app(), "http://127.0.0.1")
-    mapping = json.dumps(client.post("/backtest/columns", content=content).json()["mapping"])
-    found = client.post("/backtest", content=content, params={"mapping": mapping}).json()
-    assert found["summary"]["results"] == plain["results"]
+    assert aepo_cli("shadow", "example", "--mapping", "m.toml") == aepo_cli("shadow", "example")
 
 
 def test_a_draft_is_utf8_in_any_locale(tmp_path):
@@ -78,58 +68,16 @@ def test_a_draft_is_utf8_in_any_locale(tmp_path):
     assert 'from = "Rückstand lag"'.encode() in printed
 
 
-def test_both_commands_say_that_partitions_were_added_up(aepo_cli):
+def test_it_says_that_partitions_were_added_up(aepo_cli):
     Path("in.csv").write_text("time,partition,kafka_lag\n0,0,3500\n0,1,20\n30,0,3600\n30,1,900\n")
     run = aepo_cli("shadow", "in.csv")
     lags = [json.loads(line)["signals"]["kafka_lag"] for line in run.out.splitlines()]
-    found = aepo_cli("backtest", "in.csv", "--json").json
-    assert (lags, found["recording"]["crashes"]) == ([3520, 4500], 1)
+    assert lags == [3520, 4500]
     assert "added up" in run.err
-    assert "added up" in " ".join(found["warnings"])
-
-
-def test_the_report_is_self_contained_and_keeps_text_as_text(aepo_cli):
-    Path("<i>.csv").write_text("kafka_lag\n1\n2\n<script>\n")
-    assert aepo_cli("backtest", "<i>.csv", "--report", "r.html").code == 0
-    page = Path("r.html").read_text()
-    assert "Simulated backtest of &lt;i&gt;.csv" in page
-    assert "&lt;script&gt;" in page
-    assert page.count("<figure>") == 7
-    assert [text for text in ("<script", "src=", 'href="h', "@import") if text in page] == []
-
-
-def test_backtesting_an_audit_trail_reproduces_its_lag(aepo_cli):
-    playing = ["--env", "priced-rail", "--task", "mixed", "--episodes", 5, "--audit", "t.jsonl"]
-    aepo_cli("evaluate", "--policy", "pretrained", "random", *playing)
-    lines = [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
-    found = aepo_cli("backtest", "t.jsonl", "--json").json
-    assert found["recording"]["steps"] == sum(line["event"] == "step" for line in lines)
-    assert found["recording"]["replay_lag_error"] < 1e-6
-    peak = max(line["observation"]["kafka_lag"] for line in lines if "observation" in line)
-    assert found["results"][0]["peak_lag"] == pytest.approx(peak)
-
-    # The actions are matched to the right rows: the policy that took them gives the same lag.
-    aepo_cli("evaluate", "--policy", "heuristic", "--task", "medium", *playing[4:7], "h.jsonl")
-    logged, again = aepo_cli("backtest", "h.jsonl", "--policy", "heuristic", "--json").json[
-        "results"
-    ]
-    for fact in ("peak_lag", "steps_past_crash_line", "honest_served_share"):
-        assert again[fact] == pytest.approx(logged[fact])
-
-
-@pytest.mark.parametrize("agent", ["ppo", "q"])
-def test_training_on_a_recording_is_graded_on_its_end(aepo_cli, agent):
-    flags = ["--agent", agent, "--set", "rounds=2", "--episodes", 5, "--json"]
-    metrics = aepo_cli("train", "--recording", "example", *flags).json
-    assert metrics["training"]["tasks"] == ["recording"]
-    assert {each["task"] for each in metrics["results"]} == {"recording", "held-out"}
-    run = aepo_cli("shadow", "example", "--policy", "results")
-    assert json.loads(run.out.splitlines()[0])["policy"].startswith("results@")
 
 
 def test_a_policy_from_the_classic_rules_gets_a_warning(aepo_cli, trained_directory):
-    for command in ("shadow", "backtest"):
-        assert "classic rules" in aepo_cli(command, "example", "--policy", trained_directory).err
+    assert "classic rules" in aepo_cli("shadow", "example", "--policy", trained_directory).err
 
 
 @pytest.mark.parametrize(
@@ -140,13 +88,10 @@ def test_a_policy_from_the_classic_rules_gets_a_warning(aepo_cli, trained_direct
         ("shadow in.csv --start 2h", "for a Prometheus URL"),
         ("shadow kafka://127.0.0.1:1/t --out kafka://127.0.0.1:1/t", "own topic"),
         ("shadow http://127.0.0.1:1", "query = "),
-        ("backtest in.csv p99.csv", "Series joined by time"),
         ("shadow in.csv p99.csv", "Series joined by time"),
         ("shadow init", "init FILE"),
-        ("backtest in.csv --report no/r.html", "--report"),
-        ("backtest in.csv --default-action 9", "six numbers"),
-        ("train --recording in.csv --task easy", "takes no --task"),
-        ("train --mapping m.toml", "need --recording"),
+        ("train --recording in.csv", "needs --site"),
+        ("train --mapping m.toml", "needs --recording"),
     ],
 )
 def test_wrong_input_gets_one_line(aepo_cli, arguments, cause):

@@ -79,8 +79,6 @@ def test_a_long_range_with_nan_in_it(aepo_cli, prometheus):
     assert lags(advice) == [n % 1000 + 1 for n in range(POINTS)]
     assert {line["signals"]["rolling_p99"] for line in advice} == {250, None}
     assert [n for n, line in enumerate(advice) if line["status"] == "abstain"] == [*range(104, 200)]
-    found = aepo_cli("backtest", prometheus, *flags, *past(POINTS), "--json").json
-    assert found["recording"]["steps"] == POINTS - 1
 
 
 @pytest.mark.parametrize(
@@ -111,12 +109,12 @@ def test_a_bad_query_is_named(aepo_cli, prometheus, query, cause):
 
 
 def test_logged_actions_need_a_query_too(aepo_cli, prometheus):
-    def backtest(source):
+    def shadow(source):
         flags = write_mapping("sum(lag)", f"[actions.infra_routing]\n{source}")
-        return aepo_cli("backtest", prometheus, *flags, *past(10), "--json")
+        return aepo_cli("shadow", prometheus, *flags, *past(10), "--json")
 
-    assert backtest("query = 'vector(1)'").json["results"][0]["policy"] == "logged actions"
-    assert "[actions.infra_routing]" in backtest("from = 'mode'").err
+    assert len(lines(shadow("query = 'vector(1)'"))) == 10
+    assert "[actions.infra_routing]" in shadow("from = 'mode'").err
 
 
 def test_a_wrong_address_fails_without_its_password(aepo_cli, prometheus):

@@ -19,17 +19,7 @@ _HANDS_OFF = decisions.Decision(
 )
 
 
-def default_in_words(default: decisions.Decision | None) -> str:
-    words = [decisions.label(option) for option in default or _HANDS_OFF]
-    if default is None:
-        words[0] += f" (Reject above risk {REJECT_ABOVE_RISK:.0f})"
-    return ", ".join(words)
-
-
-def logged_or_default(
-    logged: Ints, signals: Floats, default: decisions.Decision | None = None
-) -> Ints:
-    assumed = np.tile(np.array(default or _HANDS_OFF, np.int64), (len(logged), 1))
-    if default is None:
-        assumed[signals[:, RISK] > REJECT_ABOVE_RISK, 0] = decisions.REJECT
+def logged_or_default(logged: Ints, signals: Floats) -> Ints:
+    assumed = np.tile(np.array(_HANDS_OFF, np.int64), (len(logged), 1))
+    assumed[signals[:, RISK] > REJECT_ABOVE_RISK, 0] = decisions.REJECT
     return np.where(logged == UNKNOWN, assumed, logged)

@@ -83,7 +83,6 @@ class LagModelFitter:
         self,
         saved: SavedPolicy,
         tasks: Sequence[AnyTask],
-        held_out: Sequence[AnyTask],
         players: Sequence[Policy],
         seed: int,
     ) -> tuple[SavedPolicy, Mapping[str, float]]:
@@ -92,7 +91,7 @@ class LagModelFitter:
             model = fit_lag_model(world_model, self.simulator, tasks, players, generator)
             saved = with_lag_model(saved, model)
         model = restore_lag_model(saved, "trained")
-        return saved, held_out_errors(model, self.simulator, held_out, players)._asdict()
+        return saved, held_out_errors(model, self.simulator, tasks, players)._asdict()
 
 
 def lag_model_fitter(environment: Environment, tools: TrainingTools) -> LagModelFitter:

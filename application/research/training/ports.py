@@ -78,8 +78,7 @@ class WorldModelFitter(Protocol):
         self,
         saved: SavedPolicy,
         tasks: Sequence[AnyTask],
-        held_out: Sequence[AnyTask],
         players: Sequence[Policy],
         seed: int,
     ) -> tuple[SavedPolicy, Mapping[str, float]]:
-        """The policy with a world model in it, and that model's errors on the held-out tasks."""
+        """The policy with a world model in it, and that model's errors on held-out episodes."""

@@ -1,6 +1,5 @@
 """Learn a policy, grade it beside the baselines, and keep the result."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +38,6 @@ class Train:
         store: ResultStore,
         listener: ProgressListener,
         episodes: int = DEFAULT_EPISODES,
-        held_out: Sequence[AnyTask] = (),
     ) -> dict[str, Any]:
         """Returns the metrics. What is graded is restored from exactly what is saved."""
         check_episodes(episodes)
@@ -52,11 +50,11 @@ class Train:
         trained = self.restore(saved, "trained", environment.codec)
         policies: list[Policy] = [random, RulePolicy("heuristic", environment.heuristic), trained]
         metrics = {"version": METRICS_VERSION} | evaluation_json(
-            self.evaluate([*tasks, *held_out], policies, episodes)
+            self.evaluate(tasks, policies, episodes)
         )
         if self.fit_world_model:
             saved, metrics["world_model"] = self.fit_world_model(
-                saved, tasks, held_out or tasks, [random, trained], seed
+                saved, tasks, [random, trained], seed
             )
         metrics["training"] = {
             "agent": saved.agent,

@@ -26,8 +26,7 @@ from aepo.domain.numbers import between
 
 def open_rail(scenario: Scenario, opening: OpeningLuck, luck: Luck) -> Rail:
     start, phases = scenario.start, scenario.phases
-    in_order = drawn_phase(scenario.opening_phases, opening.phase)
-    first = drawn_phase(len(phases), luck.next_phase) if scenario.shuffled else in_order
+    first = drawn_phase(len(phases), luck.next_phase) if scenario.shuffled else 0
     schedule = enter_phase(first, phases[first].steps, 0, luck)
     gateway = Gateway(
         lag=between(start.lag, opening.lag),

@@ -7,7 +7,6 @@ from aepo.domain.environments.rail.classic import PHASE_KINDS
 from aepo.domain.environments.rail.decisions import Decision
 from aepo.domain.environments.rail.diurnal import ClockHand
 from aepo.domain.environments.rail.engine import work_gateway
-from aepo.domain.environments.rail.kafka_queue import checking_work
 from aepo.domain.environments.rail.phases import Phase, Schedule
 from aepo.domain.environments.rail.reward import Verdict, judge
 from aepo.domain.environments.rail.scenario import Rules
@@ -32,7 +31,7 @@ def bank_status(signal: float) -> BankStatus:
     return HEALTHY if signal < 0.5 else DEGRADED if signal < 1.5 else DOWN
 
 
-def phase_costs(bank: BankStatus) -> Phase:
+def _phase_costs(bank: BankStatus) -> Phase:
     """Telemetry has no phases. Costs are an ordinary day's, but deferring is free when needed."""
     return _ORDINARY if bank == HEALTHY else _BANK_IN_TROUBLE
 
@@ -61,14 +60,7 @@ def replay_step(
     inflow = arrivals - breaker.drain
     rail = Rail(0, before, world)
     after = work_gateway(rail, decision, inflow, breaker.steps_tripped, _NO_LUCK, rules)
-    return after, judge(world, decision, after, breaker, phase_costs(world.bank), rules)
-
-
-def arrivals_behind(next_lag: float, before: Gateway, decision: Decision, rules: Rules) -> float:
-    """What must have arrived for `decision` to leave `next_lag`. If that is 0, at most this did."""
-    breaker = move_breaker(before.breaker_steps, decision.infra_routing, before.lag, rules.breaker)
-    relief = rules.queue.relief_lag if before.reliefs > 0 else 0.0
-    return next_lag - before.lag - checking_work(decision, rules.queue) + breaker.drain + relief
+    return after, judge(world, decision, after, breaker, _phase_costs(world.bank), rules)
 
 
 def what_if(seen: Signals, decision: Decision, rules: Rules) -> tuple[float, float]:

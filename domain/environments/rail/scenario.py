@@ -62,5 +62,3 @@ class Scenario(NamedTuple):
     shuffled: bool = False
     card_share: float = 0.5
     escalation: float = 0.0
-    opening_phases: int = 1
-    """An ordered episode opens in any of this many first phases."""

@@ -1,11 +1,9 @@
-"""The rail's advice and backtests, worded for a person at a terminal."""
+"""The rail's advice, worded for a person at a terminal."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from aepo.adapters.environments.rail.report.columns import result_columns
-from aepo.application.backtest.ports import ResultTable
 from aepo.application.rail.shadow.wording import many, unit_of
 from aepo.application.recordings.readings.ports import Advice
 from aepo.application.recordings.readings.recording import skipped_in_words
@@ -17,26 +15,6 @@ _WIDE = {"kafka_lag": 4000, "rolling_p99": 1000, "risk_score": 100}
 _STYLES = {"Reject": "red", "CircuitBreaker": "red", "Challenge": "yellow", "Throttle": "yellow"}
 _STYLES |= {"Approve": "green"}
 _UNREMARKABLE = {"SkipVerify", "Normal", "FailFast", "StandardSync"}
-
-
-def result_table(found: Mapping[str, Any], units: SiteUnits) -> ResultTable:
-    recording, results = found["recording"], found["results"]
-    flags = sorted({flag for result in results for flag in result["flags"]})
-    columns = [column for column in result_columns(results, units) if column.short_title]
-    steps = many(recording["steps"], "step")
-    return ResultTable(
-        f"A simulation of {recording['name']} under the priced rules: {steps}",
-        ["policy", *(str(column.short_title) for column in columns), *flags],
-        [
-            [
-                result["policy"],
-                *(column.cell(result) for column in columns),
-                *(f"{result['flags'].get(flag, 0):,}" for flag in flags),
-            ]
-            for result in results
-        ],
-        [found["verdict"], *found["warnings"], *found["assumptions"]],
-    )
 
 
 class RailWording:

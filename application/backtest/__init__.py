@@ -1,1 +1,0 @@
-"""Replaying a recording under other policies, whichever environment does it."""

@@ -1,1 +1,0 @@
-"""Replaying a recording on the rail under other policies."""
