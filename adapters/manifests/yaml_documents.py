@@ -1,16 +1,16 @@
 """Reads Kubernetes manifests as dicts, lists and text that knows its place in the file.
 
-Only the parser's events are used, so no tag can construct anything. A manifest may hold secrets,
-so no error quotes the file.
+Nodes are only composed, so no tag can construct anything. A manifest may hold secrets, so no
+error quotes the file.
 """
 
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import ComposerError, MaxDepthExceededError
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.scanner import RoundTripScanner
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from aepo.adapters.manifests.parsed_runbook import Span
 from aepo.adapters.schemas.codec import quoted
@@ -29,80 +29,35 @@ class Scalar(str):
     aliased = False
 
 
-class _Node(NamedTuple):
-    value: Any
-    size: int
-    depth: int
+class _Values:
+    """An alias is the very node that it names, so a node that is met again is aliased."""
 
-
-class _Scanner(RoundTripScanner):
-    """It reads far ahead of the events, at a cost that grows with the square of the depth."""
-
-    def fetch_more_tokens(self) -> Any:
-        if self.flow_level > MAX_DEPTH:
-            raise too_deep("it")
-        return super().fetch_more_tokens()
-
-
-class _Builder:
-    def __init__(self, stream: Iterator[Any]) -> None:
-        self._stream = stream
-        self._anchors: dict[str, _Node] = {}
+    def __init__(self) -> None:
+        self._met: set[Node] = set()
+        self._scalars: dict[Node, Scalar] = {}
         self._aliased = 0
 
-    def documents(self) -> Iterator[Any]:
-        for event in self._stream:
-            if isinstance(event, events.DocumentStartEvent):
-                self._anchors.clear()
-                yield self._node(next(self._stream), 0).value
-
-    def _node(self, event: Any, level: int) -> _Node:
-        line = event.start_mark.line + 1
-        if level > MAX_DEPTH:
-            raise too_deep("it")
-        if isinstance(event, events.AliasEvent):
-            return self._alias(event.anchor, level, line)
-        if isinstance(event, events.ScalarEvent):
-            scalar = Scalar(event.value)
-            scalar.span = (event.start_mark.index, event.end_mark.index)
-            node = _Node(None if not event.style and scalar in _NULLS else scalar, 1, 0)
-        else:
-            parts = []
-            while not isinstance(inner := next(self._stream), events.CollectionEndEvent):
-                parts.append(self._node(inner, level + 1))
-            values = [part.value for part in parts]
-            node = _Node(
-                _mapping(values, line) if isinstance(event, events.MappingStartEvent) else values,
-                1 + sum(part.size for part in parts),
-                1 + max((part.depth for part in parts), default=0),
-            )
-        if event.anchor:
-            self._anchors[event.anchor] = node
-        return node
-
-    def _alias(self, anchor: str, level: int, line: int) -> _Node:
-        if (node := self._anchors.get(anchor)) is None:
-            raise InvalidInputError(f"line {line} has an alias with no finished anchor before it")
-        self._aliased += node.size
+    def of(self, node: Node, level: int = 0) -> Any:
+        aliased = node in self._met
+        self._met.add(node)
+        self._aliased += aliased
         if self._aliased > MAX_ALIASED_VALUES:
             raise InvalidInputError(f"its aliases expand to over {MAX_ALIASED_VALUES:,} values")
-        if level + node.depth > MAX_DEPTH:
-            raise too_deep("it")
-        _mark_aliased(node.value)
-        return node
+        if level > MAX_DEPTH:
+            raise too_deep("through an alias, it")
+        if isinstance(node, SequenceNode):
+            return [self.of(item, level + 1) for item in node.value]
+        if isinstance(node, MappingNode):
+            pairs = [[self.of(part, level + 1) for part in pair] for pair in node.value]
+            return _mapping(pairs, node.start_mark.line + 1)
+        scalar = self._scalars.setdefault(node, Scalar(node.value))
+        scalar.span, scalar.aliased = (node.start_mark.index, node.end_mark.index), aliased
+        return None if not node.style and scalar in _NULLS else scalar
 
 
-def _mark_aliased(value: Any) -> None:
-    if isinstance(value, Scalar):
-        value.aliased = True
-    elif value:
-        for inner in value.values() if isinstance(value, dict) else value:
-            _mark_aliased(inner)
-
-
-def _mapping(keys_and_values: list[Any], line: int) -> dict[str, Any]:
+def _mapping(pairs: list[list[Any]], line: int) -> dict[str, Any]:
     own: dict[str, Any] = {}
-    for key, value in zip(keys_and_values[::2], keys_and_values[1::2], strict=True):
+    for key, value in pairs:
         if isinstance(key, dict | list):
             raise YAMLError
         if key in own:
@@ -118,12 +73,18 @@ def _mapping(keys_and_values: list[Any], line: int) -> dict[str, Any]:
 
 def manifests_in(text: str) -> list[dict[str, Any]]:
     """Each document of the file, and each item of one that is a list."""
-    yaml = YAML(typ="rt")
-    yaml.Scanner = _Scanner
+    yaml, values = YAML(typ="base", pure=True), _Values()
+    yaml.max_depth = MAX_DEPTH + 1
+    yaml.composer.warn_double_anchors = False
     try:
-        documents = list(_Builder(yaml.parse(text)).documents())
+        documents = [values.of(node) for node in yaml.compose_all(text)]
     except InvalidInputError:
         raise
+    except MaxDepthExceededError:
+        raise too_deep("it") from None
+    except ComposerError as error:
+        line = error.problem_mark.line + 1
+        raise InvalidInputError(f"line {line} has an alias with no anchor before it") from None
     except (YAMLError, AssertionError, ValueError) as error:
         if _TEMPLATE.search(text):
             raise InvalidInputError(HELM) from None
