@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from .facts import Facts
-from .running import json_lines, printed, reported
+from .running import attempt, json_lines, printed, reported
 
 STORED = Path(__file__).parents[1] / "stored"
 # The stored checkpoint and sweep are found by their settings, so these lines never change.
@@ -60,6 +60,19 @@ def exploits_facts():
     return facts
 
 
+def pipeline_facts():
+    """The pipeline's commands on the shipped example. They write to the working directory."""
+    facts, site = Facts(), ["example", "--site", "example"]
+    facts.add_keys("fit", reported("fit", "example", "--out", "site.toml"))
+    facts.add_keys("backtest --site", reported("backtest", *site, "--max-wait", "20s"))
+    tune = ["tune", *site, "--runbook", "example/keda.yaml"]
+    facts.add_keys("tune", reported(*tune, "--max-wait", "45s", "--out", "tuned.yaml"))
+    _, unmet, _ = attempt(*tune, "--max-wait", "1s", "--out", "unmet.yaml", "--json")
+    facts.add_keys("tune, unmet", json.loads(unmet))
+    facts.add_keys("shadow --site", json_lines(printed("shadow", *site, "--json")))
+    return facts
+
+
 def output_facts(resumed, environments):
     """Runs the quick commands that have `--json`, where `resumed_training` was called."""
     facts, few = Facts(), ["--task", "easy", "--episodes", 2]
@@ -77,7 +90,6 @@ def output_facts(resumed, environments):
     for event in json_lines(Path("trail").read_text()):
         facts.add_keys(f"--audit {event['event']}", event)
     facts.add_keys("replay", reported("replay", STORED / "trail-v1.jsonl"))
-    facts.add_keys("backtest", reported("backtest", "example"))
     facts.add_keys("shadow", json_lines(printed("shadow", "example", "--json")))
     shutil.copytree(STORED / "sweep-v1", "sweep")
     facts.add_keys("sweep", reported(*SWEEP))

@@ -4,6 +4,9 @@ import hashlib
 import json
 import random
 import tempfile
+from collections import defaultdict
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import gymnasium
@@ -117,34 +120,49 @@ def contents():
     return found
 
 
-def digests(gym_id, plan, digest, seeds):
-    """One for each task and way of playing. `plan` is the id's entry in `contents()`."""
-    env, found = plan["env"], {}
+def _ways(gym_id, plan, seeds):
+    """Each task and way of playing, with its documents. `plan` is an entry of `contents()`."""
+    env = plan["env"]
     graded = seeds * (50 if plan["compiled"] else 1)
     for task in plan["tasks"]:
-        found[f"{task}, single"] = digest(_single(gym_id, seeds, task=task))
-        found[f"{task}, audited"] = digest(_audited(env, task, seeds))
+        yield f"{task}, single", partial(_single, gym_id, seeds, task=task)
+        yield f"{task}, audited", partial(_audited, env, task, seeds)
         for policy in plan["policies"]:
-            found[f"{task}, {policy} scores"] = digest(_scores(env, task, policy, graded))
+            yield f"{task}, {policy} scores", partial(_scores, env, task, policy, graded)
         if plan["compiled"]:
-            found[f"{task}, batch"] = digest(_batch(gym_id, task, 16 * seeds + 3))
+            yield f"{task}, batch", partial(_batch, gym_id, task, 16 * seeds + 3)
     if env in ("rail", "priced-rail"):
-        found["adaptive"] = digest(_single(gym_id, seeds, adaptive=True, escalation=2))
+        yield "adaptive", partial(_single, gym_id, seeds, adaptive=True, escalation=2)
         for name in _EXAMPLE_SCENARIOS:
-            found[f"scenario {name}"] = digest(_single(gym_id, seeds - 2, scenario=name))
-    return found
+            yield f"scenario {name}", partial(_single, gym_id, seeds - 2, scenario=name)
 
 
 def record_episodes(seeds):
     recorded = contents()
     for gym_id, plan in recorded.items():
         digest = Digester()
-        plan |= {"seeds": seeds, "digests": digests(gym_id, plan, digest, seeds)}
-        plan["keys"] = " ".join(sorted(digest.keys))
+        digests = {way: digest(play()) for way, play in _ways(gym_id, plan, seeds)}
+        plan |= {"seeds": seeds, "digests": digests, "keys": " ".join(sorted(digest.keys))}
     return recorded
 
 
-def differences(gym_id, recorded):
-    """The ways of playing in which the installed code departs from a recording."""
-    today = digests(gym_id, recorded, Digester(recorded["keys"].split()), recorded["seeds"])
-    return [way for way, digest in recorded["digests"].items() if today.get(way) != digest]
+def differences(gym_id, *recordings):
+    """The ways of playing in which the installed code departs from any release's recording.
+
+    Releases that differ only in the keys that they know are compared with one playing.
+    """
+    plays, expected = {}, defaultdict(dict)
+    for recorded in recordings:
+        digest, seeds = Digester(recorded["keys"].split()), recorded["seeds"]
+        ways = dict(_ways(gym_id, recorded, seeds))
+        for way, released in recorded["digests"].items():
+            plays[way, seeds] = ways[way]
+            expected[way, seeds].setdefault(released, digest)
+    found = []
+    for (way, seeds), digesters in expected.items():
+        documents = plays[way, seeds]()
+        if len(digesters) > 1:
+            documents = [deepcopy(each) for each in documents]  # A batch may reuse its arrays.
+        if any(digest(documents) != released for released, digest in digesters.items()):
+            found.append(way)
+    return found

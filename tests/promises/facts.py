@@ -6,6 +6,7 @@ supply, so the reverse holds: it may go, but no new one may come.
 """
 
 import json
+import re
 import textwrap
 from collections import defaultdict
 from pathlib import Path
@@ -58,6 +59,15 @@ class Facts(defaultdict):
             self.add_schema(inner, described, root, is_input=is_input, name=field)
         if is_input and "required" in schema:
             self.add(inner, *(f"!{field}" for field in schema["required"]))
+
+    def documented_in(self, manual):
+        """Of facts made by `add_keys`, those whose every key a page shows in backticks."""
+        text = "".join(page.read_text() for page in manual.rglob("*.md"))
+        shown, kept = set(re.findall(r"`(\w+)`", text)), Facts()
+        for subject, words in self.items():
+            if shown.issuperset(re.findall(r"\.(\w+)", subject)):
+                kept.add(subject, *(word for word in words if word.partition(":")[0] in shown))
+        return kept
 
     def as_text(self):
         sharing = defaultdict(list)

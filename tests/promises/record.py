@@ -9,13 +9,14 @@ import sys
 from contextlib import chdir
 from tempfile import TemporaryDirectory
 
-from .commands import exploits_facts, output_facts, resumed_training, uses_of_flags
+from .commands import exploits_facts, output_facts, pipeline_facts, resumed_training, uses_of_flags
 from .episodes import record_episodes
 from .facts import RELEASES
 from .library import gym_specs, library_facts
 from .routes import server_facts, sidecar_facts
 
 SEEDS = 2
+MANUAL = RELEASES.parents[2] / "docs"
 
 
 def recordings():
@@ -27,6 +28,7 @@ def recordings():
         "specs.jsonl": "\n".join(spec.to_json() for spec in gym_specs()),
         "library.txt": library_facts().as_text(),
         "outputs.txt": output_facts(resumed_training(), first_tasks).as_text(),
+        "pipeline.txt": pipeline_facts().documented_in(MANUAL).as_text(),
         "exploits.txt": exploits_facts().as_text(),
         "server.txt": server_facts(first_tasks).as_text(),
         "sidecar.txt": sidecar_facts("advice.jsonl").as_text(),

@@ -20,16 +20,21 @@ import pytest
 from .episodes import Digester, differences
 from .facts import RELEASES
 
-RECORDED = [
-    pytest.param(gym_id, recorded, id=f"{path.parent.name}-{recorded['env']}")
-    for path in sorted(RELEASES.glob("*/episodes.json"))
-    for gym_id, recorded in json.loads(path.read_text()).items()
-]
+RECORDED = [json.loads(path.read_text()) for path in sorted(RELEASES.glob("*/episodes.json"))]
 
 
-@pytest.mark.parametrize(("gym_id", "recorded"), RECORDED)
-def test_episodes_equal_the_release(gym_id, recorded):
-    assert differences(gym_id, recorded) == []
+@pytest.mark.parametrize("gym_id", sorted(set().union(*RECORDED)))
+def test_episodes_equal_every_release(gym_id):
+    assert differences(gym_id, *(each[gym_id] for each in RECORDED if gym_id in each)) == []
+
+
+def test_a_departure_from_any_one_release_is_found():
+    gym_id, way = "aepo/RootCause-v0", "easy, random scores"
+    kept, other = (
+        it[gym_id] | {"digests": {way: it[gym_id]["digests"][way]}} for it in RECORDED[:2]
+    )
+    assert differences(gym_id, kept, other) == []
+    assert differences(gym_id, kept, other | {"digests": {way: "0" * 16}}) == [way]
 
 
 def test_a_digest_sees_one_bit_and_a_lost_key_but_not_a_new_key():

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import sysconfig
+from collections import defaultdict
 from pathlib import Path
 
 import gymnasium
@@ -13,11 +14,12 @@ from gymnasium.envs.registration import EnvSpec
 
 import aepo
 
-from .commands import exploits_facts, flags_in, output_facts
+from .commands import exploits_facts, flags_in, output_facts, pipeline_facts
 from .facts import RELEASES, Facts
 from .library import library_facts
 from .routes import server_facts, sidecar_facts
 from .running import COMMAND, attempt, printed
+from .withdrawn import CHANGELOG, WITHDRAWN, unannounced, with_upgrade_steps
 
 REQUIRED = {
     "evaluate": ["--policy", "heuristic"],
@@ -36,7 +38,7 @@ def recorded(name):
 
 def assert_kept(name, today):
     broken = [line for path in recorded(name) for line in Facts.read(path).broken_by(today)]
-    assert not broken, "\n".join(broken)
+    assert not unannounced(broken), "\n".join(unannounced(broken))
 
 
 def first_tasks():
@@ -74,21 +76,30 @@ def test_the_command_starts(command, tmp_path):
 
 
 def test_every_flag_is_listed_and_accepted():
+    promised, broken = defaultdict(set), []
     for path in recorded("flags.json"):
         for command, uses in json.loads(path.read_text()).items():
-            listed = flags_in(printed(command, "--help"))
-            for use in map(str.split, uses):
-                assert use[0] in listed, command
-                # The unknown flag stops the command from running, and must be its only complaint.
-                code, _, err = attempt(command, *REQUIRED.get(command, ()), *use, "--unheard-of")
-                assert code == 2, (command, use)
-                assert "unrecognized arguments: --unheard-of" in err, (command, use)
+            promised[command].update(uses)
+    for command, uses in promised.items():
+        listed = flags_in(printed(command, "--help"))
+        for use in map(str.split, sorted(uses)):
+            # The unknown flag stops the command from running, and must be its only complaint.
+            code, _, err = attempt(command, *REQUIRED.get(command, ()), *use, "--unheard-of")
+            if use[0] not in listed or code != 2 or "arguments: --unheard-of" not in err:
+                broken.append(f"{command} {use[0]}: {err}")
+    assert unannounced(broken) == []
 
 
 def test_keys_of_json_output(resumed, monkeypatch):
     directory, report = resumed
     monkeypatch.chdir(directory)
     assert_kept("outputs.txt", output_facts(report, first_tasks()))
+
+
+@pytest.mark.slow
+def test_keys_of_the_pipelines_commands(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_kept("pipeline.txt", pipeline_facts())
 
 
 @pytest.mark.slow
@@ -104,6 +115,17 @@ def test_routes_and_replies_of_the_server():
 @pytest.mark.slow
 def test_routes_and_replies_of_the_sidecar(tmp_path):
     assert_kept("sidecar.txt", sidecar_facts(tmp_path / "advice.jsonl"))
+
+
+def test_whatever_was_withdrawn_has_its_upgrade_step():
+    assert WITHDRAWN.keys() - with_upgrade_steps(CHANGELOG.read_text()) == set()
+
+
+def test_a_break_passes_only_if_it_is_withdrawn_and_has_a_step():
+    gone, kept = "POST /backtest answers: 200 is gone", "POST /backtest/files answers: 200 is gone"
+    assert unannounced([gone, kept], "| `POST /backtest` | Use the command |") == [kept]
+    for changelog in ("", "`POST /backtest` went.", "| `POST /backtest` | |"):
+        assert unannounced([gone], changelog) == [gone]
 
 
 def test_additions_pass_and_removals_changes_and_new_demands_fail():

@@ -46,6 +46,14 @@ def test_a_policy_scores_the_same_and_its_lag_model_opens(name):
     assert len(results) == 2 * len(scores)
 
 
+def test_a_policy_that_was_trained_on_a_recording_of_the_rail_plays_and_advises():
+    policy = STORED / "policy-v1-recording.safetensors"
+    flags = ["--env", "priced-rail", "--policy", policy, "--episodes", 20]
+    scores = [each["score"] for each in reported("evaluate", *flags)["results"]]
+    assert scores == pytest.approx(stored("scores.json")[policy.name], abs=0.002)
+    assert len(json_lines(printed("shadow", "example", "--policy", policy, "--json"))) == 190
+
+
 def test_a_checkpoint_resumes(resumed):
     metrics = json.loads((resumed[0] / "resumed/metrics.json").read_text())
     released = stored("metrics-v1.json")
@@ -95,8 +103,3 @@ def test_a_trail_replays_to_its_end(name):
     events = [line["event"] for line in json_lines((STORED / name).read_text())]
     whole = {"confirmed": True, "episodes": events.count("reset"), "steps": events.count("step")}
     assert_holds(reported("replay", STORED / name), whole)
-
-
-def test_a_trail_is_a_recording_to_backtest():
-    report = reported("backtest", STORED / "trail-v1.jsonl", "--policy", "heuristic")
-    assert report["recording"]["steps"] > 0

@@ -36,4 +36,3 @@ class OpeningLuck(NamedTuple):
     pool: float
     bank: float
     time_of_day: float
-    phase: float
