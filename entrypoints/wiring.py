@@ -11,7 +11,6 @@ from aepo.adapters.learning.policy_choice import choose_policy
 from aepo.adapters.learning.policy_names import PolicyNames
 from aepo.adapters.simulation.clock import MonotonicClock
 from aepo.adapters.simulation.randomness import CounterRandomSource
-from aepo.application.backtest.run import RunBacktest
 from aepo.application.research.episodes.environment import Catalog, Environment
 from aepo.application.research.episodes.episode import AuditTrail
 from aepo.application.research.episodes.ports import RandomSource
@@ -62,6 +61,3 @@ class CoreContainer(containers.DeclarativeContainer):
     telemetry_env = providers.Object(TELEMETRY_ENV)
     telemetry = providers.Singleton(Registration.load_telemetry, telemetry_env)
     choose_policy = providers.Callable(choose_policy, policies, telemetry_env)
-    backtest = providers.Factory(
-        RunBacktest, choose_policy=choose_policy.provider, backtester=telemetry.provided.backtester
-    )

@@ -46,10 +46,6 @@ def _run(given: settings.Settings) -> int:
             from aepo.entrypoints.cli import shadow
 
             return shadow.run(given)
-        case settings.BacktestSettings():
-            from aepo.entrypoints.cli import backtest
-
-            return backtest.run(given)
         case settings.FitSettings():
             from aepo.entrypoints.cli.pipeline import fit
 

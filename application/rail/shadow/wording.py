@@ -7,11 +7,6 @@ def many(count: int, one: str, several: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
-def raw(value: float | None, unit: SiteUnit) -> float | None:
-    """For JSON. Rounding takes off what scaling there and back added."""
-    return None if value is None else round(value / unit.worth, 6)
-
-
 def unit_of(signal: str, units: SiteUnits) -> SiteUnit:
     """A latency that is read as it stands is in milliseconds."""
     unit = units.of(signal)

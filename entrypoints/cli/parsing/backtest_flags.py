@@ -4,13 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from aepo.application.backtest.ports import DEFAULT_WINDOW
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.parsing.pipeline_flags import add_output_flags, length_of_time
 from aepo.entrypoints.cli.parsing.recording_flags import add_recording_flags
-from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, within
-from aepo.entrypoints.cli.parsing.telemetry_flags import add_default_action_flag
-from aepo.entrypoints.cli.settings import BacktestSettings, SiteBacktestSettings
+from aepo.entrypoints.cli.parsing.serving_flags import within
+from aepo.entrypoints.cli.settings import SiteBacktestSettings
 
 _SITE_ONLY = {"--runbook", "--traffic", "--start-consumers", "--max-wait"}
 _PLANNER_ONLY = {"--min-consumers", "--max-consumers", "--allow-shedding"}
@@ -75,25 +73,11 @@ def _add_site_flags(command: ArgumentParser) -> None:
     )
 
 
-def _add_rail_flags(command: ArgumentParser) -> None:
-    group = command.add_argument_group("without --site, on the simulated rail")
-    add_default_action_flag(group)
-    group.add_argument(
-        "--window",
-        type=within(int, 1, 100_000),
-        default=DEFAULT_WINDOW,
-        metavar="N",
-        help="steps before policies are put back to the recorded state (default: %(default)s)",
-    )
-    add_model_flags(command)
-
-
 def add_backtest_flags(command: ArgumentParser) -> None:
     command.epilog = "Try `aepo backtest example --site example --report report.html`."
     _add_site_flags(command)
     add_recording_flags(command)
     add_output_flags(command)
-    _add_rail_flags(command)
 
 
 def settle_backtest(given: Namespace, words: Sequence[str]) -> None:
@@ -108,5 +92,4 @@ def settle_backtest(given: Namespace, words: Sequence[str]) -> None:
         return
     if wrong := [flag for flag in flags if flag in _SITE_ONLY]:
         raise InvalidInputError(f"{wrong[0]} needs --site, the file that `aepo fit` writes")
-    given.kind_of_settings = BacktestSettings
-    given.source, *given.more_sources = given.sources
+    raise InvalidInputError("give --site, the file that `aepo fit` writes")
