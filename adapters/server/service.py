@@ -35,7 +35,6 @@ from aepo.application.research.episodes.session import Session
 from aepo.application.research.episodes.session_pool import BusyError, SessionPool
 
 MAX_WAITING_JOBS = 8
-MAX_WAITING_CASE_BYTES = 64_000_000
 MAX_WAITING_REQUEST_BYTES = 8 * 2**20
 
 Result = TypeVar("Result")
@@ -95,21 +94,15 @@ class Service:
         self._large_cases = LargeCases(case_megabytes)
         unbounded = CapacityLimit(math.inf, "")
         requests = CapacityLimit(MAX_WAITING_REQUEST_BYTES, "too many slow requests are waiting")
-        cases = CapacityLimit(
-            MAX_WAITING_CASE_BYTES, "too many large cases are waiting to be built"
-        )
         jobs = CapacityLimit(
             MAX_WAITING_JOBS, f"{MAX_WAITING_JOBS} long requests are already waiting"
         )
         self._stepping = FairExecutor(2, unbounded)
         turns = Turns()
-        self._resetting, self._slow = (
-            FairExecutor(1, unbounded, turns),
-            FairExecutor(1, requests, turns),
-        )
-        self._building = FairExecutor(1, cases, turns)
+        self._resetting = FairExecutor(1, unbounded, turns)
+        self._slow = FairExecutor(1, requests, turns)
         self._jobs = FairExecutor(1, jobs)
-        self._executors = self._stepping, self._resetting, self._slow, self._building, self._jobs
+        self._executors = self._stepping, self._resetting, self._slow, self._jobs
         self._paces = Paces()
 
     @property
@@ -140,9 +133,10 @@ class Service:
         if isinstance(request, ResetRequest) and request.options:
             await self.turnstile.go_through()
         if (wanted := _bytes_wanted(environment, request)) > LARGE_BYTES:
-            with self._building.room.place(wanted), self._holding(player, session, wanted):
-                async with player.turn:
-                    reply = await self._building.run(partial(self._build, work, wanted))
+            # One turn builds it whole, since each environment's options bound a case's size.
+            with self._holding(player, session, wanted):
+                work = partial(self._build, work, wanted)
+                reply = await self._in_turn(player, self._slow, size, work)
         elif (player, environment.name) in self._large_cases:
             with self._holding(player, session, 0):
                 reply = await self._in_turn(player, self._slow, size, work)

@@ -111,12 +111,25 @@ def test_large_cases_queue_up_to_a_limit_and_hold_up_no_light_player():
             for _ in range(45)
         ]
         deadline = time.monotonic() + 20
-        while sum(each.done() for each in heavy) < 43 and time.monotonic() < deadline:
+        while sum(each.done() for each in heavy) < 42 and time.monotonic() < deadline:
             time.sleep(0.01)
         assert client.post("/reset").status_code == 200
-        assert sum(each.done() for each in heavy) == 43
+        assert sum(each.done() for each in heavy) == 42
         release.set()
-        assert sorted(each.result().status_code for each in heavy) == [200] * 2 + [429] * 43
+        assert sorted(each.result().status_code for each in heavy) == [200] * 3 + [429] * 42
+
+
+@pytest.mark.parametrize(
+    ("env", "option", "most"),
+    [("ledger", "num_transactions", 10_000), ("forensics", "num_entities", 5000)],
+)
+def test_a_case_has_a_largest_size(client, env, option, most):
+    largest, over = (
+        client.post(f"/envs/{env}/reset", json={"options": {option: size}})
+        for size in (most, most + 1)
+    )
+    assert (largest.status_code, over.status_code) == (200, 422)
+    assert f"equal to {most}," in over.json()["detail"]
 
 
 def test_large_cases_share_a_budget_that_closing_or_a_small_case_gives_back():
