@@ -1,4 +1,4 @@
-"""Trains the pipeline's agents on `mixed`, and prints the two tables of docs/pipeline-agents.md.
+"""Trains the pipeline's agents on `mixed`, and prints the figures in docs/research/pipeline.md.
 
 `teams` compares a fraud desk and an SRE with one agent that takes all the decisions. `attackers`
 measures a policy against botnets that have the same budget. Everything runs on one thread.

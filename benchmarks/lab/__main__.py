@@ -1,4 +1,4 @@
-"""Records real Kafka consumers under a seeded traffic. docs/lab.md describes it.
+"""Records real Kafka consumers under a seeded traffic. docs/sre/lab.md describes it.
 
 python benchmarks/lab --site keyed --traffic sale --consumers 4 --out sale.csv
 """

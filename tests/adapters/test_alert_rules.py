@@ -11,7 +11,7 @@ from aepo.adapters.server.live.monitoring import ALERTS, DASHBOARD
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 
 CASES = Path(__file__).with_name("alert_rules_test.yml")
-MANUAL = Path(__file__).parents[2] / "docs" / "live.md"
+MANUAL = Path(__file__).parents[2] / "docs/sre/live.md"
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ import pytest
 import aepo
 from aepo.entrypoints.registry import CATALOG
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/research/benchmark.md").read_text()
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 
 

@@ -15,7 +15,7 @@ from sidecar import eventually, running_sidecar
 
 pytestmark = pytest.mark.slow
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "live.md").read_text().replace("\\\n", "")
+MANUAL = (Path(__file__).parents[2] / "docs/sre/live.md").read_text().replace("\\\n", "")
 STEP = 2
 TROUBLED = {"refunds", "stuck", "switch"}
 

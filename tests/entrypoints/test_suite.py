@@ -9,7 +9,7 @@ import aepo
 from aepo.application.research.evaluation.suite import suite_cases
 from aepo.entrypoints.registry import CATALOG
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "benchmark.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/research/benchmark.md").read_text()
 CASES = suite_cases(CATALOG)
 
 

@@ -1,4 +1,4 @@
-"""The figures in docs/pipeline-agents.md come from compiled matches, not from PettingZoo."""
+"""The figures in docs/research/pipeline.md come from compiled matches, not from PettingZoo."""
 
 import runpy
 from dataclasses import replace
