@@ -3,12 +3,14 @@
 The server runs each job on a thread of a process of its own, and sends its progress to the page.
 """
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Protocol
 
+from aepo.application.pipeline.ports import Memory, Progress
 from aepo.domain.errors import InvalidInputError
 
-Value = TypeVar("Value")
+if TYPE_CHECKING:
+    from aepo.application.pipeline.use_cases import UseCases
 
 
 class ControlError(InvalidInputError):
@@ -19,24 +21,14 @@ class ControlError(InvalidInputError):
         self.control = control
 
 
-class Memory(Protocol):
-    """Results that may be wanted again. Any of them may be forgotten at any time."""
+class RunningJob(Progress, Protocol):
+    """Each `pause` lets newer jobs go first, and ends this one if it was cancelled."""
 
-    def recall(self, key: Hashable) -> Any:
-        """None if it isn't there."""
-
-    def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value: ...
-
-
-class RunningJob(Protocol):
     @property
     def memory(self) -> Memory: ...
 
-    def pause(self) -> None:
-        """Call it often. It lets newer jobs go first, and ends this one if it was cancelled."""
-
-    def progress(self, doing: str, share: float | None = None) -> None:
-        """Tells the user, and pauses."""
+    @property
+    def use_cases(self) -> "UseCases": ...
 
     def check_files(self, ids: Sequence[str]) -> None:
         """Refuses uploads that the server no longer has, or that are too large together."""

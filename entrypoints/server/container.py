@@ -33,6 +33,12 @@ def _built_in(randomness: RandomSource, names: PolicyNames) -> BuiltInPolicies:
     return BuiltInPolicies(randomness, names.built_in, names.resolve)
 
 
+def _use_cases() -> Any:
+    from aepo.entrypoints.pipeline.container import pipeline_container
+
+    return pipeline_container().use_cases()
+
+
 @containers.copy(Core)
 class ServerContainer(Core):
     """`aepo serve` builds one, with its flags in place of the first six values."""
@@ -51,7 +57,7 @@ class ServerContainer(Core):
     )
     baseline = providers.Factory(_baseline, Core.randomness, Core.policies)
     built_in = providers.Factory(_built_in, Core.randomness, Core.policies)
-    tools = providers.Singleton(Tools, Core.catalog, baseline, built_in)
+    tools = providers.Singleton(Tools, Core.catalog, baseline, built_in, _use_cases)
     # In this process, unless it is given a `JobProcess`.
     job_runner: providers.Provider[Any] = providers.Singleton(JobThreads, tools)
     service = providers.Singleton(Service, pool, job_runner, case_megabytes)

@@ -1,9 +1,10 @@
 """The backtest: the verdict, the table and the series of each runbook."""
 
+from dataclasses import replace
 from typing import Any
 
 from aepo.adapters.console.backtest import texts
-from aepo.adapters.console.backtest.paced import Paced, refuse_too_long
+from aepo.adapters.console.backtest.limits import refuse_too_long
 from aepo.adapters.console.backtest.reading import Reading
 from aepo.adapters.console.backtest.requests import CompareRequest, SiteRequest
 from aepo.adapters.console.backtest.wording import for_the_page
@@ -12,12 +13,14 @@ from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, only_about
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
+from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 from aepo.application.pipeline.advise.goal import Goal
-from aepo.application.pipeline.backtest.incremental import IncrementalBacktest
+from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.rows import Row
-from aepo.application.pipeline.backtest.use_case import BacktestRequest, Comparison, title_of
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
+from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.screens import ControlError, RunningJob
 
@@ -32,28 +35,30 @@ class OnSite:
         self.start = typed.whole_number(
             "start_consumers", request.start_consumers, 0, MAX_CONSUMERS
         )
-        self.reading, self.sites = (
-            Reading(request.recording, job),
-            texts.open_sites(request.site, job),
-        )
+        self.reading = Reading(request.recording, job)
+        self.sites = texts.open_sites(request.site, job)
         self.histories = self.reading.assembled.histories
-        refuse_too_long(self.histories, max(site.partitions for site in self.sites))
+        with only_about("site"):
+            site = site_for(self.sites, self.histories[0].series)
+        refuse_too_long(self.histories, site.partitions)
 
 
 class BacktestInputs(OnSite):
     def __init__(self, request: CompareRequest, job: RunningJob) -> None:
         super().__init__(request, job)
         self.runbooks = texts.open_runbooks(request.runbooks)
-        self.paced, planners = Paced(job, "Simulating"), []
+        planners = []
         self._planner_flags: dict[str, object] = {}
         if request.planner:
             least = typed.whole_number("min_consumers", request.min_consumers, 1, MAX_CONSUMERS)
             if self.max_wait is None:
                 raise ControlError("max_wait", "the planner needs a limit to keep, such as 30s")
-            planners = [self.paced.planner(Goal(self.max_wait, least or 1))]
+            planners = [policy_in_charge("planner", Goal(self.max_wait, least or 1))]
             self._planner_flags = {"--policy": "planner", "--min-consumers": least}
-        self.question = BacktestRequest(
-            runbooks=[*(it.named for it in self.runbooks), *planners],
+        self.request = BacktestRequest(
+            self.histories,
+            [*(it.named for it in self.runbooks), *planners],
+            sites=self.sites,
             traffic=typed.number("traffic", request.traffic, 0.001, 1000),
             start_consumers=self.start,
             max_wait=self.max_wait,
@@ -66,7 +71,7 @@ class BacktestInputs(OnSite):
             "--site": texts.SITE_NAME,
             "--runbook": list(map(texts.on_the_command_line, self.runbooks)),
             **self._planner_flags,
-            "--traffic": None if self.question.traffic == 1 else self.question.traffic,
+            "--traffic": None if self.request.traffic == 1 else self.request.traffic,
             "--start-consumers": self.start,
             "--max-wait": in_seconds(self.max_wait),
             "--report": REPORT_NAME,
@@ -83,10 +88,10 @@ def series_of(row: Row) -> dict[str, Any]:
     }
 
 
-def _conclusions(comparison: Comparison) -> dict[str, Any]:
-    columns, limit = result_columns(comparison), comparison.question.max_wait
+def _conclusions(group: GroupBacktest) -> dict[str, Any]:
+    columns, limit = result_columns(group), group.request.max_wait
     return {
-        "verdict": comparison.verdict,
+        "verdict": group.verdict,
         "columns": [column.title for column in columns],
         "table": [
             {
@@ -94,44 +99,38 @@ def _conclusions(comparison: Comparison) -> dict[str, Any]:
                 "cells": [(it.value(row), it.interval(row)) for it in columns],
                 **({} if limit is None else {"keeps": keeps_under(row, limit)}),
             }
-            for row in comparison.result.rows
+            for row in group.table.rows
         ],
         "key": KEY,
-        "check": comparison.check,
-        "paging": comparison.paging,
-        "warnings": for_the_page(comparison.warnings),
+        "check": group.check,
+        "paging": group.paging,
+        "warnings": for_the_page(group.warnings),
     }
 
 
 def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
     """Only a complete answer has `conclusions`. A first look is complete if nothing was new."""
-    paced = (asked := BacktestInputs(request, job)).paced
-    part = min(request.part, len(asked.histories) - 1)
-    history, inputs = asked.histories[part], (asked.reading.key, part, request.site)
-    with only_about("site"):
-        site = site_for(asked.sites, history.series)
+    inputs = BacktestInputs(request, job)
+    part = min(request.part, len(inputs.histories) - 1)
+    history = inputs.histories[part]
+    shown = replace(inputs.request, recordings=[history], first_look=request.first_look)
     with about("files"):
-        revision = IncrementalBacktest(
-            history, site, asked.question, paced.simulator, job.memory, inputs
-        )
-        if is_complete := not (request.first_look and revision.runs_left):
-            paced.doing, paced.expected = "Working out the intervals", revision.runs_left
-        comparison = revision.complete() if is_complete else revision.first_look()
-    result, longest = comparison.result, result_columns(comparison)[0]
+        (group,) = job.use_cases.backtest(shown, job, job.memory).groups
+    table, longest = group.table, result_columns(group)[0]
     return {
-        "parts": list(map(title_of, asked.histories)),
+        "parts": list(map(title_of, inputs.histories)),
         "part": part,
         "zone": history.timezone or "UTC",
         "start": history.times[0],
-        "x": (history.times[0] + result.times).tolist(),
-        "limit": asked.max_wait,
-        "offered": listed(result.offered),
-        "recorded": series_of(result.rows[0]),
+        "x": (history.times[0] + table.times).tolist(),
+        "limit": inputs.max_wait,
+        "offered": listed(table.offered),
+        "recorded": series_of(table.rows[0]),
         "runbooks": [
-            series_of(row) | {"longest_wait": longest.value(row)} for row in comparison.runbook_rows
+            series_of(row) | {"longest_wait": longest.value(row)} for row in group.runbook_rows
         ],
-        "files": [str(runbook.path) for runbook in asked.runbooks],
-        "conclusions": _conclusions(comparison) if is_complete else None,
-        "mapping": asked.reading.text,
-        "command": asked.provenance.command,
+        "files": [str(runbook.path) for runbook in inputs.runbooks],
+        "conclusions": _conclusions(group) if group.complete else None,
+        "mapping": inputs.reading.text,
+        "command": inputs.provenance.command,
     }

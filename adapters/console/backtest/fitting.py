@@ -1,30 +1,28 @@
 """The fit: what it found, how well that matches the recording, and what it couldn't learn."""
 
-from functools import partial
 from typing import Any
 
 from aepo.adapters.console.backtest import texts
 from aepo.adapters.console.backtest.comparing import series_of
-from aepo.adapters.console.backtest.paced import Paced, refuse_too_long
+from aepo.adapters.console.backtest.limits import refuse_too_long
 from aepo.adapters.console.backtest.reading import Reading
 from aepo.adapters.console.backtest.requests import FitRequest
-from aepo.adapters.console.backtest.wording import WORDING, for_the_page
+from aepo.adapters.console.backtest.wording import for_the_page
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, only_about
 from aepo.adapters.reports.fit_numbers import site_numbers
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.storage.site_file import sites_text
-from aepo.application.pipeline.backtest.use_case import title_of
+from aepo.application.pipeline.backtest.request import BacktestRequest
+from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.findings import findings
-from aepo.application.pipeline.fit.charts import replay_of, throughput_curve
+from aepo.application.pipeline.fit import use_case
+from aepo.application.pipeline.fit.charts import throughput_curve
 from aepo.application.pipeline.fit.site_fit import FitOverrides
-from aepo.application.pipeline.fit.use_case import fit_each
-from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, FittedSite, site_for
-from aepo.application.pipeline.trials import RUNS
+from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, site_for
+from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.trust import trust
-from aepo.application.recordings.history import History
 from aepo.application.screens import RunningJob
 
 
@@ -35,28 +33,22 @@ def _fitted(request: FitRequest, reading: Reading, job: RunningJob) -> dict[str,
     )
     histories = reading.assembled.histories
     refuse_too_long(histories, given.partitions or max(it.partitions or 1 for it in histories))
-
-    def text() -> str:
-        simulator, progress = Paced(job, "Fitting").simulator, partial(job.progress, "Fitting")
-        with about("files", WORDING):
-            fits = fit_each(histories, given, simulator, solve_least_squares, progress)
-            return sites_text([it.site for it in fits.each])
-
+    with about("files"):
+        result = job.use_cases.fit(use_case.FitRequest(histories, given), job, job.memory)
     flags = {"--partitions": given.partitions, "--start-delay": in_seconds(given.start_delay)}
     return {
-        "site": job.memory.remembered(("fit", reading.key, given), text),
+        "site": sites_text(result.sites),
         "command": reading.provenance("fit", {**flags, "--out": texts.SITE_NAME}).command,
     }
 
 
-def _replay(history: History, site: FittedSite, job: RunningJob) -> dict[str, Any]:
-    paced = Paced(job, f"Replaying {history.name}", RUNS + 1)
-    result = replay_of(history, site, paced.simulator)
+def _replay(group: GroupBacktest) -> dict[str, Any]:
+    history, table = group.history, group.table
     return {
         "title": title_of(history),
         "zone": history.timezone or "UTC",
-        "x": (history.times[0] + result.times).tolist(),
-        "rows": list(map(series_of, result.rows)),
+        "x": (history.times[0] + table.times).tolist(),
+        "rows": list(map(series_of, table.rows)),
     }
 
 
@@ -70,14 +62,15 @@ def fit(request: FitRequest, job: RunningJob) -> dict[str, Any]:
         site = site_for(sites, histories[0].series)
     own = [it for it in histories if it.series == histories[0].series]
     refuse_too_long(own, site.partitions)
+    replay = BacktestRequest(own, sites=sites, infer_slowdowns=False)
     with about("files"):
-        replays = [_replay(history, site, job) for history in own]
+        replays = job.use_cases.backtest(replay, job, job.memory)
     return made | {
         "trust": trust(site)._asdict(),
         "findings": findings(site),
         "unknown": for_the_page(site.warnings),
         "numbers": site_numbers(site),
-        "replays": replays,
+        "replays": list(map(_replay, replays.groups)),
         "throughput": {key: listed(it) for key, it in vars(throughput_curve(site, own)).items()},
         "starters": texts.starters(site),
     }

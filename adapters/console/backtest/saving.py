@@ -12,31 +12,27 @@ from aepo.adapters.console.backtest.texts import SITE_NAME
 from aepo.adapters.console.forms.mapping_form import MAPPING_NAME
 from aepo.adapters.console.forms.wording import about
 from aepo.adapters.reports.html.backtest_page import backtest_report
-from aepo.application.pipeline.backtest.use_case import compare
-from aepo.application.pipeline.trials import RUNS
 from aepo.application.screens import RunningJob
 
 
-def _report(asked: BacktestInputs, job: RunningJob) -> str:
-    paced = asked.paced
-    paced.expected = (RUNS + 1) * (len(asked.question.runbooks) + 1) * len(asked.histories)
+def _report(inputs: BacktestInputs, job: RunningJob) -> str:
     with about("files"):
-        comparisons = compare(asked.histories, asked.sites, asked.question, paced.simulator)
+        result = job.use_cases.backtest(inputs.request, job, job.memory)
     job.progress("Drawing the report")
-    return backtest_report(comparisons, asked.provenance)
+    return backtest_report(result, inputs.provenance)
 
 
 def save(request: SaveRequest, job: RunningJob) -> dict[str, str]:
     """The zip leaves out the recordings, which the user has, and may not want to pass on."""
-    asked = BacktestInputs(request, job)
+    inputs = BacktestInputs(request, job)
     key = "report", request.model_dump_json(exclude={"what", "also"})
-    report = job.memory.remembered(key, partial(_report, asked, job))
+    report = job.memory.remembered(key, partial(_report, inputs, job))
     if request.what == "report":
         return {"file": REPORT_NAME, "text": report}
     files = {PureWindowsPath(it.name).name or "file": it.text for it in request.also}
-    files |= {REPORT_NAME: report, SITE_NAME: request.site, MAPPING_NAME: asked.reading.text}
+    files |= {REPORT_NAME: report, SITE_NAME: request.site, MAPPING_NAME: inputs.reading.text}
     files |= {
-        str(it.path): own.text for it, own in zip(asked.runbooks, request.runbooks, strict=True)
+        str(it.path): own.text for it, own in zip(inputs.runbooks, request.runbooks, strict=True)
     }
     with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
         for name, text in files.items():

@@ -1,11 +1,9 @@
 """Tuning: the runbook with new numbers, and what they cost."""
 
-from functools import partial
 from typing import Any
 
 from aepo.adapters.console.backtest import texts
 from aepo.adapters.console.backtest.comparing import OnSite
-from aepo.adapters.console.backtest.paced import Paced
 from aepo.adapters.console.backtest.requests import TuneRequest
 from aepo.adapters.console.backtest.wording import WORDING, for_the_page
 from aepo.adapters.console.forms import typed
@@ -13,7 +11,7 @@ from aepo.adapters.console.forms.wording import about
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
-from aepo.application.pipeline.tune import use_case as search
+from aepo.application.pipeline.tune import use_case
 from aepo.application.screens import ControlError, RunningJob
 
 _REPORT_NAME = "tuning.html"
@@ -25,17 +23,17 @@ def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
     if given.max_wait is None:
         raise ControlError("max_wait", "give the longest that a message may wait, such as 30s")
     name = runbook.named.name
+    search = use_case.TuneRequest(
+        given.histories,
+        runbook,
+        sites=given.sites,
+        max_wait=given.max_wait,
+        max_consumers=most,
+        start_consumers=given.start,
+    )
     with about("runbook", WORDING):
-        tuning = search.tune(
-            given.histories,
-            given.sites,
-            runbook,
-            Paced(job, f"Tuning {name}").simulator,
-            max_wait=given.max_wait,
-            max_consumers=most,
-            start_consumers=given.start,
-            progress=partial(job.progress, f"Tuning {name}"),
-        )
+        result = job.use_cases.tune(search, job)
+    (tuning,) = result.groups
     job.progress("Drawing the report")
     from aepo.adapters.reports.html.tuning_page import tuning_report
 
@@ -67,6 +65,6 @@ def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
         "key": words.key(tuning),
         "warnings": for_the_page(tuning.warnings),
         "tuned": tuned,
-        "report": {"file": _REPORT_NAME, "text": tuning_report(tuning, name, made)},
+        "report": {"file": _REPORT_NAME, "text": tuning_report(result, made)},
         "command": made.command,
     }

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from queue import SimpleQueue
 from threading import Lock, Semaphore, Thread
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import structlog
 from pydantic_core import to_json
@@ -18,6 +18,9 @@ from aepo.adapters.server.jobs.uploads import MEBIBYTE, FileGoneError, Upload
 from aepo.adapters.server.wire import refusal_for
 from aepo.application.screens import ControlError
 from aepo.domain.errors import AepoError, InvalidInputError
+
+if TYPE_CHECKING:
+    from aepo.application.pipeline.use_cases import UseCases
 
 KEPT_UPLOAD_BYTES = KEPT_RESULT_BYTES = 256 * MEBIBYTE
 # For its first seconds a job goes ahead of older ones, which then get a turn now and then.
@@ -82,6 +85,10 @@ class ThreadJob:
         self._files: dict[str, Upload] = {}
         self._started = self._turn_began = time.monotonic()
         self._reported = 0.0
+
+    @property
+    def use_cases(self) -> "UseCases":
+        return self.tools.use_cases()
 
     @property
     def young(self) -> bool:
