@@ -99,6 +99,15 @@ class Diagnostic:
     subject: str = ""
     """The group, file or runbook that it is about."""
     figures: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    heading: str = ""
+    """What its message begins with, to tell it from its like in one list."""
+
+    def under(self, heading: str) -> "Diagnostic":
+        return replace(self, heading=": ".join(filter(None, (heading, self.heading))))
+
+    def about(self, subject: str) -> "Diagnostic":
+        """Unless it has a subject already."""
+        return self if self.subject else replace(self, subject=subject)
 
     @property
     def code(self) -> str:
@@ -114,7 +123,8 @@ class Diagnostic:
 
     def worded(self, front_end: FrontEnd) -> str:
         own = self.kind.console if front_end is FrontEnd.CONSOLE else ""
-        return self._filled(own or self.kind.text, front_end)
+        words = self._filled(own or self.kind.text, front_end)
+        return f"{self.heading}: {words}" if self.heading else words
 
     def _filled(self, text: str, front_end: FrontEnd) -> str:
         return _Wording(front_end).vformat(text, (), {"subject": self.subject, **self.figures})
@@ -150,7 +160,7 @@ def diagnosis(error: InvalidInputError, subject: str = "") -> Diagnostic:
     """Why `subject` was left out of a result."""
     if not isinstance(error, DiagnosedError):
         return INVALID_INPUT(subject, reason=str(error))
-    return replace(error.diagnostic, subject=error.diagnostic.subject or subject)
+    return error.diagnostic.about(subject)
 
 
 def messages(
@@ -161,7 +171,5 @@ def messages(
 
 def documented(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
     """The two keys that every result's document has."""
-    return {
-        "warnings": messages(diagnostics),
-        "diagnostics": [each.document() for each in diagnostics],
-    }
+    documents = [each.document() for each in diagnostics]
+    return {"warnings": [each["message"] for each in documents], "diagnostics": documents}

@@ -13,7 +13,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listed(words: Sequence[str]) -> str:
+def listed(items: Sequence[object]) -> str:
+    words = [str(item) for item in items]
     return f"{', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else "".join(words)
 
 

@@ -8,6 +8,7 @@ from aepo.adapters.manifests.manifest_fields import Fields
 from aepo.adapters.manifests.parsed_runbook import Edits, ParsedRunbook, Span, WrittenParameter
 from aepo.adapters.manifests.yaml_documents import manifests_in
 from aepo.adapters.schemas.codec import quoted
+from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.runbooks import (
     MAX_CONSUMERS,
     NamedRunbook,
@@ -42,6 +43,14 @@ ensureEvenDistributionOfPartitions excludePersistentLag partitionLimitation"""
 _CONNECTION = """bootstrapServers consumerGroup topic offsetResetPolicy scaleToZeroOnInvalidOffset
 version tls unsafeSsl sasl saslTokenProvider username password awsRegion awsEndpoint awsRoleArn
 awsAccessKeyID awsSecretAccessKey identityOwner"""
+FALLBACK_UNUSED = Code(
+    "fallback-unused", "fallback is never used here, since the scaler never fails.", Severity.INFO
+)
+COOLDOWN_UNUSED = Code(
+    "cooldown-unused",
+    "cooldownPeriod does nothing here: it governs only the step down to zero.",
+    Severity.INFO,
+)
 
 
 def _chosen(manifests: list[dict[str, Any]], wanted: str | None) -> dict[str, Any]:
@@ -105,8 +114,8 @@ def _tolerance(fields: Fields) -> float:
 
 class _Reader:
     def __init__(self, manifest: dict[str, Any], edits: Edits) -> None:
-        self.dials: list[WrittenParameter] = []
-        self.warnings: list[str] = []
+        self.parameters: list[WrittenParameter] = []
+        self.diagnostics: list[Diagnostic] = []
         self._top = Fields(manifest, "", edits)
 
     def runbook(self) -> Runbook:
@@ -116,11 +125,11 @@ class _Reader:
         if advanced.table("scalingModifiers").given:
             advanced.refuse("scalingModifiers", _NOT_MODELLED)
         if "fallback" in spec.given:
-            self.warnings.append("fallback is never used here, since the scaler never fails.")
+            self.diagnostics.append(FALLBACK_UNUSED())
         config = advanced.table("horizontalPodAutoscalerConfig").only(("name", "behavior"))
         behavior = config.table("behavior").only(("scaleUp", "scaleDown"))
-        least = self._dial(spec, "minReplicaCount", ParameterKind.LEAST, 0, 0, MAX_CONSUMERS)
-        most = self._dial(spec, "maxReplicaCount", ParameterKind.MOST, 100, 1, MAX_CONSUMERS)
+        least = self._parameter(spec, "minReplicaCount", ParameterKind.LEAST, 0, 0, MAX_CONSUMERS)
+        most = self._parameter(spec, "maxReplicaCount", ParameterKind.MOST, 100, 1, MAX_CONSUMERS)
         if least > most:
             spec.refuse("minReplicaCount", f"({least}) is above maxReplicaCount ({most})")
         if spec.text("idleReplicaCount", "0") != "0":
@@ -129,7 +138,7 @@ class _Reader:
         polling = spec.whole("pollingInterval", 30, 1, _LARGE)
         scaler = Autoscaler(
             lag_threshold=float(
-                self._dial(metadata, "lagThreshold", ParameterKind.THRESHOLD, 10, 1)
+                self._parameter(metadata, "lagThreshold", ParameterKind.THRESHOLD, 10, 1)
             ),
             activation_threshold=float(metadata.whole("activationLagThreshold", 0, 0, _LARGE)),
             allow_idle_consumers=metadata.flag("allowIdleConsumers"),
@@ -138,7 +147,7 @@ class _Reader:
             least_active=max(least, 1),
             polling_interval=float(polling),
             cooldown_period=float(
-                self._dial(
+                self._parameter(
                     spec, "cooldownPeriod", ParameterKind.SECONDS if sleeps else None, 300, 0
                 )
             ),
@@ -147,9 +156,7 @@ class _Reader:
             down=self._scaling(behavior, "scaleDown", Autoscaler().down),
         )
         if not sleeps and "cooldownPeriod" in spec.given:
-            self.warnings.append(
-                "cooldownPeriod does nothing here: it governs only the step down to zero."
-            )
+            self.diagnostics.append(COOLDOWN_UNUSED())
         every = float(math.gcd(int(SYNC_SECONDS), polling)) if sleeps else SYNC_SECONDS
         return Runbook(0 if sleeps else least, most, every, autoscaled=True, autoscaler=scaler)
 
@@ -165,7 +172,7 @@ class _Reader:
         fields.only(("stabilizationWindowSeconds", "policies", "selectPolicy", "tolerance"))
         if len(policies := fields.tables("policies")) > MAX_POLICIES:
             fields.refuse("policies", f"has more than {MAX_POLICIES} entries")
-        window = self._dial(
+        window = self._parameter(
             fields,
             "stabilizationWindowSeconds",
             ParameterKind.SECONDS,
@@ -179,13 +186,13 @@ class _Reader:
             percent = policy.choice("type", ("Pods", "Percent"), "") == "Percent"
             kind = ParameterKind.THRESHOLD if percent else ParameterKind.STEP
             sensible = 100 if percent and key == "scaleDown" else None
-            value = self._dial(policy, "value", kind, None, 1, 2**31 - 1, sensible)
+            value = self._parameter(policy, "value", kind, None, 1, 2**31 - 1, sensible)
             period = policy.whole("periodSeconds", None, 1, _LONGEST_PERIOD)
             limits.append(RateLimit(percent, value, float(period)))
         select = Select[fields.choice("selectPolicy", ("Max", "Min", "Disabled"), "Max").upper()]
         return Scaling(float(window), tuple(limits) or default.limits, select, _tolerance(fields))
 
-    def _dial(
+    def _parameter(
         self,
         fields: Fields,
         key: str,
@@ -199,25 +206,27 @@ class _Reader:
         value, scalar = fields.whole(key, default, low, high), fields.given.get(key)
         if kind and scalar and not scalar.aliased:
             name = f"{fields.path}.{key}".partition(".behavior.")[2] or key
-            dial = TunableParameter(name, kind, value, highest=sensible or high)
-            self.dials.append(WrittenParameter(dial, scalar.span))
+            parameter = TunableParameter(name, kind, value, highest=sensible or high)
+            self.parameters.append(WrittenParameter(parameter, scalar.span))
         return value
 
 
 def read_scaled_object(text: str, name: str, wanted: str | None) -> ParsedRunbook:
     manifest = _chosen(manifests_in(text), wanted)
     reader = _Reader(manifest, {})
-    named = NamedRunbook(name, reader.runbook(), warnings=tuple(reader.warnings))
+    named = NamedRunbook(name, reader.runbook(), diagnostics=tuple(reader.diagnostics))
     # A scalar's span takes in its anchor, tag and quotes. Only its digits are ever rewritten.
     scalars: dict[Span, Span] = {}
-    dials = []
-    for dial, (start, end), _ in reader.dials:
-        digits = re.compile(rf"(?<![\w\\]){dial.value}(?=\s*[\"']?\s*\Z)").search(text, start, end)
+    parameters = []
+    for parameter, (start, end), _ in reader.parameters:
+        digits = re.compile(rf"(?<![\w\\]){parameter.value}(?=\s*[\"']?\s*\Z)").search(
+            text, start, end
+        )
         if digits:
             scalars[digits.span()] = (start, end)
-            dials.append(WrittenParameter(dial, digits.span()))
+            parameters.append(WrittenParameter(parameter, digits.span()))
 
     def reread(edits: Edits) -> Runbook:
         return _Reader(manifest, {scalars[span]: new for span, new in edits.items()}).runbook()
 
-    return ParsedRunbook(named, tuple(dials), reread)
+    return ParsedRunbook(named, tuple(parameters), reread)

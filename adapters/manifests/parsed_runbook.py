@@ -12,16 +12,16 @@ Edits = Mapping[Span, str]
 
 
 class WrittenParameter(NamedTuple):
-    dial: TunableParameter
+    parameter: TunableParameter
     span: Span
     unit: float = 1.0
-    """The dial's value for a written 1."""
+    """The parameter's value for a written 1."""
 
 
 @dataclass(frozen=True)
 class ParsedRunbook:
     named: NamedRunbook
-    dials: tuple[WrittenParameter, ...]
+    parameters: tuple[WrittenParameter, ...]
     reread: Callable[[Edits], Runbook]
 
 

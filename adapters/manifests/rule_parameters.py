@@ -31,12 +31,12 @@ class _Finder:
         self.offsets = parse_toml(marked, "it")
 
     def placed(
-        self, dial: TunableParameter, offset: int, unit: float = 1.0
+        self, parameter: TunableParameter, offset: int, unit: float = 1.0
     ) -> Iterator[WrittenParameter]:
         """Nothing for a number in a rare spelling, such as 0x10."""
         found = self._numbers.get(abs(offset))
-        if found and float(found[0]) * unit == abs(dial.value):
-            yield WrittenParameter(dial, found.span(), unit)
+        if found and float(found[0]) * unit == abs(parameter.value):
+            yield WrittenParameter(parameter, found.span(), unit)
 
     def in_rule(
         self, rule: Mapping[str, Any], offsets: Mapping[str, Any], place: str
@@ -45,23 +45,25 @@ class _Finder:
         if len(marks := _NUMBER.findall(offsets["when"])) == len(tests):
             for (comparison, limit), mark in zip(tests, marks, strict=True):
                 if comparison.accepts not in (EQUAL, BELOW | ABOVE) and mark.isdigit():
-                    dial = _limit_dial(comparison, limit.worth, place)
-                    yield from self.placed(dial, int(mark), limit.worth)
+                    parameter = _limit_parameter(comparison, limit.worth, place)
+                    yield from self.placed(parameter, int(mark), limit.worth)
         for key in ("for", "cooldown"):
             written, marked = (_DURATION.fullmatch(str(it.get(key))) for it in (rule, offsets))
             if written and marked:
                 worth = SECONDS[written[2]]
                 seconds, grain = float(written[1]) * worth, max(1, worth / 4)
-                dial = TunableParameter(f"{place} {key}", ParameterKind.SECONDS, seconds, grain)
-                yield from self.placed(dial, int(marked[1]), worth)
+                parameter = TunableParameter(
+                    f"{place} {key}", ParameterKind.SECONDS, seconds, grain
+                )
+                yield from self.placed(parameter, int(marked[1]), worth)
         for key in _ACTIONS.keys() & rule.keys():
-            dial = TunableParameter(
+            parameter = TunableParameter(
                 f"{place} {key}", _ACTIONS[key], rule[key], 0.1 if key == "admit" else 1
             )
-            yield from self.placed(dial, offsets[key])
+            yield from self.placed(parameter, offsets[key])
 
 
-def _limit_dial(comparison: Comparison, worth: float, place: str) -> TunableParameter:
+def _limit_parameter(comparison: Comparison, worth: float, place: str) -> TunableParameter:
     what, kind = comparison.measure.name.lower(), ParameterKind.THRESHOLD
     if comparison.of != Measure.ONE:
         what += f" / {comparison.of.name.lower()}"
@@ -77,16 +79,16 @@ def read_rules(text: str, name: str) -> ParsedRunbook:
     document = parse_toml(text, "it")
     named = rules_from(document, name)
     finder = _Finder(text)
-    dials: list[WrittenParameter] = []
+    parameters: list[WrittenParameter] = []
     for key, value in document.get("consumers", {}).items():
         kind = ParameterKind.LEAST if key == "min" else ParameterKind.MOST
-        dial = TunableParameter(f"consumers.{key}", kind, value)
-        dials += finder.placed(dial, finder.offsets["consumers"][key])
+        parameter = TunableParameter(f"consumers.{key}", kind, value)
+        parameters += finder.placed(parameter, finder.offsets["consumers"][key])
     for at, rule in enumerate(document.get("rules", [])):
         if "page" not in rule:
-            dials += finder.in_rule(rule, finder.offsets["rules"][at], f"rule {at + 1}")
+            parameters += finder.in_rule(rule, finder.offsets["rules"][at], f"rule {at + 1}")
     return ParsedRunbook(
         named,
-        tuple(dials),
+        tuple(parameters),
         lambda edits: rules_from(parse_toml(edited(text, edits), "it"), name).runbook,
     )

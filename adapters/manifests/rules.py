@@ -7,6 +7,7 @@ from typing import Any
 from aepo.adapters.manifests.when import Condition
 from aepo.adapters.schemas.tables import checked_table, refuse
 from aepo.adapters.sources.mappings.units import seconds_in
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS, NamedRunbook
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.conditions import Comparison, Measure
@@ -18,6 +19,15 @@ MAX_PAGES = 60  # Each has a bit of one integer.
 
 _ACTIONS = {each.name.lower(): each for each in Action}
 _UNLIKELY_SECONDS = 10
+UNIT_MISSING = Code(
+    "rule-unit-missing",
+    "Rule {rule} compares downstream with {seconds} seconds. "
+    "Write {seconds}ms if you mean milliseconds.",
+)
+SIZE_HELD = Code(
+    "rule-size-held",
+    "Rule {rule} asks for {consumers} consumers, and is held to {least} to {most}.",
+)
 
 
 def _whole(value: object, low: int, path: str) -> int:
@@ -94,7 +104,7 @@ def rules_from(document: Mapping[str, Any], name: str) -> NamedRunbook:
     rules: list[Rule] = []
     comparisons: list[Comparison] = []
     pages: list[str] = []
-    warnings: list[str] = []
+    diagnostics: list[Diagnostic] = []
     for number, given in enumerate(tables, 1):
         place = f"rule {number}"
         table = checked_table(given, ("when", "for", "cooldown", *_ACTIONS), place)
@@ -105,19 +115,18 @@ def rules_from(document: Mapping[str, Any], name: str) -> NamedRunbook:
         )
         first = condition.append_to(comparisons)
         rules.append(Rule(first, action, float(amount), held_for, cooldown))
-        warnings += [
-            f"Rule {number} compares downstream with {limit.number} seconds. "
-            f"Write {limit.number}ms if you mean milliseconds."
+        diagnostics += [
+            UNIT_MISSING(name, rule=number, seconds=limit.number)
             for it, limit in condition.tests
             if it.measure == Measure.DOWNSTREAM
             and it.number >= _UNLIKELY_SECONDS
             and not limit.unit
         ]
     least, most = _limits(document, rules)
-    warnings += [
-        f"Rule {number} asks for {rule.amount:.0f} consumers, and is held to {least} to {most}."
+    diagnostics += [
+        SIZE_HELD(name, rule=number, consumers=round(rule.amount), least=least, most=most)
         for number, rule in enumerate(rules, 1)
         if rule.action == Action.CONSUMERS and not least <= rule.amount <= most
     ]
     runbook = Runbook(least, most, every, tuple(rules), tuple(comparisons))
-    return NamedRunbook(name, runbook, tuple(pages), tuple(warnings))
+    return NamedRunbook(name, runbook, tuple(pages), tuple(diagnostics))

@@ -31,7 +31,7 @@ class RunbookText:
         except InvalidInputError as error:
             raise InvalidInputError(f"{path}: {error}") from None
         self.named = self._source.named
-        self.dials = tuple(written.dial for written in self._source.dials)
+        self.parameters = tuple(written.parameter for written in self._source.parameters)
 
     def with_values(self, values: Sequence[float]) -> Runbook:
         return self._source.reread(self._edits(values))
@@ -61,8 +61,10 @@ class RunbookText:
             (start, end): np.format_float_positional(
                 abs(value) / unit, precision=9, trim="0" if "." in self._text[start:end] else "-"
             )
-            for (dial, (start, end), unit), value in zip(self._source.dials, values, strict=True)
-            if value != dial.value
+            for (parameter, (start, end), unit), value in zip(
+                self._source.parameters, values, strict=True
+            )
+            if value != parameter.value
         }
 
 

@@ -32,15 +32,18 @@ def changes_title(tuning: Tuning) -> str:
     return "What changed" if tuning.met else "What came closest"
 
 
-def _value(dial: TunableParameter, value: float) -> str:
-    is_time = dial.kind == ParameterKind.SECONDS or dial.compared_with in ("wait", "downstream")
+def _value(parameter: TunableParameter, value: float) -> str:
+    is_time = parameter.kind == ParameterKind.SECONDS or parameter.compared_with in (
+        "wait",
+        "downstream",
+    )
     return f"{value:,.12g}{' s' * is_time}"
 
 
 def changes(tuning: Tuning, tried: Tried) -> list[str]:
     return [
-        f"{dial.name}: {_value(dial, dial.value)} to {_value(dial, value)}"
-        for dial, value in tuning.changes(tried)
+        f"{parameter.name}: {_value(parameter, parameter.value)} to {_value(parameter, value)}"
+        for parameter, value in tuning.changes(tried)
     ]
 
 

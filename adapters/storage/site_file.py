@@ -1,16 +1,19 @@
 """The site file: TOML that is meant to be read, edited and committed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.toml_file import MAX_CHARACTERS, parse_toml, read_small_text
+from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.findings import findings
+from aepo.application.pipeline.fit.blind_spots import CODES
 from aepo.application.pipeline.fitted_site import (
     MAX_PARTITIONS,
     UNITS,
@@ -24,7 +27,9 @@ from aepo.application.pipeline.fitted_site import (
 )
 from aepo.domain.errors import InvalidInputError
 
-VERSION = 1
+VERSION = 2
+STORED_WARNING = Code("stored-warning", "{sentence}")
+"""Version 1 kept only the sentences."""
 _SECONDS = {"min": 60.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _HEADER = """\
 # A pipeline's numbers, written by `aepo fit`. Edit a value to ask what if; its interval moves
@@ -90,6 +95,23 @@ class _Draws(_Table):
         return draws
 
 
+class _Diagnostic(_Table):
+    code: str
+    severity: Severity
+    subject: str = ""
+    message: str
+    figures: dict[str, JsonValue] = {}
+
+    def diagnostic(self) -> Diagnostic:
+        """The stored message stands in where today's wording doesn't fit the stored figures."""
+        with suppress(LookupError, TypeError, ValueError, OverflowError):
+            known = Diagnostic(CODES[self.code], self.severity, self.subject, self.figures)
+            if known.message:
+                return known
+        as_stored = Code(self.code, self.message.replace("{", "{{").replace("}", "}}"))
+        return Diagnostic(as_stored, self.severity, self.subject, self.figures)
+
+
 class _Site(_Table):
     series: dict[str, str] = {}
     partitions: Annotated[int, Field(ge=1, le=MAX_PARTITIONS, strict=True)]
@@ -97,6 +119,7 @@ class _Site(_Table):
     shares: list[_Amount] | None = None
     model_error: Annotated[float, Field(ge=0, le=3, strict=True)] = 0.1
     warnings: list[str] = []
+    diagnostics: list[_Diagnostic] = []
     numbers: dict[str, _Number]
     recorded: Recorded | None = None
     held_out: HeldOut | None = None
@@ -132,7 +155,10 @@ class _Site(_Table):
             model_error=self.model_error,
             recorded=self.recorded,
             held_out=self.held_out,
-            warnings=tuple(self.warnings),
+            diagnostics=(
+                *(STORED_WARNING(sentence=sentence) for sentence in self.warnings),
+                *(each.diagnostic() for each in self.diagnostics),
+            ),
         )
 
 
@@ -153,9 +179,11 @@ def read_sites(path: Path) -> list[FittedSite]:
 def sites_in(text: str, path: object) -> list[FittedSite]:
     """`path` names the text in errors."""
     document = parse_toml(text, path)
-    if (version := document.get("version")) != VERSION:
+    if (version := document.get("version")) not in range(1, VERSION + 1):
         has = "has no version" if version is None else f"has version {version!r}"
-        raise InvalidInputError(f"{path} {has}; a site file that this AEPO reads has version = 1")
+        raise InvalidInputError(
+            f"{path} {has}; a site file that this AEPO reads has version = 1 or 2"
+        )
     try:
         sites = [site.fitted() for site in _File.model_validate(document).site]
     except ValidationError as error:
@@ -223,7 +251,11 @@ def _site_text(site: FittedSite) -> str:
             "model_error": site.model_error,
         }
     )
-    lines += [*_one_a_line("warnings", site.warnings), "", "[site.numbers]"]
+    sentences = [each.message for each in site.diagnostics if each.kind == STORED_WARNING]
+    coded = [each.document() for each in site.diagnostics if each.kind != STORED_WARNING]
+    lines += _one_a_line("warnings", sentences)
+    lines += _one_a_line("diagnostics", [{k: v for k, v in it.items() if v} for it in coded])
+    lines += ["", "[site.numbers]"]
     for name in UNITS:
         if name != "skew" or site.shares is None:
             lines += [f"# {MEANINGS[name]}", *_pairs({name: _number(name, site.estimates[name])})]

@@ -1,12 +1,8 @@
-"""What a fit found, and what its recordings couldn't show, in plain sentences."""
-
-from collections.abc import Sequence
+"""What a fit found, in plain sentences."""
 
 import numpy as np
 
-from aepo.application.pipeline.fitted_site import FittedSite, Origin, interval
-from aepo.application.pipeline.timeline import Timeline
-from aepo.application.recordings.history import History
+from aepo.application.pipeline.fitted_site import FittedSite, interval
 from aepo.application.words import figure
 from aepo.domain.pipeline.site import pause_seconds, sustainable_rate, throughput
 
@@ -80,59 +76,3 @@ def _check(site: FittedSite) -> list[str]:
         f"{figure(held.horizon_s)} s by {figure(held.error)} messages on average; "
         f"guessing no change missed it by {figure(held.no_change_error)}."
     ]
-
-
-def blind_spots(
-    site: FittedSite, histories: Sequence[History], parts: Sequence[Timeline]
-) -> tuple[str, ...]:
-    """`parts` are what the fit played of the histories."""
-    said = []
-    recorded, held = site.recorded, site.held_out
-    assert recorded is not None
-    if recorded.backlogged_consumers is None:
-        said.append(
-            "There was never a backlog, so a consumer's speed has only a lower bound, "
-            "and how consumers slow each other is unknown."
-        )
-    elif site.assumes("crowding"):
-        said.append(
-            f"Only a group of {recorded.backlogged_consumers[0]} had a backlog, "
-            "so how consumers slow each other at other sizes is unknown."
-        )
-    if site.assumes("rebalance"):
-        why = "The rescales left no clear mark" if recorded.rescales else "The size never changed"
-        said.append(f"{why}, so what a rebalance costs is unknown.")
-    if site.assumes("start_delay"):
-        delay = site.estimates["start_delay"]
-        said.append(
-            f"No recording shows how long a new consumer takes to start, so {figure(delay.low)} "
-            f"to {figure(delay.high)} s is assumed. Give it with --start-delay."
-        )
-    if site.assumes("downstream"):
-        said.append("No downstream time was recorded, so it counts as the consumer's own work.")
-    elif site.estimates["concurrency"].source is Origin.ASSUMED:
-        said.append(
-            "The downstream time hardly varied during a backlog, so how much a slower call costs "
-            "is only roughly known."
-        )
-    if held is None:
-        said.append("The recording is too short to test the fit on a part that it didn't see.")
-    elif recorded.backlogged_consumers and held.error > held.no_change_error:
-        said.append("On the part that it wasn't fitted to, the model did no better than a guess.")
-    for timeline in map(Timeline, histories):
-        name, gaps = timeline.history.name, len(timeline.gaps)
-        if not timeline.has_sizes:
-            said.append(f"{name} doesn't show the number of consumers, and was left out.")
-        elif gaps:
-            said.append(f"The fit left out {gaps} gap{'s' * (gaps > 1)} in {name}.")
-        if timeline.history.partitions not in (None, site.partitions):
-            said.append(
-                f"{name} shows {timeline.history.partitions} partitions, "
-                f"but {site.partitions} were given."
-            )
-    if (played := sum(part.rows[-1] for part in parts)) < recorded.seconds / 2:
-        said.append(
-            f"The fit used the {figure(played / 3600)} hours that show the most, "
-            f"out of {figure(recorded.seconds / 3600)}."
-        )
-    return tuple(said)

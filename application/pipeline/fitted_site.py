@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.domain.errors import InvalidInputError
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.domain.pipeline.site import Site
 
 MAX_PARTITIONS = 4096
@@ -26,6 +26,7 @@ UNITS = {
     "skew": "ratio",
 }
 """Each number's unit. All but `skew`, the busiest partition over the quietest, are `Site`'s."""
+NO_SITE = Code("no-site", "the site file has no site for {subject}; it has: {known}")
 _DRAWS_BY_HAND = 24
 
 
@@ -98,7 +99,7 @@ class FittedSite:
     """The standard deviation of the logarithm of a predicted lag, beyond what the draws show."""
     recorded: Recorded | None = None
     held_out: HeldOut | None = None
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     """What the recording couldn't show."""
 
     def assumes(self, name: str) -> bool:
@@ -180,7 +181,7 @@ def site_for(sites: Sequence[FittedSite], series: Mapping[str, str]) -> FittedSi
         if site.series == series or (len(sites) == 1 and not (site.series and series)):
             return site
     known = "; ".join(labels(site.series) for site in sites)
-    raise InvalidInputError(f"the site file has no site for {labels(series)}; it has: {known}")
+    raise NO_SITE.error(labels(series), known=known)
 
 
 def labels(series: Mapping[str, str]) -> str:

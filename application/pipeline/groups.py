@@ -7,7 +7,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from aepo.application.diagnostics import Code, Diagnostic, Severity, diagnosis
+from aepo.application.diagnostics import (
+    Code,
+    DiagnosedError,
+    Diagnostic,
+    Severity,
+    diagnosis,
+)
 from aepo.application.pipeline.fitted_site import labels
 from aepo.application.recordings.history import History
 from aepo.domain.errors import AepoError, InvalidInputError
@@ -46,8 +52,17 @@ def for_each_group(
         raise InvalidInputError(f"there is no recording to be {done_to}")
     first = left_out[0]
     none = f"none of {len(groups):,} series can be {done_to}; " if len(groups) > 1 else ""
-    raise (AepoError if first.kind is FAILED else InvalidInputError)(
-        f"{none}{first.subject}: {first}"
+    why = first.under(none + first.subject)
+    raise AepoError(why.message) if first.kind is FAILED else DiagnosedError(why)
+
+
+def of_all_groups(
+    groups: Sequence[tuple[str, Sequence[Diagnostic]]], left_out: Sequence[Diagnostic]
+) -> tuple[Diagnostic, ...]:
+    """One list from each group's title and diagnostics. Among several, each names its group."""
+    return (
+        *(it.under(title * (len(groups) > 1)) for title, its_own in groups for it in its_own),
+        *(it.under(f"Left out {it.subject}") for it in left_out),
     )
 
 

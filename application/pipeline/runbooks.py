@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
+from aepo.application.diagnostics import Diagnostic
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
 MAX_CONSUMERS = 10_000
@@ -17,7 +18,7 @@ class NamedRunbook:
     runbook: Runbook
     pages: tuple[str, ...] = ()
     """Each page rule's text, in the order of the bits of `Orders.paging`."""
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class ParameterKind(Enum):
@@ -49,6 +50,6 @@ class TunableRunbook(Protocol):
     @property
     def named(self) -> NamedRunbook: ...
     @property
-    def dials(self) -> Sequence[TunableParameter]: ...
+    def parameters(self) -> Sequence[TunableParameter]: ...
     def with_values(self, values: Sequence[float]) -> Runbook:
-        """What the file would mean with a value for each dial."""
+        """What the file would mean with a value for each parameter."""

@@ -67,8 +67,8 @@ def with_call_share(site: Site, share: float) -> Site:
 def call_share(timeline: Timeline, site: FittedSite, simulator: Simulator) -> float | None:
     """The share of a message's time that is spent downstream, if only this recording shows it."""
     fitted = site.as_fitted()
-    told = any(map(site.edited, ("concurrency", "own", "downstream")))
-    if told or not site.assumes("concurrency") or not fitted.downstream:
+    edited = any(map(site.edited, ("concurrency", "own", "downstream")))
+    if edited or not site.assumes("concurrency") or not fitted.downstream:
         return None
     slow = timeline.history.downstream[1:] > _UNUSUAL_CALL * fitted.downstream
     if np.diff(timeline.rows)[slow & timeline.flat_out].sum() < _UNUSUAL_SECONDS:

@@ -20,14 +20,14 @@ class LastPublished(NamedTuple):
 class Announcer:
     """Each incident is said to open once and to close once, and keeps its name between."""
 
-    def __init__(self, told: LastPublished) -> None:
-        self.told_until, self.open = told
+    def __init__(self, last: LastPublished) -> None:
+        self.published_until, self.open = last
 
-    def announce(self, found: Incident | None, time: float, watched: float) -> Incident | None:
-        """`found` is what a Watch sees at `time`, having `watched` for that many seconds."""
+    def announce(self, found: Incident | None, time: float, followed: float) -> Incident | None:
+        """`found` is what an advisor sees at `time`, after `followed` seconds of readings."""
         known = self.open
         if found is None:
-            if known and watched >= CALM_SECONDS:
+            if known and followed >= CALM_SECONDS:
                 return self.close("The recent readings show no trouble.")
             return known
         if known:
@@ -40,7 +40,7 @@ class Announcer:
         elif found.event == CLOSED:
             return None
         else:
-            opened = found.opened if found.opened > self.told_until else time
+            opened = found.opened if found.opened > self.published_until else time
             found = found._replace(opened=opened, event=OPENED)
         self.open = None if found.event == CLOSED else found._replace(event=OPEN)
         return found

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Protocol
 
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.advise.announcing import OPENED, Announcer, LastPublished
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.lines import key_of, line_of
@@ -22,7 +23,10 @@ from aepo.application.shadow.ports import Metric
 from aepo.application.words import duration
 from aepo.domain.errors import InvalidInputError
 
-NO_SITE = "The site file has no site for this series, so one is learned as with --site auto."
+NO_SITE = Code(
+    "site-learned-instead",
+    "The site file has no site for this series, so one is learned as with {--site} auto.",
+)
 ALREADY_WRITTEN = "a line that an earlier run wrote"
 
 
@@ -41,7 +45,7 @@ class _Pipeline:
     touched: float = -inf
     """When it last had a reading, on the clock by which series are forgotten."""
     watch: Seer | None = None
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     first: float = -inf
     last: float = -inf
     spacing: float = 0.0
@@ -82,7 +86,7 @@ class Fleet:
             if line := self._advise(series, pipeline, snapshot, readings.phase, age):
                 lines.append(line)
             # A gap in the warm-up must not make it forget what the earlier run wrote.
-            last = max(snapshot.time, pipeline.announcer.told_until)
+            last = max(snapshot.time, pipeline.announcer.published_until)
             pipeline.touched = last if in_order else wall
         if in_order:
             self._board.now = self._assembler.now
@@ -123,13 +127,15 @@ class Fleet:
             pipeline.announcer,
             snapshot.time,
         )
-        was_written = time <= announcer.told_until
+        was_written = time <= announcer.published_until
         if was_written or novelty is ReplayPhase.PAST:
             incident = announcer.open
         else:
             incident = announcer.announce(outlook.incident, time, time - pipeline.first)
-        warnings = (*pipeline.warnings, *outlook.warnings)
-        line = line_of(pipeline.key, series, outlook._replace(incident=incident, warnings=warnings))
+        diagnostics = (*pipeline.diagnostics, *outlook.diagnostics)
+        line = line_of(
+            pipeline.key, series, outlook._replace(incident=incident, diagnostics=diagnostics)
+        )
         is_new = novelty is ReplayPhase.NEW and not was_written
         is_sure = is_new or (was_written and incident is not None)
         self._board.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
@@ -146,12 +152,14 @@ class Fleet:
         elif time > pipeline.last:
             pipeline.spacing = usual_spacing(pipeline.spacing, time - pipeline.last)
         else:  # Its clock was put back.
-            pipeline.watch, pipeline.announcer.told_until = None, -inf
+            pipeline.watch, pipeline.announcer.published_until = None, -inf
             self._board.remove(pipeline.key)
         pipeline.last = time
         if pipeline.watch is None:
             site = self._site_of(series)
-            pipeline.warnings = (NO_SITE,) if self._sites and site is None else ()
+            pipeline.diagnostics = (
+                (NO_SITE(labels(dict(series))),) if self._sites and site is None else ()
+            )
             pipeline.watch, pipeline.first = self._watch_for(site), time
         try:
             return pipeline.watch.see(snapshot)
@@ -170,7 +178,9 @@ class Fleet:
             return self._by_labels.get(frozenset(series)) or site_for(self._sites[:2], dict(series))
         except InvalidInputError:
             doubt = f"the site file has no site for {labels(dict(series))}"
-            self._doubts.setdefault(NO_SITE, f"{doubt}: such series are treated as by --site auto")
+            self._doubts.setdefault(
+                NO_SITE.name, f"{doubt}: such series are treated as by --site auto"
+            )
             return None
 
     def _forget(self, now: float) -> list[Advice]:
@@ -183,14 +193,14 @@ class Fleet:
             announcer = pipeline.announcer
             if pipeline.touched == -inf:  # Only the earlier run has seen it.
                 in_order = self._reckoning.in_time_order
-                pipeline.touched = max(now, announcer.told_until) if in_order else now
+                pipeline.touched = max(now, announcer.published_until) if in_order else now
             if now - pipeline.touched <= patience:
                 continue
             del self._pipelines[series]
             self._board.remove(pipeline.key)
             why = f"There has been no reading for {duration(patience)}."
             if closed := announcer.close(why):
-                time = max(pipeline.last, announcer.told_until) + patience
+                time = max(pipeline.last, announcer.published_until) + patience
                 last = _nothing_known(time, why)._replace(incident=closed)
                 lines.append(line_of(pipeline.key, series, last))
         return lines

@@ -9,7 +9,7 @@ from aepo.application.pipeline.advise.outlook import Condition, Forecast
 from aepo.domain.pipeline.scaling.projection import Projection, Situation, offered_at
 
 HORIZON_SECONDS = 60
-# Times are played this far, carried on in a straight line after that, and not told beyond a day.
+# Times are played this far, carried on in a straight line after that, and not given beyond a day.
 _PLAYED_SECONDS, _FURTHEST_SECONDS = 300, 86_400.0
 _DOUBT = 0.3
 

@@ -47,15 +47,15 @@ class GroupAdvisor:
         scorer.see(now)
         ahead = forecast(view, self._limit, scorer.stretch)
         scorer.expect(now, ahead)
-        fits, warnings = None, list(map(str, snapshot.diagnostics))
+        fits, diagnostics = None, list(snapshot.diagnostics)
         if self._trust and tracker:
             fits, doubts = self._trust.judge(view, tracker, scorer.record)
-            warnings += doubts
+            diagnostics += doubts
         advice = self._policy.advise(view, worded=True)
         if self._runbook:
-            warnings += self._runbook.warnings
+            diagnostics += self._runbook.diagnostics
         elif not isinstance(advice, str):
-            warnings += leanings(self._site, view, advice)
+            diagnostics += leanings(self._site, view, advice)
         return Outlook(
             time=now.time,
             state=view.state,
@@ -70,7 +70,7 @@ class GroupAdvisor:
             incident=self._incidents.see(now, view.state, view.commit_interval),
             site_fits=fits,
             abstentions=(advice,) if isinstance(advice, str) else (),
-            warnings=tuple(warnings),
+            diagnostics=tuple(diagnostics),
         )
 
     def _blank(self, snapshot: Snapshot, why: str) -> Outlook:
@@ -87,5 +87,5 @@ class GroupAdvisor:
             record=self._scorer.record,
             incident=self._incidents.unread(),
             abstentions=(why,),
-            warnings=tuple(map(str, snapshot.diagnostics)),
+            diagnostics=snapshot.diagnostics,
         )

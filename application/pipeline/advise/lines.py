@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from typing import Any, Final
 from urllib.parse import quote
 
+from aepo.application.diagnostics import documented
 from aepo.application.pipeline.advise.outlook import Forecast, Incident, Outlook, Record
 from aepo.application.recordings.readings.ports import Advice
 from aepo.application.recordings.time_series import Labels
@@ -86,6 +87,6 @@ def line_of(key: str, labels: Labels, outlook: Outlook) -> Advice:
         "incident": outlook.incident and _incident(key, outlook.incident),
         "score": outlook.record and _score(outlook.record),
         "site_fits": None if outlook.site_fits is None else bool(outlook.site_fits),
-        "warnings": list(outlook.warnings),
+        **documented(outlook.diagnostics),
         "version": FORMAT_VERSION,
     }

@@ -46,7 +46,7 @@ class Measures(NamedTuple):
     """The share of the offered messages that was lately let in."""
 
 
-class Meter:
+class Measurer:
     def __init__(self) -> None:
         self._recent: deque[Row] = deque()
         self._spacings: deque[float] = deque(maxlen=5)

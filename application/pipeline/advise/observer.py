@@ -3,7 +3,7 @@
 from aepo.application.pipeline.advise.condition import ConditionJudge
 from aepo.application.pipeline.advise.goal import View
 from aepo.application.pipeline.advise.learning import SiteLearner
-from aepo.application.pipeline.advise.measures import Measures, Meter, Row
+from aepo.application.pipeline.advise.measures import Measurer, Measures, Row
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.pipeline.advise.tracker import Tracker
@@ -19,7 +19,7 @@ class Observer:
     ) -> None:
         """With no site, it learns one. `most_consumers` then stands in for unread partitions."""
         self._model_of, self._most_consumers = model_of, most_consumers
-        self._meter, self._judge = Meter(), ConditionJudge()
+        self._measurer, self._judge = Measurer(), ConditionJudge()
         self._learner = SiteLearner()
         self._site = site
         self._partitions = len(site.shares) if site else None
@@ -32,7 +32,7 @@ class Observer:
             return f"The {'lag' if lag is None else 'produced count'} wasn't read."
         partitions = self._partitions = snapshot.partitions or self._partitions
         row = Row(snapshot.time, max(lag, 0.0), produced)
-        now = self._meter.read(
+        now = self._measurer.read(
             row, snapshot.shed, snapshot.consumers, snapshot.downstream, partitions
         )
         judge, timing = self._judge, self._site or self._learner

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import NamedTuple
 
+from aepo.application.diagnostics import Diagnostic
+
 
 class Condition(StrEnum):
     STEADY = "steady"
@@ -69,4 +71,4 @@ class Outlook(NamedTuple):
     incident: Incident | None = None
     site_fits: bool | None = None
     abstentions: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()

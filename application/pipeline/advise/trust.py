@@ -1,13 +1,14 @@
 """Whether a site still fits its pipeline, and where advice leans on what the fit didn't see."""
 
+from collections.abc import Iterator
 from math import exp, log
 
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.advise.goal import View
 from aepo.application.pipeline.advise.learning import ASSUMED_START_DELAY
 from aepo.application.pipeline.advise.outlook import Recommendation, Record
 from aepo.application.pipeline.advise.tracker import Tracker
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.words import figure
 
 # The seconds of backlog that are needed to judge the speed, and that are remembered.
 _EVIDENCE_SECONDS, _MEMORY_SECONDS = 60.0, 180.0
@@ -17,7 +18,41 @@ _LEAST_SCORED_SECONDS = 600.0
 # A forecast that misses by fewer seconds of traffic is good, whatever a guess would have done.
 _SMALL_MISS_SECONDS = 3.0
 _BEYOND = 1.2
-_REFIT = "Fit it again on a recent recording."
+_STALE, _REFIT = "The site no longer fits: ", " Fit it again on a recent recording."
+SPEED_CHANGED = Code(
+    "speed-changed",
+    _STALE + "in the latest backlogs, consumers worked at {speed:.0%} of the speed that it says. "
+    "The advice allows for that during a backlog. If it wasn't a passing slowdown, fit again.",
+)
+FORECASTS_BEATEN = Code(
+    "forecasts-beaten", _STALE + "a simple guess has lately beaten its forecasts." + _REFIT
+)
+PARTITIONS_CHANGED = Code(
+    "partitions-changed", _STALE + "it has {fitted} partitions, and the pipeline {now}." + _REFIT
+)
+LEARNED_SITE = Code(
+    "advice-on-learned-site",
+    "The advice leans on a site learned from these rows, with even partitions and an "
+    "assumed start delay of {start_delay_s:g} s. `aepo fit` gives a better one.",
+)
+PARTITIONS_UNREAD = Code(
+    "partitions-unread", "The partitions weren't read, and are taken to be {--max-consumers}."
+)
+LEANS_ON_START_DELAY = Code(
+    "advice-leans-on-start-delay", "The advice leans on the start delay, which was assumed."
+)
+LEANS_ON_SPEED = Code(
+    "advice-leans-on-speed",
+    "The advice leans on a consumer's speed, of which the fit saw a lower bound.",
+)
+OTHER_SIZE = Code(
+    "advised-size-beyond-fit",
+    "The advised size is outside what the fit saw, which was {fitted:range}.",
+)
+MORE_TRAFFIC = Code(
+    "live-traffic-beyond-fit",
+    "Traffic is above the {fitted_rate:figure} a second that the fit saw.",
+)
 
 
 class Trust:
@@ -28,7 +63,7 @@ class Trust:
 
     def judge(
         self, view: View, tracker: Tracker, record: Record | None
-    ) -> tuple[bool | None, list[str]]:
+    ) -> tuple[bool | None, list[Diagnostic]]:
         """Whether the site fits, or None with no evidence yet; and if not, why."""
         now, said = view.measures, []
         if tracker.showed_speed and view.estimate:
@@ -38,51 +73,35 @@ class Trust:
         tested = self._seconds >= _EVIDENCE_SECONDS
         self._slow = tested and abs(self._log_speed) > log(_BACK if self._slow else _OFF)
         if self._slow:
-            said.append(
-                f"The site no longer fits: in the latest backlogs, consumers worked at "
-                f"{round(exp(self._log_speed), 1):.0%} of the speed that it says. The advice "
-                f"allows for that during a backlog. If it wasn't a passing slowdown, fit again."
-            )
+            said.append(SPEED_CHANGED(speed=round(exp(self._log_speed), 1)))
         if record and record.forecasts * max(now.spacing, 2.0) >= _LEAST_SCORED_SECONDS:
             tested, guess = True, min(record.no_change_error, record.straight_line_error)
             allowed = max(guess, _SMALL_MISS_SECONDS * now.offered.value, now.markers)
             self._beaten = record.error > allowed * (_BACK if self._beaten else _OFF)
             if self._beaten:
-                said.append(
-                    f"The site no longer fits: a simple guess has lately beaten its forecasts. "
-                    f"{_REFIT}"
-                )
+                said.append(FORECASTS_BEATEN())
         if view.partitions != self._partitions:
-            said.append(
-                f"The site no longer fits: it has {self._partitions} partitions, and the "
-                f"pipeline {view.partitions}. {_REFIT}"
-            )
+            said.append(PARTITIONS_CHANGED(fitted=self._partitions, now=view.partitions))
         return (False if said else tested or None), said
 
 
-def leanings(site: FittedSite | None, view: View, advice: Recommendation) -> list[str]:
+def leanings(site: FittedSite | None, view: View, advice: Recommendation) -> Iterator[Diagnostic]:
     """For advice that came from the model."""
-    members, said = view.measures.consumers or 0, []
+    members = view.measures.consumers or 0
     if advice.consumers == members:
-        return []
+        return
     if site is None:
-        said.append(
-            "The advice leans on a site learned from these rows, with even partitions and an "
-            f"assumed start delay of {ASSUMED_START_DELAY:g} s. `aepo fit` gives a better one."
-        )
+        yield LEARNED_SITE(start_delay_s=ASSUMED_START_DELAY)
         if not view.partitions:
-            said.append("The partitions weren't read, and are taken to be --max-consumers.")
-        return said
+            yield PARTITIONS_UNREAD()
+        return
     if advice.consumers > members and site.assumes("start_delay"):
-        said.append("The advice leans on the start delay, which was assumed.")
+        yield LEANS_ON_START_DELAY()
     if (recorded := site.recorded) is None:
-        return said
+        return
     if recorded.backlogged_consumers is None:
-        said.append("The advice leans on a consumer's speed, of which the fit saw a lower bound.")
+        yield LEANS_ON_SPEED()
     if not recorded.consumers[0] <= advice.consumers <= recorded.consumers[1]:
-        fewest, most = recorded.consumers
-        seen = f"{fewest} to {most}" if fewest < most else f"only {most}"
-        said.append(f"The advised size is outside what the fit saw, which was {seen}.")
+        yield OTHER_SIZE(fitted=recorded.consumers)
     if view.measures.offered.value > _BEYOND * recorded.peak_rate:
-        said.append(f"Traffic is above the {figure(recorded.peak_rate)} a second that the fit saw.")
-    return said
+        yield MORE_TRAFFIC(fitted_rate=recorded.peak_rate)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import policy_for
 from aepo.application.pipeline.advise.model import ModelOf
@@ -13,7 +14,6 @@ from aepo.application.pipeline.simulation import Load, Trace
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
 from aepo.application.recordings.stream.snapshot import Snapshot
-from aepo.application.words import figure
 from aepo.domain.pipeline.control import Orders
 from aepo.domain.pipeline.site import Site
 
@@ -21,6 +21,14 @@ from aepo.domain.pipeline.site import Site
 _DECISIONS, _DECISIONS_A_RUN = 200_000, 45_000
 _FEWEST_RUNS = 5
 _USUAL_SCRAPE = 15
+FEWER_DECISIONS = Code(
+    "fewer-decisions",
+    "On so long a recording it decides every {every_s} s, though rows come every "
+    "{spacing_s:figure} s.",
+)
+FEWER_RUNS = Code(
+    "fewer-runs", "On so long a recording it is run {runs} times, so its intervals are rough."
+)
 
 
 class SteppedRun(Protocol):
@@ -58,17 +66,12 @@ class NamedPolicy:
         afforded = int(_DECISIONS * _every(timeline) / timeline.rows[-1]) | 1
         return min(wanted, max(afforded, _FEWEST_RUNS))
 
-    def economies(self, timeline: Timeline, wanted: int) -> tuple[str, ...]:
+    def economies(self, timeline: Timeline, wanted: int) -> tuple[Diagnostic, ...]:
         said = []
         if (every := _every(timeline)) > max(round(timeline.spacing), 1):
-            said.append(
-                f"On so long a recording it decides every {every} s, though rows come every "
-                f"{figure(timeline.spacing)} s."
-            )
+            said.append(FEWER_DECISIONS(every_s=every, spacing_s=timeline.spacing))
         if (runs := self.runs(timeline, wanted)) < wanted / 2:
-            said.append(
-                f"On so long a recording it is run {runs} times, so its intervals are rough."
-            )
+            said.append(FEWER_RUNS(runs=runs))
         return tuple(said)
 
     def play(self, trials: Trials, site: Site, traffic: float) -> Trace:

@@ -4,19 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from aepo.application.diagnostics import Diagnostic
+from aepo.application.diagnostics import (
+    Code,
+    Diagnostic,
+    Severity,
+    documented,
+)
 from aepo.application.pipeline.backtest.paging import Breach
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.rows import Backtest, Row
 from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.fit.results import FitResult
-from aepo.application.pipeline.groups import left_out_in_words, title_of
+from aepo.application.pipeline.groups import left_out_in_words, of_all_groups, title_of
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.times import iso_times
 from aepo.application.words import duration, figure, listed
 
-_MOST_BREACHES_TOLD = 5
+FITTED_FIRST = Code(
+    "fitted-first", "No site was given, so one was fitted to this same recording.", Severity.INFO
+)
+_MOST_BREACHES_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -57,13 +65,14 @@ class GroupBacktest:
         return [self._pages_of(row) for named, row in pairs if named.pages]
 
     @property
-    def warnings(self) -> list[str]:
+    def diagnostics(self) -> list[Diagnostic]:
         """Each once, after the names of the rows that it is about."""
-        about: dict[str, list[str]] = {}
+        found: dict[str, tuple[Diagnostic, list[str]]] = {}
         for row in self.table.rows:
-            for warning in row.warnings:
-                about.setdefault(warning, []).append(row.name)
-        return [f"{listed(names)}: {warning}" for warning, names in about.items()]
+            for each in row.diagnostics:
+                found.setdefault(each.message, (each, []))[1].append(row.name)
+        title = title_of(self.history)
+        return [each.about(title).under(listed(names)) for each, names in found.values()]
 
     def clock(self, seconds: float) -> str:
         """A time since the recording's start, as the user's own clock showed it."""
@@ -81,11 +90,11 @@ class GroupBacktest:
             said += f", {false} false" if false else ", none false"
         if not row.breaches:
             return f"{said}. In its typical run the wait stays under {limit:g} s."
-        told = [self._warning_of(breach) for breach in row.breaches[:_MOST_BREACHES_TOLD]]
-        if rest := row.breaches[_MOST_BREACHES_TOLD:]:
+        named = [self._warning_of(breach) for breach in row.breaches[:_MOST_BREACHES_NAMED]]
+        if rest := row.breaches[_MOST_BREACHES_NAMED:]:
             late = sum(breach.lead_s is None or breach.lead_s < 0 for breach in rest)
-            told.append(f"Of {len(rest):,} more, {late:,} had no page in time.")
-        return " ".join([f"{said}.", *told])
+            named.append(f"Of {len(rest):,} more, {late:,} had no page in time.")
+        return " ".join([f"{said}.", *named])
 
     def _warning_of(self, breach: Breach) -> str:
         which = f"the breach at {self.clock(breach.start_s)}"
@@ -110,7 +119,13 @@ class BacktestResult:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return self.left_out
+        fits = [(it.title, it.blind_spots) for it in self.fit.groups] if self.fit else []
+        backtests = [(title_of(it.history), it.diagnostics) for it in self.groups]
+        return (
+            *([FITTED_FIRST()] if self.fit else []),
+            *of_all_groups(fits, ()),
+            *of_all_groups(backtests, self.left_out),
+        )
 
     def document(self) -> dict[str, Any]:
         """For JSON. A row says which recording and series it is about."""
@@ -132,4 +147,6 @@ class BacktestResult:
                 for row in it.table.rows
             ],
             "left_out": left_out_in_words(self.left_out),
+            **({"sites": self.fit.document()["sites"]} if self.fit else {}),
+            **documented(self.diagnostics),
         }

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.backtest.caveats import caveats
+from aepo.application.diagnostics import Code, Diagnostic, Severity, documented
+from aepo.application.pipeline.backtest.caveats import LEANS_ON_START_DELAY, caveats, flaws
 from aepo.application.pipeline.backtest.paging import Breach, Page, judge_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.fitted_site import FittedSite
@@ -16,14 +17,25 @@ from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Simulator, Trace
 from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
 from aepo.application.recordings.history import History
-from aepo.application.words import figure
 from aepo.domain.pipeline.site import Site
 
 POINTS = 720
 _FIELDS = (*Summary._fields, "slowest_wait_s")
 # The model's error counts in full for lags and waits. Sizes and shedding are held by feedback.
 _ERROR_SHARES = (1.0, 1.0, 1.0, 0.3, 0.5, 0.0, 1.0)
-_POOR_REPLAY = 0.3
+_LARGEST_FAIR_MISS = 0.3
+POOR_REPLAY = Code(
+    "poor-replay",
+    "The site replays this recording poorly: a peak lag of {replayed_peak:figure} and a mean of "
+    "{replayed_mean:figure}, against {recorded_peak:figure} and {recorded_mean:figure}. "
+    "Unless you edited it, fit it again with this recording.",
+    Severity.ERROR,
+)
+WAIT_DIFFERS = Code(
+    "measured-wait-differs",
+    "The measured wait reached {measured_s:figure} s, where the model's slowest partition waits "
+    "{low_s:figure} to {high_s:figure} s. Keys may spread otherwise than the site says.",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +69,7 @@ class Row:
     """The share of the runs in which the wait passed the limit."""
     pages: tuple[Page, ...] = ()
     breaches: tuple[Breach, ...] = ()
-    warnings: tuple[str, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     series: Series
 
     def document(self) -> dict[str, Any]:
@@ -72,7 +84,7 @@ class Row:
             "intervals": {
                 name: [round(end, 2) for end in ends] for name, ends in self.intervals.items()
             },
-            "warnings": list(self.warnings),
+            **documented([each.about(self.name) for each in self.diagnostics]),
         }
 
 
@@ -91,7 +103,7 @@ class Check(NamedTuple):
 
     rows: tuple[Row, ...]
     error: float
-    doubts: tuple[str, ...]
+    doubts: tuple[Diagnostic, ...]
 
 
 def backtest(
@@ -132,16 +144,16 @@ class RowMaker:
 
     def check(self) -> Check:
         trials, recorded = self._trials, self.recorded()
-        error, doubts = trials.site.model_error, _flaws(trials)
+        error, doubts = trials.site.model_error, tuple(flaws(trials))
         if not trials.timeline.has_sizes:
             return Check((recorded,), error, doubts)
         replayed = self.simulated("replayed", trials.replayed, error)
         missed = _miss(recorded, replayed)
         # This recording's miss is one more sample of the model's error.
         error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
-        doubts += _poor_replay(recorded, replayed) if missed > _POOR_REPLAY else ()
-        warnings = (*replayed.warnings, *doubts, *_against_mapped_wait(recorded, replayed))
-        return Check((recorded, replace(replayed, warnings=warnings)), error, doubts)
+        doubts += (_poor_replay(recorded, replayed),) if missed > _LARGEST_FAIR_MISS else ()
+        diagnostics = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
+        return Check((recorded, replace(replayed, diagnostics=diagnostics)), error, doubts)
 
     def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
         trials, runs = self._trials, self._runs
@@ -150,11 +162,11 @@ class RowMaker:
             runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
         else:
             play = partial(trials.run, runbook=named.runbook, traffic=traffic, slowest=True)
-            said = named.warnings
+            said = named.diagnostics
         row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
         grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
-        delay = ("It leans on the start delay, which was assumed.",) if grows else ()
-        return replace(row, warnings=(*said, *row.warnings, *delay, *check.doubts))
+        delay = (LEANS_ON_START_DELAY(),) if grows else ()
+        return replace(row, diagnostics=(*said, *row.diagnostics, *delay, *check.doubts))
 
     def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> Backtest:
         offered = self._trials.load(self._trials.site.best(), traffic).offered
@@ -187,7 +199,7 @@ class RowMaker:
             shed=float(history.shed[-1]),
             rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
             breaches=judge_pages((), np.zeros(0, np.int64), waited, self._max_wait)[1],
-            warnings=tuple(map(str, history.diagnostics)),
+            diagnostics=history.diagnostics,
             series=Series(
                 lag=(thinned := self.thinned(lag)),
                 lag_low=thinned,
@@ -245,7 +257,7 @@ class RowMaker:
             else float(np.mean(longest > self._max_wait)),
             pages=pages,
             breaches=breaches,
-            warnings=tuple(caveats(trials, trace, traffic)),
+            diagnostics=tuple(caveats(trials, trace, traffic)),
             series=Series(
                 lag=lag,
                 lag_low=np.minimum(low, lag),
@@ -257,23 +269,6 @@ class RowMaker:
         )
 
 
-def _flaws(trials: Trials) -> tuple[str, ...]:
-    timeline, said = trials.timeline, []
-    if len(timeline.gaps):
-        missing = np.diff(timeline.rows)[timeline.gaps].sum()
-        said.append(
-            f"The recording has no rows for {figure(missing)} s; traffic there is evened out."
-        )
-    if not timeline.has_sizes:
-        said.append("The recording doesn't show the group's size, so it couldn't check the site.")
-    if timeline.history.partitions not in (None, trials.site.partitions):
-        said.append(
-            f"The recording has {timeline.history.partitions} partitions, "
-            f"and the site {trials.site.partitions}."
-        )
-    return tuple(said)
-
-
 def _miss(recorded: Row, replayed: Row) -> float:
     """The root mean square of the logarithmic errors in the peak lag and the mean lag."""
     real = np.array([recorded.peak_lag, recorded.mean_lag])
@@ -282,20 +277,18 @@ def _miss(recorded: Row, replayed: Row) -> float:
     return min(1.5, float(np.sqrt(np.mean(np.log((modelled + floor) / (real + floor)) ** 2))))
 
 
-def _poor_replay(recorded: Row, replayed: Row) -> tuple[str, ...]:
-    return (
-        f"The site replays this recording poorly: a peak lag of {figure(replayed.peak_lag)} and a "
-        f"mean of {figure(replayed.mean_lag)}, against {figure(recorded.peak_lag)} and "
-        f"{figure(recorded.mean_lag)}. Unless you edited it, fit it again with this recording.",
+def _poor_replay(recorded: Row, replayed: Row) -> Diagnostic:
+    return POOR_REPLAY(
+        recorded_peak=recorded.peak_lag,
+        recorded_mean=recorded.mean_lag,
+        replayed_peak=replayed.peak_lag,
+        replayed_mean=replayed.mean_lag,
     )
 
 
-def _against_mapped_wait(recorded: Row, replayed: Row) -> tuple[str, ...]:
+def _against_mapped_wait(recorded: Row, replayed: Row) -> tuple[Diagnostic, ...]:
     low, high = replayed.intervals["slowest_wait_s"]
     measured = recorded.slowest_wait_s
     if measured is None or low - 1 <= measured <= high + 1:
         return ()
-    return (
-        f"The measured wait reached {figure(measured)} s, where the model's slowest partition "
-        f"waits {figure(low)} to {figure(high)} s. Keys may spread otherwise than the site says.",
-    )
+    return (WAIT_DIFFERS(measured_s=measured, low_s=low, high_s=high),)

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from aepo.application.diagnostics import Diagnostic
+from aepo.application.diagnostics import (
+    Diagnostic,
+    documented,
+)
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fitted_site import UNITS, FittedSite, labels
-from aepo.application.pipeline.groups import left_out_in_words
+from aepo.application.pipeline.groups import left_out_in_words, of_all_groups
 from aepo.application.recordings.history import History
 
 
@@ -26,14 +29,22 @@ class GroupFit:
         return findings(self.site)
 
     @property
-    def repairs(self) -> list[str]:
+    def repairs(self) -> list[Diagnostic]:
         """What was repaired, left out or assumed in reading the recordings."""
         several = len(self.histories) > 1
         return [
-            f"{history.name}: {warning}" if several else warning
+            each.about(history.name).under(history.name if several else "")
             for history in self.histories
-            for warning in map(str, history.diagnostics)
+            for each in history.diagnostics
         ]
+
+    @property
+    def blind_spots(self) -> list[Diagnostic]:
+        return [each.about(self.title) for each in self.site.diagnostics]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return [*self.blind_spots, *self.repairs]
 
     def document(self) -> dict[str, Any]:
         site = self.site
@@ -52,7 +63,7 @@ class GroupFit:
                 for name, estimate in site.estimates.items()
             },
             "held_out": site.held_out and asdict(site.held_out),
-            "warnings": [*site.warnings, *self.repairs],
+            **documented(self.diagnostics),
         }
 
 
@@ -68,9 +79,12 @@ class FitResult:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return self.left_out
+        return of_all_groups([(it.title, it.diagnostics) for it in self.groups], self.left_out)
 
     def document(self) -> dict[str, Any]:
         """For JSON."""
-        left_out = left_out_in_words(self.left_out)
-        return {"sites": [it.document() for it in self.groups], "left_out": left_out}
+        return {
+            "sites": [it.document() for it in self.groups],
+            "left_out": left_out_in_words(self.left_out),
+            **documented(self.diagnostics),
+        }

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.findings import blind_spots
+from aepo.application.pipeline.fit import refusals
+from aepo.application.pipeline.fit.blind_spots import blind_spots
 from aepo.application.pipeline.fit.search import Search, Solver
 from aepo.application.pipeline.fit.unknowns import FACTORS, Score, Unknowns
 from aepo.application.pipeline.fitted_site import (
@@ -27,7 +28,6 @@ from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.stretches import MIN_ROWS, stretches
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
-from aepo.domain.errors import InvalidInputError
 
 DRAWS = 24
 _ASSUMED_START_DELAY, _START_DELAY_FACTOR = 10.0, 2.2
@@ -135,20 +135,18 @@ def fit(
         recorded=recorded,
         held_out=held_out,
     )
-    return replace(site, warnings=blind_spots(site, histories, parts))
+    return replace(site, diagnostics=tuple(blind_spots(site, histories, parts)))
 
 
 def _partitions(histories: Sequence[History], given: FitOverrides) -> int:
     shown = {history.partitions for history in histories if history.partitions}
-    if given.partitions is None and len(shown) != 1:
-        counts = " and ".join(map(str, sorted(shown)))
-        seen = f"show {counts} partitions" if shown else "don't show how many partitions there are"
-        raise InvalidInputError(f"the recordings {seen}; say how many with --partitions")
+    if given.partitions is None and not shown:
+        raise refusals.PARTITIONS_UNKNOWN.error()
+    if given.partitions is None and len(shown) > 1:
+        raise refusals.PARTITIONS_DISAGREE.error(counts=sorted(shown))
     partitions = shown.pop() if given.partitions is None else given.partitions
     if not 1 <= partitions <= MAX_PARTITIONS:
-        raise InvalidInputError(
-            f"partitions must be from 1 to {MAX_PARTITIONS:,}, not {partitions}"
-        )
+        raise refusals.PARTITIONS_OUT_OF_RANGE.error(most=MAX_PARTITIONS, partitions=partitions)
     return partitions
 
 
@@ -157,14 +155,11 @@ def _usable(
 ) -> list[Timeline]:
     names = ", ".join(history.name for history in histories)
     if not timelines:
-        raise InvalidInputError(
-            f"{names} doesn't show the number of consumers; "
-            "map `consumers` to a column, or to a constant if it never changed"
-        )
+        raise refusals.CONSUMERS_UNKNOWN.error(recordings=names)
     if not (parts := stretches(timelines, partitions)):
-        raise InvalidInputError(f"{names} is too short to fit: it needs {MIN_ROWS} rows in a row")
+        raise refusals.TOO_SHORT.error(recordings=names, rows=MIN_ROWS)
     if not _best_speed(parts, partitions) or not any(part.produced.any() for part in parts):
-        raise InvalidInputError(f"no message passed through {names}, so there is nothing to fit")
+        raise refusals.NO_TRAFFIC.error(recordings=names)
     return parts
 
 
@@ -259,8 +254,8 @@ def _sources(
         "skew": unknowns.shares is not None or most > fewest,
     }
     sources = {name: Origin.FITTED if shown[name] else Origin.ASSUMED for name in UNITS}
-    told = {"start_delay": given.start_delay, "concurrency": given.concurrency}
-    return sources | {name: Origin.GIVEN for name, value in told.items() if value is not None}
+    stated = {"start_delay": given.start_delay, "concurrency": given.concurrency}
+    return sources | {name: Origin.GIVEN for name, value in stated.items() if value is not None}
 
 
 def _first_two_thirds(parts: Sequence[Timeline]) -> list[Timeline]:

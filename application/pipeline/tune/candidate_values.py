@@ -32,43 +32,50 @@ def sizes_up_to(most: int, partitions: int) -> list[int]:
     return sorted(size for size in sizes if size <= useful)
 
 
-def _rungs(dial: TunableParameter, sizes: Sequence[int]) -> list[float]:
+def _candidates(parameter: TunableParameter, sizes: Sequence[int]) -> list[float]:
     offered: Sequence[float]
-    if dial.kind in SIZES:
+    if parameter.kind in SIZES:
         offered = sizes
-    elif dial.kind == ParameterKind.STEP:
-        offered = [math.copysign(size, dial.value) for size in sizes if dial.value]
-    elif dial.kind == ParameterKind.SECONDS:
+    elif parameter.kind == ParameterKind.STEP:
+        offered = [math.copysign(size, parameter.value) for size in sizes if parameter.value]
+    elif parameter.kind == ParameterKind.SECONDS:
         offered = _SECONDS
-    elif dial.kind == ParameterKind.ADMIT:  # A rule that ends the shedding goes on ending it.
-        offered = [tenths / 10 for tenths in range(1, 11) if dial.value < 1]
+    elif parameter.kind == ParameterKind.ADMIT:  # A rule that ends the shedding goes on ending it.
+        offered = [tenths / 10 for tenths in range(1, 11) if parameter.value < 1]
     else:
         reach = 10**_THRESHOLD_DECADES
-        offered = _round_numbers(dial.value / reach, dial.value * reach) if dial.value else ()
+        offered = (
+            _round_numbers(parameter.value / reach, parameter.value * reach)
+            if parameter.value
+            else ()
+        )
     fitting = {
         value
         for value in offered
-        if value <= dial.highest and math.isclose(value, round(value / dial.grain) * dial.grain)
+        if value <= parameter.highest
+        and math.isclose(value, round(value / parameter.grain) * parameter.grain)
     }
     return sorted(
-        {value for value in fitting if not math.isclose(value, dial.value)} | {dial.value}
+        {value for value in fitting if not math.isclose(value, parameter.value)} | {parameter.value}
     )
 
 
 class CandidateValues:
     def __init__(
-        self, dials: Sequence[TunableParameter], runbook: Runbook, partitions: int, most: int
+        self, parameters: Sequence[TunableParameter], runbook: Runbook, partitions: int, most: int
     ) -> None:
         """`most` is the highest maximum that may be tried."""
-        self._dials, self._runbook = dials, runbook
-        self.present: Values = tuple(dial.value for dial in dials)
+        self._parameters, self._runbook = parameters, runbook
+        self.present: Values = tuple(parameter.value for parameter in parameters)
         self._sizes = sizes_up_to(most, partitions)
-        self._rungs = [_rungs(dial, self._sizes) for dial in dials]
-        self._movable = [at for at, rungs in enumerate(self._rungs) if len(rungs) > 1]
+        self._candidates = [_candidates(parameter, self._sizes) for parameter in parameters]
+        self._movable = [
+            at for at, candidates in enumerate(self._candidates) if len(candidates) > 1
+        ]
         thresholds = sorted(
-            (dial.compared_with, dial.value, at)
-            for at, dial in enumerate(dials)
-            if dial.compared_with and dial.kind == ParameterKind.THRESHOLD
+            (parameter.compared_with, parameter.value, at)
+            for at, parameter in enumerate(parameters)
+            if parameter.compared_with and parameter.kind == ParameterKind.THRESHOLD
         )
         self._ordered = [
             (low[2], high[2])
@@ -77,7 +84,7 @@ class CandidateValues:
         ]
 
     def changes(self, values: Values) -> tuple[int, int]:
-        """How many numbers differ from the present ones, and by how many rungs in all."""
+        """How many numbers differ from the present ones, and by how many candidate values in all."""
         steps = [
             abs(self._place(at, new) - self._place(at, old))
             for at, (new, old) in enumerate(zip(values, self.present, strict=True))
@@ -87,7 +94,9 @@ class CandidateValues:
 
     def fixed_sizes(self) -> Iterator[Values]:
         """A group that never changes size is the simplest way to meet a limit."""
-        limits = [at for at, dial in enumerate(self._dials) if dial.kind in SIZES[:2]]
+        limits = [
+            at for at, parameter in enumerate(self._parameters) if parameter.kind in SIZES[:2]
+        ]
         for size in self._sizes:
             yield from self._moved(self.present, dict.fromkeys(limits, size))
 
@@ -95,9 +104,11 @@ class CandidateValues:
         """One setting near these values, unless it would make no sense."""
         moves = {}
         for at in draw.sample(self._movable, min(len(self._movable), draw.randint(1, 3))):
-            rungs = self._rungs[at]
+            candidates = self._candidates[at]
             step = draw.choice((-1, 1)) * draw.choice((1, 1, 1, 2, 2, 3, 5, 8))
-            moves[at] = rungs[min(max(self._place(at, values[at]) + step, 0), len(rungs) - 1)]
+            moves[at] = candidates[
+                min(max(self._place(at, values[at]) + step, 0), len(candidates) - 1)
+            ]
         return self._moved(values, moves)
 
     def toward_present(self, values: Values) -> Iterator[Values]:
@@ -107,15 +118,17 @@ class CandidateValues:
             for place in sorted(
                 {then, (now + then) // 2, now + (then > now) - (then < now)} - {now}
             ):
-                yield from self._moved(values, {at: self._rungs[at][place]})
+                yield from self._moved(values, {at: self._candidates[at][place]})
 
     def _place(self, at: int, value: float) -> int:
-        return min(bisect_left(self._rungs[at], value), len(self._rungs[at]) - 1)
+        return min(bisect_left(self._candidates[at], value), len(self._candidates[at]) - 1)
 
     def _limits(self, values: Sequence[float]) -> tuple[float, float]:
         runbook = self._runbook
         floor = max(runbook.least, runbook.autoscaler.least_active if runbook.autoscaled else 0)
-        by_kind = {dial.kind: value for dial, value in zip(self._dials, values, strict=True)}
+        by_kind = {
+            parameter.kind: value for parameter, value in zip(self._parameters, values, strict=True)
+        }
         return by_kind.get(ParameterKind.LEAST, floor), by_kind.get(
             ParameterKind.MOST, runbook.most
         )
@@ -124,8 +137,8 @@ class CandidateValues:
         """Sizes follow the limits. Nothing, if limits or thresholds would change places."""
         moved = [moves.get(at, value) for at, value in enumerate(values)]
         (least, most), (was_least, was_most) = self._limits(moved), self._limits(self.present)
-        for at, dial in enumerate(self._dials):
-            if dial.kind == ParameterKind.SIZE and was_least <= dial.value <= was_most:
+        for at, parameter in enumerate(self._parameters):
+            if parameter.kind == ParameterKind.SIZE and was_least <= parameter.value <= was_most:
                 moved[at] = min(max(moved[at], least), most)
         if least <= most and all(moved[low] < moved[high] for low, high in self._ordered):
             yield tuple(moved)

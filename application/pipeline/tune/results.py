@@ -3,7 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from aepo.application.diagnostics import Diagnostic
+from aepo.application.diagnostics import (
+    Diagnostic,
+    documented,
+)
 from aepo.application.pipeline.runbooks import TunableParameter, TunableRunbook
 from aepo.application.pipeline.tune.candidate_values import Values
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
@@ -31,7 +34,7 @@ class Tuning:
     """For one group."""
 
     limit_s: float
-    dials: tuple[TunableParameter, ...]
+    parameters: tuple[TunableParameter, ...]
     present: Tried
     best: Tried
     """The numbers to write if `met`, and otherwise those that came closest."""
@@ -39,15 +42,15 @@ class Tuning:
     """The cheapest found for other limits, in the order of their cost."""
     tried: tuple[Tried, ...]
     remedies: tuple[Remedy, ...]
-    warnings: tuple[str, ...]
+    diagnostics: tuple[Diagnostic, ...]
 
     @property
     def met(self) -> bool:
         return self.best.worst_wait_s <= self.limit_s
 
     def changes(self, tried: Tried) -> list[tuple[TunableParameter, float]]:
-        pairs = zip(self.dials, tried.values, strict=True)
-        return [(dial, value) for dial, value in pairs if value != dial.value]
+        pairs = zip(self.parameters, tried.values, strict=True)
+        return [(parameter, value) for parameter, value in pairs if value != parameter.value]
 
     def document(self) -> dict[str, Any]:
         """For JSON."""
@@ -55,8 +58,8 @@ class Tuning:
         def described(tried: Tried) -> dict[str, Any]:
             figures = ("mean_consumers", "max_wait_s", "worst_wait_s", "shed", "rescales")
             changes = [
-                {"name": dial.name, "from": dial.value, "to": value}
-                for dial, value in self.changes(tried)
+                {"name": parameter.name, "from": parameter.value, "to": value}
+                for parameter, value in self.changes(tried)
             ]
             return {name: round(getattr(tried, name), 2) for name in figures} | {"changes": changes}
 
@@ -71,7 +74,7 @@ class Tuning:
             "settings_tried": len(self.tried),
             "sites": SITES,
             "traffics": sorted(TRAFFICS),
-            "warnings": list(self.warnings),
+            **documented(self.diagnostics),
         }
 
 
@@ -87,7 +90,7 @@ class TuneResult:
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return ()
+        return tuple(each for group in self.groups for each in group.diagnostics)
 
     def document(self) -> dict[str, Any]:
         """For JSON."""

@@ -5,6 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from random import Random
 
+from aepo.application.diagnostics import (
+    Diagnostic,
+)
 from aepo.application.pipeline.backtest.caveats import caveats
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.pacing import PacedSimulator
@@ -12,14 +15,13 @@ from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.trials import Trials
+from aepo.application.pipeline.tune import codes
 from aepo.application.pipeline.tune.candidate_search import CandidateSearch, Setting
 from aepo.application.pipeline.tune.candidate_values import CandidateValues
 from aepo.application.pipeline.tune.cases import TRAFFICS, Cases
 from aepo.application.pipeline.tune.remedies import remedies
 from aepo.application.pipeline.tune.results import Tried, TuneResult, Tuning
 from aepo.application.recordings.history import History
-from aepo.application.words import figure
-from aepo.domain.errors import InvalidInputError
 
 NEGLIGIBLE_SAVING = 0.01
 # The search's effort is counted in runs, so the same input gives the same numbers on any machine.
@@ -38,7 +40,7 @@ class _Search:
     def __init__(self, file: TunableRunbook, cases: Cases, most: int) -> None:
         runbook, self._cases = file.named.runbook, cases
         self._values = candidates = CandidateValues(
-            file.dials, runbook, len(cases.all[0].site.shares), most
+            file.parameters, runbook, len(cases.all[0].site.shares), most
         )
         self._search = search = CandidateSearch(cases, file.with_values, candidates.changes)
         self._draw, self.settings = Random(0), search.settings
@@ -94,10 +96,7 @@ class _Search:
 def _site_of(histories: Sequence[History], sites: Sequence[FittedSite]) -> FittedSite:
     groups = {labels(history.series): history.series for history in histories if history.series}
     if len(groups) > 1:
-        raise InvalidInputError(
-            f"a runbook sizes one group, and the recordings hold {len(groups):,} "
-            f"({'; '.join(list(groups)[:5])}): choose one with --group"
-        )
+        raise codes.SEVERAL_GROUPS.error(groups=len(groups), first="; ".join(list(groups)[:5]))
     return site_for(sites, next(iter(groups.values()), {}))
 
 
@@ -105,11 +104,10 @@ def _highest_maximum(file: TunableRunbook, max_consumers: int | None) -> int:
     most = file.named.runbook.most
     if max_consumers is None or max_consumers == most:
         return most
-    if max_consumers < most or all(dial.kind != ParameterKind.MOST for dial in file.dials):
-        raise InvalidInputError(
-            "--max-consumers can only raise a maximum that the runbook states; "
-            f"write {max_consumers} in the file instead"
-        )
+    if max_consumers < most or all(
+        parameter.kind != ParameterKind.MOST for parameter in file.parameters
+    ):
+        raise codes.MAXIMUM_NOT_RAISED.error(consumers=max_consumers)
     return max_consumers
 
 
@@ -121,31 +119,22 @@ def _frontier(settings: Sequence[Setting]) -> Iterator[Setting]:
             yield setting
 
 
-def _warnings(
+def _diagnostics(
     file: TunableRunbook, recordings: Sequence[Trials], best: Setting, limit: float
-) -> Iterator[str]:
-    yield from file.named.warnings
+) -> Iterator[Diagnostic]:
+    yield from file.named.diagnostics
     for trials in recordings:
         history, busiest = trials.timeline.history, max(TRAFFICS)
-        yield from map(str, history.diagnostics)
+        yield from history.diagnostics
         yield from caveats(trials, trials.run(trials.sites(2)[0], best.runbook, busiest), busiest)
         if (first_wait := trials.timeline.waits[0]) > limit:
-            yield (
-                f"{history.name} starts with a wait of {figure(first_wait)} s, which nothing can "
-                "undo. Give a recording that starts before the backlog."
-            )
-    written = {dial.kind for dial in file.dials}
+            yield codes.STARTS_IN_BREACH(history.name, wait_s=first_wait)
+    written = {parameter.kind for parameter in file.parameters}
     missing = [name for kind, name in _KEDAS_NUMBERS.items() if kind not in written]
     if file.named.runbook.autoscaled and missing:
-        yield (
-            "Only numbers that the file states, and no alias shares, are tuned. "
-            f"Write out {' and '.join(missing)} to have more tuned."
-        )
+        yield codes.NUMBERS_UNSTATED(file.named.name, numbers=missing)
     if (seconds := sum(it.timeline.rows[-1] for it in recordings)) < _SHORT_SECONDS:
-        yield (
-            f"The cost is that of {figure(seconds / 60)} minutes of traffic. "
-            "Add a recording of an ordinary day, so that quiet hours count too."
-        )
+        yield codes.SHORT_RECORDING(minutes=seconds / 60)
 
 
 @dataclass(frozen=True)
@@ -192,14 +181,15 @@ def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float
     others = [search.cheapest(reached * times, each) for times in _OTHER_LIMITS]
     best = search.plainest(max_wait, search.cheapest(max_wait))
     found = remedies(best.runbook, cases, most, max_wait) if best.wait > max_wait else ()
+    diagnostics = _diagnostics(file, recordings, best, max_wait)
     progress(1.0)
     return Tuning(
         limit_s=max_wait,
-        dials=tuple(file.dials),
+        parameters=tuple(file.parameters),
         present=search.tried(search.present),
         best=search.tried(best),
         frontier=tuple(map(search.tried, _frontier([best, *others]))),
         tried=tuple(map(search.tried, search.settings.values())),
         remedies=found,
-        warnings=tuple(dict.fromkeys(_warnings(file, recordings, best, max_wait))),
+        diagnostics=tuple({it.message: it.about(file.named.name) for it in diagnostics}.values()),
     )

@@ -32,7 +32,7 @@ def _print(comparison: GroupBacktest) -> None:
     )
     print_paragraph(f"{KEY} {comparison.check}")
     print_list("Pages", comparison.paging)
-    print_list("Warnings", comparison.warnings)
+    print_list("Warnings", list(map(str, comparison.diagnostics)))
 
 
 def _with_the_examples_runbooks(settings: SiteBacktestSettings) -> SiteBacktestSettings:

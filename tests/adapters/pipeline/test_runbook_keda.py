@@ -86,7 +86,7 @@ def test_aliases_and_merges_are_followed_and_their_numbers_are_left_alone(saved)
     both = "{scaleUp: &up {stabilizationWindowSeconds: 45}, scaleDown: {<<: *up, tolerance: 0.2}}"
     file = RunbookFile(saved(scaled_object(behavior(both), "lagThreshold: &t5 5")))
     assert file.named.runbook.autoscaler.down[::3] == (45, 0.2)
-    assert [dial.name for dial in file.dials] == ["lagThreshold"]
+    assert [parameter.name for parameter in file.parameters] == ["lagThreshold"]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 20))

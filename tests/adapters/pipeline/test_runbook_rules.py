@@ -124,8 +124,8 @@ def test_likely_slips_are_warned_of(tmp_path):
     assert "held to 1 to 9" in size
 
 
-def test_no_number_of_a_page_rule_is_a_dial():
-    names = [dial.name for dial in RunbookFile(STORED).dials]
+def test_no_number_of_a_page_rule_is_a_parameter():
+    names = [parameter.name for parameter in RunbookFile(STORED).parameters]
     assert len(names) == 17
     assert not [name for name in names if name.startswith("rule 5")]
 
@@ -137,8 +137,8 @@ def test_writing_back_changes_digits_alone(tmp_path):
         'max = 0x10\r\n[[rules]]\r\nwhen = "lag == 600"\r\nadmit = {}'
     )
     file = RunbookFile(saved(tmp_path, form.format("1_000", 30, 2, 3, 3, "0.5")))
-    assert [dial.value for dial in file.dials] == [3, 1000, 30, 120, -3, 0.5]
-    file.write([dial.value for dial in file.dials], out := tmp_path / "out.toml")
+    assert [parameter.value for parameter in file.parameters] == [3, 1000, 30, 120, -3, 0.5]
+    file.write([parameter.value for parameter in file.parameters], out := tmp_path / "out.toml")
     assert out.read_bytes() == file.path.read_bytes()
     file.write(values := [10, 80, 25, 90, -1, 1], out)
     assert out.read_bytes() == form.format(80, 25, 1.5, 1, 10, "1.0").encode()

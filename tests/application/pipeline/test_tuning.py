@@ -60,7 +60,7 @@ class File:
     def __init__(self, least, most, high=400, low=100, *, admit=None, written=range(5)):
         self._values = [least, most, high, low, most if admit is None else admit]
         self._sheds, self._written = admit is not None, list(written)
-        dials = [
+        parameters = [
             TunableParameter("min", ParameterKind.LEAST, least),
             TunableParameter("max", ParameterKind.MOST, most),
             TunableParameter("high", ParameterKind.THRESHOLD, high, compared_with="lag"),
@@ -69,8 +69,10 @@ class File:
             if admit
             else TunableParameter("to", ParameterKind.SIZE, most),
         ]
-        self.dials = [dials[at] for at in self._written]
-        self.named = NamedRunbook("mine", self.with_values([dial.value for dial in self.dials]))
+        self.parameters = [parameters[at] for at in self._written]
+        self.named = NamedRunbook(
+            "mine", self.with_values([parameter.value for parameter in self.parameters])
+        )
 
     def with_values(self, values):
         given = dict(enumerate(self._values)) | dict(zip(self._written, values, strict=True))
@@ -203,16 +205,16 @@ def test_recordings_of_different_groups_are_refused():
 
 def test_every_setting_is_round_and_keeps_its_sense():
     file = File(3, 9, 437, 113)
-    dials = [
-        *file.dials,
+    parameters = [
+        *file.parameters,
         TunableParameter("step", ParameterKind.STEP, -3),
         TunableParameter("for", ParameterKind.SECONDS, 120, grain=15, highest=600),
         TunableParameter("resume", ParameterKind.ADMIT, 1.0, 0.1),
     ]
-    ladders, draw = CandidateValues(dials, file.named.runbook, 12, 9), Random(0)
-    values, seen = ladders.present, set()
+    candidates, draw = CandidateValues(parameters, file.named.runbook, 12, 9), Random(0)
+    values, seen = candidates.present, set()
     for _ in range(500):
-        seen.add(values := next(ladders.around(values, draw), values))
+        seen.add(values := next(candidates.around(values, draw), values))
         least, most, high, low, size, step, seconds, resume = values
         assert 1 <= least <= size <= most <= 9
         assert low < high
