@@ -10,7 +10,7 @@ from aepo.adapters.console.backtest.requests import FitRequest
 from aepo.adapters.console.backtest.wording import for_the_page
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
-from aepo.adapters.console.forms.wording import about, only_about
+from aepo.adapters.console.forms.wording import about, for_the_page, only_about
 from aepo.adapters.reports.fit_numbers import site_numbers
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.storage.site_file import sites_text
@@ -52,6 +52,12 @@ def _replay(group: GroupBacktest) -> dict[str, Any]:
     }
 
 
+def _trust(site: FittedSite) -> dict[str, Any]:
+    found = trust(site)
+    holds = {Severity.INFO: True, Severity.ERROR: False}.get(found.severity)
+    return {"holds": holds, "sentence": found.message}
+
+
 def fit(request: FitRequest, job: RunningJob) -> dict[str, Any]:
     """The site is read back from its text, so that it is the one that the commands would get."""
     reading = Reading(request.recording, job)
@@ -66,9 +72,9 @@ def fit(request: FitRequest, job: RunningJob) -> dict[str, Any]:
     with about("files"):
         replays = job.use_cases.backtest(replay, job, job.memory)
     return made | {
-        "trust": trust(site)._asdict(),
+        "trust": _trust(site),
         "findings": findings(site),
-        "unknown": for_the_page(site.warnings),
+        "unknown": for_the_page(site.diagnostics),
         "numbers": site_numbers(site),
         "replays": list(map(_replay, replays.groups)),
         "throughput": {key: listed(it) for key, it in vars(throughput_curve(site, own)).items()},

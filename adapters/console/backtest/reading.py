@@ -10,11 +10,11 @@ import tomlkit
 
 from aepo.adapters.console.backtest import guesses
 from aepo.adapters.console.backtest.samples import Sample, sample_of
-from aepo.adapters.console.backtest.wording import MEASURES, WORDING, for_the_page
+from aepo.adapters.console.backtest.wording import MEASURES
 from aepo.adapters.console.forms import mapping_form as form
 from aepo.adapters.console.forms.plots import plotted
 from aepo.adapters.console.forms.typed import whole_number
-from aepo.adapters.console.forms.wording import about
+from aepo.adapters.console.forms.wording import about, for_the_page
 from aepo.adapters.reports.provenance import Provenance, provenance_of
 from aepo.adapters.schemas.recording_request import MeasureChoice, NamedFile, RecordingRequest
 from aepo.adapters.sources.histories import mapped_histories
@@ -92,7 +92,7 @@ class Reading:
         def read(file: NamedFile) -> Recorded:
             return read_table(self._job.read(file.id, f"Reading {file.name}"), file.name, mapping)
 
-        with about("files", WORDING):
+        with about("files"):
             mapping = self._mapping
             return [
                 self._job.memory.remembered((it.name, it.id, self.text), partial(read, it))
@@ -127,7 +127,7 @@ class Reading:
     def _assemble(self) -> _Assembled:
         groups, group = self.groups
         self._job.progress("Adding up")
-        with about("files", WORDING):
+        with about("files"):
             histories = mapped_histories(self.recorded, self._mapping, group)
         if sum(it.times[-1] - it.times[0] for it in histories) > MAX_DAYS * _DAY:
             raise ControlError(

@@ -5,9 +5,8 @@ from typing import Any
 from aepo.adapters.console.backtest import texts
 from aepo.adapters.console.backtest.comparing import OnSite
 from aepo.adapters.console.backtest.requests import TuneRequest
-from aepo.adapters.console.backtest.wording import WORDING, for_the_page
 from aepo.adapters.console.forms import typed
-from aepo.adapters.console.forms.wording import about
+from aepo.adapters.console.forms.wording import about, for_the_page
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
@@ -63,7 +62,7 @@ def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
         "columns": header,
         "table": rows,
         "key": words.key(tuning),
-        "warnings": for_the_page(tuning.warnings),
+        "warnings": for_the_page(tuning.diagnostics),
         "tuned": tuned,
         "report": {"file": _REPORT_NAME, "text": tuning_report(result, made)},
         "command": made.command,

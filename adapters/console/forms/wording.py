@@ -1,61 +1,32 @@
-"""Our messages name flags and a mapping's keys. On a page they must point at its controls."""
+"""Diagnostics as a page words them, and the controls that they point at."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
+from aepo.application.diagnostics import Diagnostic, FrontEnd, diagnosis, messages
 from aepo.application.screens import ControlError
 from aepo.domain.errors import InvalidInputError
 
 
-class Rewording(NamedTuple):
-    pattern: str
-    words: str
-    control: str
-    """Like `words`, it may quote the pattern's groups."""
-
-
-_AT_THE_TOP = "at the top of (?:the|a) mapping"
-_CELLS = (
-    Rewording(f"put day_first = .* {_AT_THE_TOP}", "choose which comes first", "day_first"),
-    Rewording(f"put decimal = .* {_AT_THE_TOP}", "choose the decimal mark", "decimal"),
-    Rewording(f"save the file as UTF-8, or .* {_AT_THE_TOP}", "choose its encoding", "encoding"),
-    Rewording(f"put, say, timezone = .* {_AT_THE_TOP}", "give its time zone", "timezone"),
-    Rewording(f"name the column of times with .* {_AT_THE_TOP}", "choose its times", "time"),
-    Rewording(r"^(timezone|encoding|stale_after): ", "", r"\1"),
-    Rewording(r"^(?:signals|measures)\.(\w+):? ", "", r"measure-\1"),
-    Rewording(r"\. `aepo shadow init FILE` drafts a mapping", "", "mapping"),
-    Rewording(r"\b(mapping|add_up)\b", r"\1", "mapping"),
-)
-
-
-def reworded(text: str, own: Sequence[Rewording]) -> tuple[str, str | None]:
-    """The text for a page, and the control that it is about."""
-    for pattern, words, control in (*own, *_CELLS):
-        if found := re.search(pattern, text):
-            return re.sub(pattern, words, text), found.expand(control)
-    return text, None
-
-
-def pointing(error: InvalidInputError, own: Sequence[Rewording], usual: str) -> ControlError:
-    if isinstance(error, ControlError):
-        return error
-    words, control = reworded(str(error), own)
-    return ControlError(control or usual, words)
+def for_the_page(diagnostics: Iterable[Diagnostic]) -> list[str]:
+    return messages(diagnostics, FrontEnd.CONSOLE)
 
 
 @contextmanager
-def about(control: str, own: Sequence[Rewording] = ()) -> Iterator[None]:
-    """Wrong input is about this control, unless its message shows that it is about another."""
+def about(control: str) -> Iterator[None]:
+    """Wrong input is about this control, unless it names another."""
     try:
         yield
+    except ControlError:
+        raise
     except InvalidInputError as error:
-        raise pointing(error, own, control) from None
+        found = diagnosis(error)
+        raise ControlError(found.control or control, found.worded(FrontEnd.CONSOLE)) from None
 
 
 @contextmanager
 def only_about(control: str) -> Iterator[None]:
+    """For a file's text, in which a key is put right where it is written."""
     try:
         yield
     except InvalidInputError as error:

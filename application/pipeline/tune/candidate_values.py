@@ -84,7 +84,7 @@ class CandidateValues:
         ]
 
     def changes(self, values: Values) -> tuple[int, int]:
-        """How many numbers differ from the present ones, and by how many candidate values in all."""
+        """How many numbers differ from the present ones, and by how many steps in all."""
         steps = [
             abs(self._place(at, new) - self._place(at, old))
             for at, (new, old) in enumerate(zip(values, self.present, strict=True))

@@ -39,34 +39,34 @@ _KEDAS_NUMBERS = {
 class _Search:
     def __init__(self, file: TunableRunbook, cases: Cases, most: int) -> None:
         runbook, self._cases = file.named.runbook, cases
-        self._values = candidates = CandidateValues(
+        self._candidates = candidates = CandidateValues(
             file.parameters, runbook, len(cases.all[0].site.shares), most
         )
-        self._search = search = CandidateSearch(cases, file.with_values, candidates.changes)
-        self._draw, self.settings = Random(0), search.settings
-        search.enter([candidates.present], cases.start_from(runbook))
-        search.enter(candidates.fixed_sizes())
+        self._ranked = ranked = CandidateSearch(cases, file.with_values, candidates.changes)
+        self._draw, self.settings = Random(0), ranked.settings
+        ranked.enter([candidates.present], cases.start_from(runbook))
+        ranked.enter(candidates.fixed_sizes())
         self.present = self.settings[candidates.present]
 
     def _aim_at(self, limit: float, as_good_as_free: float = 0.0) -> None:
-        self._search.rank_by(
+        self._ranked.rank_by(
             lambda it: (it.shortfall(limit), max(it.cost, as_good_as_free), it.changes, it.cost)
         )
 
     def cheapest(self, limit: float, runs: float = 0, start: Setting | None = None) -> Setting:
         """Spends about this many runs on new settings, and returns the best of all so far."""
-        search, last_run, fruitless = self._search, self._cases.runs + runs, 0
+        ranked, last_run, fruitless = self._ranked, self._cases.runs + runs, 0
         self._aim_at(limit)
         while self._cases.runs < last_run and fruitless < _PATIENCE:
-            known, values = len(self.settings), search.leader(in_every_case=False).values
+            known, values = len(self.settings), ranked.leader(in_every_case=False).values
             # A second step, or one from elsewhere, can cross a ridge that single steps can't.
             if start and self._draw.random() < 0.2:
                 values = start.values
             if self._draw.random() < 0.3:
-                values = next(self._values.around(values, self._draw), values)
-            search.enter(self._values.around(values, self._draw))
+                values = next(self._candidates.around(values, self._draw), values)
+            ranked.enter(self._candidates.around(values, self._draw))
             fruitless = 0 if len(self.settings) > known else fruitless + 1
-        return search.leader(in_every_case=True)
+        return ranked.leader(in_every_case=True)
 
     def plainest(self, limit: float, cheapest: Setting) -> Setting:
         """Puts back every number whose change saves next to nothing."""
@@ -74,8 +74,8 @@ class _Search:
         before, best = None, cheapest
         for in_every_case in (False, True):
             while best is not before:
-                self._search.enter(self._values.toward_present(best.values))
-                before, best = best, self._search.leader(in_every_case=in_every_case)
+                self._ranked.enter(self._candidates.toward_present(best.values))
+                before, best = best, self._ranked.leader(in_every_case=in_every_case)
             before = None
         return best
 

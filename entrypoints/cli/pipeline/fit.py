@@ -6,6 +6,7 @@ from aepo.adapters import example
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.storage.backups import write_with_backup
 from aepo.adapters.storage.site_file import write_sites
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
@@ -21,8 +22,8 @@ from aepo.entrypoints.pipeline.container import pipeline_container
 def _print(fits: FitResult) -> None:
     for fit in fits.groups:
         print_list(f"What the fit found in {fit.title}", fit.findings)
-        print_list("What the recording couldn't show", fit.site.warnings)
-        print_list("In reading it", fit.repairs)
+        print_list("What the recording couldn't show", messages(fit.site.diagnostics))
+        print_list("In reading it", messages(fit.repairs))
 
 
 def _given(settings: FitSettings) -> FitOverrides:

@@ -45,7 +45,7 @@ def _goal(settings: SiteShadowSettings) -> Goal:
     if settings.policy != PLANNER and _is_auto(settings):
         raise InvalidInputError("--site auto is for the planner; an agent needs a fitted site")
     runbook = opening.open_runbook(settings.runbook).named if settings.runbook else None
-    for warning in runbook.warnings if runbook else ():
+    for warning in runbook.diagnostics if runbook else ():
         warn(warning)
     sizes = settings.min_consumers, settings.max_consumers
     return Goal(max_wait, *sizes, settings.allow_shedding, runbook, policy_named(settings.policy))

@@ -2,6 +2,7 @@
 
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.tune.results import Tuning
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.cli.output import print_json, print_table, say
@@ -19,7 +20,7 @@ def _print(tuning: Tuning, name: str) -> None:
     header, rows = words.table(tuning)
     print_table("Cost against wait", 1, ["", *(it.replace(" ", "\n") for it in header)], rows)
     print_paragraph(words.key(tuning))
-    print_list("Warnings", tuning.warnings)
+    print_list("Warnings", messages(tuning.diagnostics))
 
 
 def run(settings: TuneSettings) -> int:

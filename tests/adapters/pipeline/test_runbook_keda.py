@@ -3,6 +3,7 @@ import re
 import pytest
 
 from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
+from aepo.application.diagnostics import messages
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.autoscaler import Autoscaler, RateLimit, Scaling, Select
 from aepo.domain.pipeline.scaling.runbook import Runbook
@@ -68,7 +69,7 @@ def test_an_empty_behavior_counts_and_a_null_one_does_not(saved):
 
 def test_fields_that_do_nothing_are_pointed_out(saved):
     spec = "minReplicaCount: 1\n  cooldownPeriod: 9\n  fallback: {replicas: 3}"
-    warnings = read_runbook(saved(scaled_object(spec))).warnings
+    warnings = messages(read_runbook(saved(scaled_object(spec))).diagnostics)
     assert [each.split()[0] for each in warnings] == ["fallback", "cooldownPeriod"]
 
 

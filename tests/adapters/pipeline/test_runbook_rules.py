@@ -7,6 +7,7 @@ import pytest
 
 from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
 from aepo.adapters.manifests.when import Condition
+from aepo.application.diagnostics import messages
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading
 from aepo.domain.pipeline.scaling.conditions import holds
@@ -119,7 +120,7 @@ def test_a_bad_runbook_is_refused_with_its_cause(tmp_path, text, cause):
 
 def test_likely_slips_are_warned_of(tmp_path):
     path = saved(tmp_path, RULE + 'when = "downstream > 200"\nconsumers = 20')
-    unit, size = read_runbook(path).warnings
+    unit, size = messages(read_runbook(path).diagnostics)
     assert "200ms" in unit
     assert "held to 1 to 9" in size
 

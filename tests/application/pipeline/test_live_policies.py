@@ -8,6 +8,7 @@ import pytest
 from pipelines import PLAIN, SITE, known, recording, steps
 from watching import PlainModel, PlainStage, rows_of, watched
 
+from aepo.application.diagnostics import Code, messages
 from aepo.application.pipeline.advise.agent import Agent
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
@@ -23,7 +24,7 @@ TWELVE = SITE._replace(shares=(1 / 12,) * 12, crowding=0.0)
 
 
 def said(outlook):
-    return " ".join(outlook.advice.reasons + outlook.warnings)
+    return " ".join([*outlook.advice.reasons, *messages(outlook.diagnostics)])
 
 
 def in_charge(rates, **goal):
@@ -93,14 +94,15 @@ def test_an_empty_group_is_told_to_start_one():
 
 
 def test_a_runbook_counts_from_the_size_that_it_last_asked_for():
-    keda = NamedRunbook("keda", Runbook(least=1, most=4, autoscaled=True), warnings=("Mind.",))
+    mind = Code("mind", "Mind.")()
+    keda = NamedRunbook("keda", Runbook(least=1, most=4, autoscaled=True), diagnostics=(mind,))
     rows = rows_of(SURGE[:180], 1, spacing=5)
     outlooks = watched([row._replace(consumers=None) for row in rows[:2]] + rows[2:], runbook=keda)
     assert "the runbook counts from it" in outlooks[1].abstentions[0]
     assert outlooks[2].advice.reasons == ("keda has asked for no change.",)
     assert outlooks[-1].advice.consumers == 4
     assert "keda went from 1 to 4 consumers at a lag of" in said(outlooks[-1])
-    assert outlooks[-1].warnings == ("Mind.",)
+    assert outlooks[-1].diagnostics == (mind,)
 
 
 @pytest.mark.parametrize(("hours", "runs", "economies"), [(1, 49, 0), (200, 5, 2)])

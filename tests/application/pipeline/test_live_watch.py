@@ -7,6 +7,7 @@ import pytest
 from pipelines import SITE, known, steps
 from watching import rows_of, watched
 
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.pipeline.advise.smoothing import Smoother
@@ -127,13 +128,13 @@ def test_it_says_when_consumers_are_slower_than_the_site():
     slower = SITE._replace(concurrency=0.5)
     last = watched(rows_of(steps((240, 30)), 2, slower))[-1]
     assert last.site_fits is False
-    assert "worked at 50% of the speed" in last.warnings[0]
+    assert "worked at 50% of the speed" in last.diagnostics[0].message
     assert "of their usual speed" in " ".join(last.advice.reasons)
 
 
 def test_it_says_when_a_guess_beats_it_or_the_partitions_changed():
     rows = [Snapshot(t, 3000, 20.0 * t, 0, 2, 0.01 + t % 120, 8) for t in range(0, 840, 60)]
-    said = " ".join(watched(rows)[-1].warnings)
+    said = " ".join(messages(watched(rows)[-1].diagnostics))
     assert "a simple guess has lately beaten" in said
     assert "it has 4 partitions, and the pipeline 8" in said
 
@@ -143,7 +144,7 @@ def test_with_no_site_it_abstains_until_a_backlog_shows_the_speed():
     outlooks = watched(rows_of(steps((90, 20), (330, 60)), sizes, spacing=5), None)
     assert outlooks[10].abstentions == ("No backlog has shown yet how fast a consumer works.",)
     assert outlooks[32].advice.consumers == 4
-    assert "learned from these rows" in outlooks[32].warnings[0]
+    assert "learned from these rows" in outlooks[32].diagnostics[0].message
     assert outlooks[60].forecast.lag == pytest.approx(outlooks[72].lag, rel=0.15)
 
 
@@ -158,7 +159,7 @@ def test_with_no_site_it_abstains_until_a_backlog_shows_the_speed():
 def test_with_no_site_it_names_what_was_not_read(unread, goal, words):
     rows = [row._replace(**{unread: None}) for row in rows_of(SURGE[:240], 2)]
     last = watched(rows, None, **goal)[-1]
-    assert words in " ".join(last.abstentions + last.warnings)
+    assert words in " ".join([*last.abstentions, *messages(last.diagnostics)])
 
 
 def test_a_gauge_averages_noise_away_and_follows_a_ramp():

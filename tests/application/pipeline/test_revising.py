@@ -66,27 +66,27 @@ def held_out(error, no_change_error=100.0):
 
 
 @pytest.mark.parametrize(
-    ("changes", "holds", "words"),
+    ("changes", "severity", "words"),
     [
-        ({"held_out": held_out(10.0)}, True, "was 10% of"),
-        ({"held_out": held_out(90.0)}, None, "only roughly"),
-        ({"held_out": held_out(100.0)}, False, "Don't rely"),
-        ({"held_out": held_out(0.0, 0.0)}, None, "not been tested"),
-        ({}, None, "not been tested"),
+        ({"held_out": held_out(10.0)}, "info", "was 10% of"),
+        ({"held_out": held_out(90.0)}, "warning", "only roughly"),
+        ({"held_out": held_out(100.0)}, "error", "Don't rely"),
+        ({"held_out": held_out(0.0, 0.0)}, "warning", "not been tested"),
+        ({}, "warning", "not been tested"),
         (
             {
                 "held_out": held_out(1.0),
                 "recorded": replace(known().recorded, backlogged_consumers=None),
             },
-            None,
+            "warning",
             "always kept up",
         ),
     ],
 )
-def test_a_site_is_trusted_only_if_it_clearly_beat_a_guess_on_unseen_rows(changes, holds, words):
+def test_a_site_is_trusted_only_if_it_clearly_beat_a_guess_on_unseen_rows(changes, severity, words):
     found = trust(known(**changes))
-    assert found.holds is holds
-    assert words in found.sentence
+    assert found.severity == severity
+    assert words in found.message
 
 
 def test_a_preview_shows_counts_as_rates_and_leaves_out_what_was_never_counted():

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pipelines import PLAIN, SITE, known, recording, steps
 
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.backtest.paging import Breach, judge_pages
 from aepo.application.pipeline.backtest.rows import backtest
 from aepo.application.pipeline.fitted_site import Draw, Estimate, Origin
@@ -27,7 +28,7 @@ def rows(history, site, *runbooks, **options):
 
 
 def told(row):
-    return " ".join(row.warnings)
+    return " ".join(messages(row.diagnostics))
 
 
 def test_it_predicts_another_size_and_repeats_itself():
@@ -38,7 +39,7 @@ def test_it_predicts_another_size_and_repeats_itself():
     row, real = found["fixed-1"], recording(RUSH, 1).lag.max()
     assert row.peak_lag == pytest.approx(real, 0.02)
     assert 0.7 * real < row.intervals["peak_lag"][0] < real < row.intervals["peak_lag"][1]
-    assert (row.breach_chance, found["replayed"].breach_chance, row.warnings) == (1, 0, ())
+    assert (row.breach_chance, found["replayed"].breach_chance, row.diagnostics) == (1, 0, ())
     assert (row.series.lag_low <= row.series.lag).all()
     again = rows(recording(RUSH, 2), known(), fixed(1), max_wait=35)["fixed-1"]
     assert json.dumps(again.document()) == json.dumps(row.document())

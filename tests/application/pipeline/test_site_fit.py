@@ -6,6 +6,7 @@ from pipelines import SITE, known, recording, steps
 
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.charts import throughput_curve
 from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series, fit
@@ -25,7 +26,7 @@ def fitted(*histories, partitions=4, draws=6, **given):
 
 
 def told(site):
-    return " ".join((*findings(site), *site.warnings))
+    return " ".join((*findings(site), *messages(site.diagnostics)))
 
 
 @pytest.fixture(scope="module")

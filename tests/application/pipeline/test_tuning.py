@@ -7,6 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from aepo.application.diagnostics import messages
 from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin
 from aepo.application.pipeline.runbooks import NamedRunbook, ParameterKind, TunableParameter
 from aepo.application.pipeline.simulation import Trace
@@ -188,7 +189,7 @@ def test_a_minimum_that_the_file_leaves_out_is_offered():
 def test_a_backlog_at_the_start_is_named():
     result = tuned(File(2, 4), 5, sale(first_lag=9000.0))
     assert not result.met
-    assert any("starts with a wait of 600 s" in warning for warning in result.warnings)
+    assert any("starts with a wait of 600 s" in warning for warning in messages(result.diagnostics))
 
 
 @pytest.mark.parametrize(("file", "most"), [(File(2, 4), 3), (File(2, 4, written=[0]), 8)])
