@@ -1,4 +1,5 @@
 import re
+import tomllib
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,10 +7,12 @@ import numpy as np
 import pytest
 from pipelines import known
 
-from aepo.adapters.storage.site_file import read_sites, write_sites
+from aepo.adapters.storage.site_file import read_sites, sites_in, write_sites
+from aepo.application.diagnostics import FrontEnd, messages
 from aepo.domain.errors import InvalidInputError
 
 STORED = Path(__file__).parents[2] / "stored" / "site-v1.toml"
+STORED_2 = STORED.with_name("site-v2.toml")
 
 
 def edited(tmp_path, pattern, replacement):
@@ -32,6 +35,30 @@ def test_the_stored_file_opens_and_is_written_back_whole(tmp_path):
     assert read_sites(tmp_path / "site.toml") == sites
 
 
+def test_the_sentences_of_version_1_are_kept():
+    (site,) = read_sites(STORED)
+    assert messages(site.diagnostics) == tomllib.loads(STORED.read_text())["site"][0]["warnings"]
+
+
+def test_version_2_keeps_codes_and_figures_so_that_any_front_end_can_word_them(tmp_path):
+    (site,) = read_sites(STORED_2)
+    (delay,) = (each for each in site.diagnostics if each.code == "start-delay-assumed")
+    assert delay.figures["low_s"] == site.estimates["start_delay"].low
+    assert delay.worded(FrontEnd.PYTHON).endswith("`start_delay=`.")
+    write_sites(tmp_path / "site.toml", [site])
+    assert read_sites(tmp_path / "site.toml") == [site]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("start-delay-assumed", "other"), ("low_s", "lowest"), ("low_s = ", 'low_s = "{x}", was = ')],
+)
+def test_a_diagnostic_that_has_no_wording_today_keeps_its_stored_message(old, new):
+    text = STORED_2.read_text().replace(old, new)
+    stored = [each["message"] for each in tomllib.loads(text)["site"][0]["diagnostics"]]
+    assert messages(sites_in(text, "site.toml")[0].diagnostics) == stored
+
+
 def test_an_edited_value_moves_every_draw(tmp_path):
     (before,) = read_sites(STORED)
     site = edited(tmp_path, r"^rebalance = \{ value = [\d.]+", "rebalance = { value = 40")
@@ -51,7 +78,7 @@ def test_an_edited_interval_unit_or_partition_count_takes_effect(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "replacement", "message"),
     [
-        ("^version = 1", "version = 2", "has version 2"),
+        ("^version = 1", "version = 3", "has version 3"),
         ("^version = 1", "", "has no version"),
         ("^partitions", "partitons = 3\npartitions", "site.1.partitons: unknown key"),
         ("^partitions = 4", "partitions = 0", "partitions"),
