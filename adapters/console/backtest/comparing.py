@@ -9,7 +9,7 @@ from aepo.adapters.console.backtest.reading import Reading
 from aepo.adapters.console.backtest.requests import CompareRequest, SiteRequest
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
-from aepo.adapters.console.forms.wording import about, only_about
+from aepo.adapters.console.forms.wording import about, for_the_page, only_about
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
