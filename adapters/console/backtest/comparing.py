@@ -103,7 +103,7 @@ def _conclusions(group: GroupBacktest) -> dict[str, Any]:
         "key": KEY,
         "check": group.check,
         "paging": group.paging,
-        "warnings": for_the_page(group.warnings),
+        "warnings": for_the_page(group.diagnostics),
     }
 
 

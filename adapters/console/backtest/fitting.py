@@ -7,20 +7,20 @@ from aepo.adapters.console.backtest.comparing import series_of
 from aepo.adapters.console.backtest.limits import refuse_too_long
 from aepo.adapters.console.backtest.reading import Reading
 from aepo.adapters.console.backtest.requests import FitRequest
-from aepo.adapters.console.backtest.wording import for_the_page
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, for_the_page, only_about
 from aepo.adapters.reports.fit_numbers import site_numbers
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.storage.site_file import sites_text
+from aepo.application.diagnostics import Severity
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit import use_case
 from aepo.application.pipeline.fit.charts import throughput_curve
 from aepo.application.pipeline.fit.site_fit import FitOverrides
-from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, site_for
+from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, FittedSite, site_for
 from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.trust import trust
 from aepo.application.screens import RunningJob

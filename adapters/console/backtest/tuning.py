@@ -30,7 +30,7 @@ def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
         max_consumers=most,
         start_consumers=given.start,
     )
-    with about("runbook", WORDING):
+    with about("runbook"):
         result = job.use_cases.tune(search, job)
     (tuning,) = result.groups
     job.progress("Drawing the report")
