@@ -17,6 +17,7 @@ import numpy as np
 from confluent_kafka import Consumer, Producer
 from threadpoolctl import threadpool_limits
 
+from aepo.adapters.environments.rail.telemetry.kafka import KafkaSource
 from aepo.adapters.environments.rail.telemetry.support import EXAMPLE
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.kafka.client import Address
@@ -86,7 +87,7 @@ def shadow_rate(address: Address) -> float:
     with (
         TemporaryDirectory() as scratch,
         appending_to(Path(scratch, "advice.jsonl")) as sink,
-        closing(container.kafka_source(address, TelemetryMapping(VOCABULARY), {})) as source,
+        closing(KafkaSource(address, TelemetryMapping(VOCABULARY), {}, container.log())) as source,
         suppress(DoneError),
     ):
 

@@ -35,7 +35,7 @@ def refuse_misplaced_range(request: ReadRequest) -> None:
 def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) -> Recorded:
     if is_prometheus(source):
         from aepo.adapters.sources.prometheus.connecting import connect, range_of
-        from aepo.adapters.sources.prometheus.past_range import read_range
+        from aepo.adapters.sources.prometheus.measures import read_range
 
         times, step = range_of(request, mapping.timezone, mapping.day_first)
         with connect(str(source), request) as client:

@@ -1,14 +1,16 @@
 """Everything that an environment can do. Shared code asks this, and imports no environment."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.recordings.readings.recording import Recording
+from aepo.application.recordings.readings.ports import Log, TelemetrySource
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.readings.vocabulary import Vocabulary
+from aepo.application.recordings.request import ReadRequest
 from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.episodes.episode import Episode
 from aepo.application.research.episodes.operation import Operation
@@ -82,8 +84,8 @@ class Telemetry:
     wording: Callable[[SiteUnits], AdviceWording]
     draft_mapping: Callable[[Iterable[bytes], str], MappingDraft]
     """Takes a file's content and name."""
-    read_trail: Callable[[Iterable[bytes], str], Recording] | None = None
-    """Reads one of our audit trails as a recording."""
+    follow: Callable[[ReadRequest, Log, bool, Path | None], AbstractContextManager[TelemetrySource]]
+    """Takes whether to skip a topic's past, and the file in which an earlier run left its advice."""
     policy_warnings: Callable[[str, SavedPolicy], tuple[str, ...]] = lambda _name, _saved: ()
     """Reasons to distrust a trained policy on real telemetry."""
 

@@ -8,8 +8,7 @@ import structlog
 from dependency_injector import containers, providers
 
 from aepo.adapters.sources.kafka.sink import KafkaSink
-from aepo.adapters.sources.kafka.source import KafkaSource
-from aepo.application.recordings.readings.ports import Log, TelemetrySource
+from aepo.application.recordings.readings.ports import Log
 from aepo.application.shadow.follow import Follower
 from aepo.entrypoints.wiring import CoreContainer as Core
 
@@ -36,12 +35,6 @@ def _log() -> Log:
     return log
 
 
-def _live_prometheus(queries: Any, step: float, after: float | None, log: Log) -> TelemetrySource:
-    from aepo.adapters.sources.prometheus.source import LivePrometheus
-
-    return LivePrometheus(queries, step, log, after)
-
-
 def _app(follower: Follower[Any]) -> Any:
     from aepo.adapters.server.sidecar import sidecar_app
 
@@ -53,9 +46,7 @@ class ShadowContainer(Core):
     log = providers.Factory(_log)
     follower = providers.Factory(Follower, clock=Core.clock, log=log)
 
-    kafka_source = providers.Factory(KafkaSource, log=log)
     kafka_sink = providers.Factory(KafkaSink, log=log)
-    live_prometheus = providers.Factory(_live_prometheus, log=log)
     app = providers.Factory(_app)
 
 

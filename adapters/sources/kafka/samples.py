@@ -10,7 +10,7 @@ import numpy as np
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from aepo.adapters.sources.kafka.client import Address
-from aepo.adapters.sources.kafka.source import ASKING_SECONDS, KafkaStream
+from aepo.adapters.sources.kafka.stream import ASKING_SECONDS, KafkaStream
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.sample_reader import SampleReader

@@ -1,36 +1,20 @@
 """Reads all that a topic holds now, and commits nothing."""
 
 import time
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import Any
 
-import numpy as np
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from aepo.adapters.sources.kafka.client import Address, open_client, uninterrupted
+from aepo.adapters.sources.kafka.messages import rows_of
 from aepo.adapters.sources.kafka.properties import without_secrets
-from aepo.adapters.sources.kafka.source import record_or_reason
-from aepo.adapters.sources.tables.records import Records
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.domain.errors import AepoError, InvalidInputError
 
 PATIENCE_SECONDS = 20.0
 _BATCH_MESSAGES = 10_000
 _READ_ONLY = {"enable.auto.commit": False, "enable.partition.eof": True}
-
-
-def _rows(messages: Sequence[Any], topic: str) -> Rows:
-    read = [(message, record_or_reason(message.value())) for message in messages]
-    kept = [(message, record) for message, record in read if isinstance(record, dict)]
-    sent = np.array([message.timestamp()[1] for message, _ in kept], np.float64)
-    return Rows(
-        [f"{topic}:{message.partition()}:{message.offset()}" for message, _ in kept],
-        Records([record for _, record in kept]),
-        Counter(reason for _, reason in read if isinstance(reason, str)),
-        arrival_times=lambda: np.where(sent > 0, sent / 1000, np.nan),
-    )
 
 
 def _batches(consumer: Consumer, topic: str) -> Iterator[Rows]:
@@ -59,7 +43,7 @@ def _batches(consumer: Consumer, topic: str) -> Iterator[Rows]:
                 ends.pop(number, None)
         if messages:
             heard = time.monotonic()
-            yield _rows(wanted, topic)
+            yield rows_of(wanted, topic)
         elif time.monotonic() - heard > PATIENCE_SECONDS:
             raise AepoError(f"Kafka stopped sending {topic} before its end")
 

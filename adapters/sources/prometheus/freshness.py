@@ -13,6 +13,7 @@ import numpy as np
 import promql_parser as promql
 
 from aepo.adapters.sources.prometheus.client import POINTS_PER_REQUEST, PrometheusClient
+from aepo.adapters.sources.prometheus.queries import ask, labels_of
 from aepo.application.arrays import Bools, Floats
 
 _OPERATORS = {"Equal": "=", "NotEqual": "!=", "Re": "=~", "NotRe": "!~"}
@@ -136,11 +137,11 @@ class Freshness:
         texts = [selector.text()]
         if not selector.has_one_name:
             # timestamp() drops the name, and fails if that leaves two series alike.
-            names = self._client.query_range(f"count by (__name__) ({texts[0]})", times, step)
-            found = (each.labels.get("__name__", "") for each in names.series)
+            names = ask(self._client, f"count by (__name__) ({texts[0]})", times, step)
+            found = (labels_of(each).get("__name__", "") for each in names.series)
             texts = [selector.text(_matcher("__name__", "=", name)) for name in found]
         stamps = np.full(len(times), np.nan)
         for text in texts:
-            for each in self._client.query_range(f"max(timestamp({text}))", times, step).series:
-                stamps = np.fmax(stamps, each.values)
+            newest = ask(self._client, f"max(timestamp({text}))", times, step).highest()
+            stamps = np.fmax(stamps, newest)
         return stamps

@@ -1,133 +1,182 @@
-"""Evaluates a mapping's queries over a stretch of time."""
+"""Evaluates queries over a stretch of time, as tables. Every reader of Prometheus asks here."""
 
+import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import repeat
+from operator import itemgetter
+from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.prometheus.client import PrometheusClient, QueryError
-from aepo.adapters.sources.prometheus.freshness import Freshness
+from aepo.adapters.sources.prometheus.client import (
+    POINTS_PER_REQUEST,
+    Points,
+    PrometheusClient,
+    QueryError,
+)
 from aepo.application.arrays import Bools, Floats
-from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
-from aepo.application.recordings.times import iso_times
-from aepo.domain.errors import InvalidInputError
+from aepo.domain.errors import AepoError
 
-_SEVERAL = "gives several series at once: combine them, with sum() or max()"
+_ONE_METRIC = re.compile(r"\s*[A-Za-z_:][\w:]*\s*(\{[^{}]*\})?\s*")
+_SAME_MOMENT = 0.0005
+_TAG = "aepo_part"
+_encoder = msgspec.json.Encoder(order="sorted")
 
-Notes = defaultdict[int, list[str]]
+
+class Answer(NamedTuple):
+    """Its tables have a row for each series, and a column for each time that was asked for."""
+
+    series: list[bytes]
+    """Their labels as JSON, which is far smaller than a dict of them. `labels_of` reads it."""
+    values: Floats
+    present: Bools
+    """Where a series has a point. A point's own value can be NaN."""
+    sampled: Floats
+    """When each value was measured, if that was asked for and can be told, or else its time."""
+    warnings: Mapping[str, Bools]
+    """Each of the server's warnings, and the times that it came with."""
+    partial: Bools
+    """The times for which the server says that some of its data was left out."""
+
+    def highest(self) -> Floats:
+        return np.asarray(np.fmax.reduce(self.values, initial=np.nan))
 
 
-class Queries:
-    """A server, and the queries to ask it.
+def labels_of(series: bytes) -> dict[str, str]:
+    return msgspec.json.decode(series, type=dict[str, str])
 
-    A value that can't be trusted is given no time of sampling, and so its row gets no advice.
+
+@contextmanager
+def naming(key: str) -> Iterator[None]:
+    """Says which key of the mapping a refused query stands under."""
+    try:
+        yield
+    except QueryError as error:
+        raise QueryError(f"{key}: {error}") from None
+
+
+class _Gathered:
+    """One query's points, flat, since a table is filled far faster at once than by the series."""
+
+    def __init__(self) -> None:
+        self.series: dict[bytes, int] = {}
+        self.rows, self.stamps, self.values = array("i"), array("d"), array("d")
+
+    def add(self, points: Points) -> None:
+        row = self.series.setdefault(_encoder.encode(points.metric), len(self.series))
+        self.rows.extend(repeat(row, len(points.values)))
+        self.stamps.extend(map(itemgetter(0), points.values))
+        self.values.extend(map(float, map(itemgetter(1), points.values)))
+
+    def answer(self, times: Floats, warnings: Mapping[str, Bools], partial: Bools) -> Answer:
+        """Each point is placed by its own timestamp. One for any other time is left out."""
+        stamps = np.asarray(self.stamps)
+        columns = np.searchsorted(times, stamps - _SAME_MOMENT).clip(max=len(times) - 1)
+        asked = np.abs(times[columns] - stamps) <= _SAME_MOMENT
+        cells = np.asarray(self.rows)[asked], columns[asked]
+        values = np.full((len(self.series), len(times)), np.nan)
+        present = np.zeros(values.shape, np.bool_)
+        values[cells], present[cells] = np.asarray(self.values)[asked], True
+        kept = present.any(axis=1)
+        series = [labels for labels, row in self.series.items() if kept[row]]
+        sampled = np.broadcast_to(times, (len(series), len(times)))
+        return Answer(series, values[kept], present[kept], sampled, warnings, partial)
+
+
+def _pages(times: Floats, step: float) -> Iterator[slice]:
+    first = 0
+    while first < len(times):
+        end = int(np.searchsorted(times, times[first] + (POINTS_PER_REQUEST - 0.5) * step))
+        yield slice(first, end)
+        first = end
+
+
+def _evaluate(
+    client: PrometheusClient, query: str, times: Floats, step: float, *, named: bool = True
+) -> defaultdict[str, Answer]:
+    """By the tag that its series bear, which is "" for a query that gave them none."""
+    gathered: defaultdict[str, _Gathered] = defaultdict(_Gathered)
+    warnings: dict[str, Bools] = {}
+    partial = np.zeros(len(times), np.bool_)
+    for page in _pages(times, step):
+        series, warned, partial[page] = client.points(query, times[page], step)
+        for warning in warned:
+            warnings.setdefault(warning, np.zeros_like(partial))[page] = True
+        for points in series:
+            if not named:  # As `timestamp` leaves them.
+                points.metric.pop("__name__", None)
+            try:
+                gathered[points.metric.pop(_TAG, "")].add(points)
+            except ValueError:
+                raise AepoError(f"{client.name} gave a value that is no number") from None
+    answers = {tag: each.answer(times, warnings, partial) for tag, each in gathered.items()}
+    return defaultdict(lambda: _Gathered().answer(times, warnings, partial), answers)
+
+
+def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
+    """The times within `times`, which are `step` apart, that the server really evaluates.
+
+    Thanos and Mimir may move them to multiples of `step`. VictoriaMetrics fills its newest
+    points with copies of an older one. Asking for the time itself shows both.
     """
-
-    def __init__(self, client: PrometheusClient, mapping: TelemetryMapping) -> None:
-        self._queries = {name: it.query for name, it in mapping.sources().items() if it.query}
-        constants = {name for name, it in mapping.measures.items() if it.constant is not None}
-        for name in (*mapping.vocabulary.required, *mapping.sources()):
-            if name not in self._queries and name not in constants:
-                raise InvalidInputError(
-                    'Prometheus needs a --mapping with query = "..."'
-                    f" under [{mapping.key_of(name)}]"
-                )
-        self.client, self._mapping = client, mapping
-        self.expectations = Expectations(
-            frozenset(mapping.measures), mapping.stale_after, units=mapping.site_units()
-        )
-        self._freshness = {
-            name: Freshness(client, query, mapping.stale_after)
-            for name, query in self._queries.items()
-            if name in mapping.measures
-        }
-        self.caveats = [
-            f"{mapping.key_of(name)}: the times of this query's samples can't be found,"
-            " so a dead series behind it won't go stale"
-            for name, freshness in self._freshness.items()
-            if freshness.is_unknowable
-        ]
-        # What is wrong with each query that has not yet given one series.
-        self._faults = dict.fromkeys(self._queries, "matches nothing in that time")
-
-    def close(self) -> None:
-        self.client.close()
-
-    def readings(self, times: Floats, step: float) -> Readings:
-        """`times` are among the client's `moments`."""
-        mapping, vocabulary = self._mapping, self._mapping.vocabulary
-        measured = mapping.constant_values(len(times))
-        sampled = np.repeat(times[:, None], measured.shape[1], axis=1)
-        actions = np.full((len(times), len(vocabulary.action_names)), UNKNOWN)
-        notes: Notes = defaultdict(list)
-        for name in self._queries:
-            with self._naming(name):
-                values, doubtful = self._values(name, times, step, notes)
-                if name in vocabulary.action_names:
-                    which = vocabulary.action_names.index(name)
-                    options = range(len(vocabulary.actions[which].options))
-                    known = np.isin(values, options) & ~doubtful
-                    actions[known, which] = values[known]
-                    continue
-                column = vocabulary.measure_names.index(name)
-                values *= mapping.source(name).bare_unit * mapping.source(name).scale
-                measured[:, column] = np.where((values >= 0) & (values < 1e15), values, np.nan)
-                taken = self._freshness[name].sampled(times, step)
-                sampled[:, column] = np.where(doubtful, np.nan, np.minimum(taken, times))
-            for row in np.flatnonzero(np.isnan(taken) & ~np.isnan(values)).tolist():
-                notes[row].append(f"{name}: a series behind the query has no recent sample")
-        return Readings(_ids(times), times, measured, actions, sampled=sampled, warnings=notes)
-
-    def unanswered(self, times: Floats, reason: str) -> Readings:
-        """Rows that hold nothing but why."""
-        measured = self._mapping.constant_values(len(times))
-        sampled = np.repeat(times[:, None], measured.shape[1], axis=1)
-        # A missing value would only keep the one before it.
-        for column in map(self._mapping.vocabulary.measure_names.index, self._freshness):
-            measured[:, column], sampled[:, column] = 0.0, np.nan
-        actions = np.full((len(times), len(self._mapping.vocabulary.action_names)), UNKNOWN)
-        notes = {row: [reason] for row in range(len(times))}
-        return Readings(_ids(times), times, measured, actions, sampled=sampled, warnings=notes)
-
-    def remarks(self, readings: Readings) -> set[str]:
-        return {remark for notes in readings.warnings.values() for remark in notes}
-
-    def refuse_useless(self) -> None:
-        """Refuses a query that never gave one series. To Prometheus, that is no error."""
-        for name, fault in self._faults.items():
-            query = quoted(self._queries[name])
-            raise InvalidInputError(f"{self._mapping.key_of(name)}: {query} {fault}")
-
-    @contextmanager
-    def _naming(self, name: str) -> Iterator[None]:
+    clock = _Gathered()
+    for page in _pages(times, step):
         try:
-            yield
-        except QueryError as error:
-            raise QueryError(f"{self._mapping.key_of(name)}: {error}") from None
-
-    def _values(self, name: str, times: Floats, step: float, notes: Notes) -> tuple[Floats, Bools]:
-        """The query's values, and which of them can't be trusted."""
-        answer = self.client.query_range(self._queries[name], times, step)
-        values, count = np.full(len(times), np.nan), np.zeros(len(times), np.int64)
-        for series in answer.series:
-            values, count = np.fmax(values, series.values), count + series.present
-        if (count == 1).any() or answer.partial.any():
-            self._faults.pop(name, None)
-        elif count.any() and name in self._faults:
-            self._faults[name] = _SEVERAL
-        remarks = {
-            f"the query {_SEVERAL}": count > 1,
-            "the server's reply is partial": answer.partial,
-            **{f"the server warns: {text}": rows for text, rows in answer.warnings.items()},
-        }
-        for remark, rows in remarks.items():
-            for row in np.flatnonzero(rows).tolist():
-                notes[row].append(f"{name}: {remark}")
-        return values, (count > 1) | answer.partial
+            for points in client.points("vector(time())", times[page], step)[0]:
+                clock.add(points)
+        except ValueError:
+            raise AepoError(f"{client.name} gave a value that is no number") from None
+    stamps = np.asarray(clock.stamps)
+    found = np.unique(stamps[np.abs(np.asarray(clock.values) - stamps) < 4 * _SAME_MOMENT])
+    return np.asarray(found[(found > times[0] - _SAME_MOMENT) & (found < times[-1] + _SAME_MOMENT)])
 
 
-def _ids(times: Floats) -> list[str]:
-    return list(map(str, iso_times(times)))
+def ask(client: PrometheusClient, query: str, times: Floats, step: float) -> Answer:
+    """`times` are among the server's `moments`."""
+    return _evaluate(client, query, times, step)[""]
+
+
+def _timed(answer: Answer, stamps: Answer) -> Answer:
+    rows = {labels: row for row, labels in enumerate(stamps.series)}
+    table = np.vstack([stamps.values, np.full(len(stamps.partial), np.nan)])
+    taken = table[[rows.get(labels, -1) for labels in answer.series]]
+    return answer._replace(sampled=np.where(np.isnan(taken), answer.sampled, taken).round(3))
+
+
+def ask_timed(client: PrometheusClient, query: str, times: Floats, step: float) -> Answer:
+    """A dead series repeats its last value for five minutes. A plain metric's own times tell."""
+    if not _ONE_METRIC.fullmatch(query):
+        answer = ask(client, query, times, step)
+        return answer._replace(sampled=answer.sampled.round(3))
+    if not (answer := _evaluate(client, query, times, step, named=False)[""]).series:
+        return answer
+    return _timed(answer, ask(client, f"timestamp({query})", times, step))
+
+
+def ask_together(
+    client: PrometheusClient, queries: Mapping[str, str], times: Floats, step: float
+) -> dict[str, Answer]:
+    """`ask_timed` for the present, of each query by its key in the mapping.
+
+    Plain metrics go in one request, with their times: between two requests a scrape could land,
+    and pair a value with another's time.
+    """
+    plain = [key for key, query in queries.items() if _ONE_METRIC.fullmatch(query)]
+    answers = {}
+    if plain:
+        parts = (
+            f'label_replace({text}, "{_TAG}", "{tag}", "", "")'
+            for key in plain
+            for text, tag in ((queries[key], key), (f"timestamp({queries[key]})", f"{key}@"))
+        )
+        with naming("measures"):
+            tagged = _evaluate(client, " or ".join(parts), times, step, named=False)
+        answers = {key: _timed(tagged[key], tagged[f"{key}@"]) for key in plain}
+    for key in (key for key in queries if key not in answers):
+        with naming(key):
+            answers[key] = ask_timed(client, queries[key], times, step)
+    return answers

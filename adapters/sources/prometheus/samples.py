@@ -1,114 +1,62 @@
 """Samples from Prometheus as the present unfolds, after those of its recent past."""
 
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from math import nan
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
-from typing import NamedTuple
 
-import msgspec
+import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded
 from aepo.adapters.sources.mappings.labelled import strand_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
-from aepo.adapters.sources.prometheus.client import Points, PrometheusClient, QueryError
-from aepo.adapters.sources.prometheus.past_range import (
-    ONE_METRIC,
-    refuse_without_queries,
-)
-from aepo.adapters.sources.prometheus.source import LivePrometheus
-from aepo.adapters.sources.tables.cells import is_total
+from aepo.adapters.sources.prometheus import measures
+from aepo.adapters.sources.prometheus.client import PrometheusClient
+from aepo.adapters.sources.prometheus.polling import LivePrometheus
+from aepo.adapters.sources.prometheus.queries import Answer, ask_together, labels_of
 from aepo.adapters.sources.tables.samples import live_expectations
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.group_advisor import WARM_UP_SECONDS
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.recordings.stream.samples import Ending, ReplayPhase, Sample, Samples
 from aepo.application.recordings.time_series import QUEUE, SeriesKey
-from aepo.domain.errors import AepoError, InvalidInputError
+from aepo.domain.errors import InvalidInputError
 
 LONGEST_CATCH_UP = 6 * 3600.0
 LEAST_WARM_UP = 600.0
 _WARM_UP_VALUES = 1_000_000
 _VALUES_AT_ONCE = 50_000
-_TAG = "aepo_part"
-_TIMES = "t"
-_LARGEST = 1e15
-
-_Answer = dict[bytes, list[tuple[float, str]]]
-"""Each series' points, by its labels as JSON, which is far smaller than a dict of them."""
-_encoder = msgspec.json.Encoder(order="sorted")
 
 
-class _Query(NamedTuple):
-    measure: str
-    source: Source
-    text: str
-
-    @property
-    def is_one_metric(self) -> bool:
-        return bool(ONE_METRIC.fullmatch(self.text))
-
-
-def _tagged(query: str, tag: str) -> str:
-    return f'label_replace({query}, "{_TAG}", "{tag}", "", "")'
-
-
-def _by_tag(series: Iterable[Points]) -> defaultdict[str, _Answer]:
-    answers: defaultdict[str, _Answer] = defaultdict(dict)
-    for points in series:
-        tag = points.metric.pop(_TAG, "")
-        points.metric.pop("__name__", None)  # As `timestamp` does.
-        answers[tag].setdefault(_encoder.encode(points.metric), []).extend(points.values)
-    return answers
-
-
-class _Asking:
-    """A mapping's queries. Plain metrics are asked for as one, with their samples' own times:
-    between two requests a scrape could land, and pair a value with another's time."""
+class _MeasureQueries:
+    """A mapping's queries. The first answers settle which of them are asked from then on."""
 
     caveats: Sequence[str] = ()
 
     def __init__(self, client: PrometheusClient, mapping: PipelineMapping, *, strict: bool) -> None:
-        refuse_without_queries(mapping)
+        measures.refuse_without_queries(mapping)
         self.client, self.expectations = client, live_expectations(mapping)
         self._mapping, self._strict = mapping, strict
-        self._queries: list[_Query] = []
-        self._found: dict[str, list[Points]] = {}
-        self._strands: dict[str, dict[bytes, SeriesKey | None]] = {}
+        self._sources: dict[str, Source] = {}
+        self._keys: dict[str, dict[bytes, SeriesKey | None]] = {}
         """By measure, what each series of its last answer is of. A total is of nothing."""
         self._remarks: set[str] = set()
         self.series = 0
         """The most that an answer has had."""
 
     def readings(self, times: Floats, step: float) -> Samples:
-        self._remarks = set()
-        if not self._queries:
-            self._choose(times, step)
+        if not self._sources:
+            chosen = measures.first_answered(self.client, self._mapping, times, step)
+            self._sources = {measure: source for measure, (source, _) in chosen.items()}
+            self._keys = {measure: dict.fromkeys(it.series) for measure, (_, it) in chosen.items()}
+            self.series = sum(map(len, self._keys.values()))
             return Samples()
-        plain = [(str(at), it) for at, it in enumerate(self._queries) if it.is_one_metric]
-        parts = (
-            _tagged(text, tag)
-            for at, query in plain
-            for text, tag in ((query.text, at), (f"timestamp({query.text})", at + _TIMES))
-        )
-        answers = _by_tag(self._ask(" or ".join(parts), "measures", times, step) if plain else ())
-        values: list[Sample] = []
-        count = 0
-        for at, query in enumerate(self._queries):
-            if query.is_one_metric:
-                answer = answers.pop(str(at), {})
-            else:
-                answer = _by_tag(self._ask(query.text, f"measures.{query.measure}", times, step))[
-                    ""
-                ]
-            count += len(answer)
-            try:
-                values += self._samples(query, answer, answers.pop(f"{at}{_TIMES}", {}))
-            except ValueError:
-                raise AepoError(f"{self.client.name} gave a value that is no number") from None
-        self.series = max(self.series, count)
+        queries = {f"measures.{name}": str(it.query) for name, it in self._sources.items()}
+        asked = ask_together(self.client, queries, times, step)
+        answers = {measure: asked[f"measures.{measure}"] for measure in self._sources}
+        self._remarks = {str(it) for each in answers.items() for it in measures.doubts(*each)}
+        self.series = max(self.series, sum(len(each.series) for each in answers.values()))
+        values = [sample for each in answers.items() for sample in self._samples(*each)]
         values.sort(key=itemgetter(1))
         age = max(time.time() - values[-1][1], 0.0) if values else 0.0
         return Samples(values, Ending.SETTLED, age=age)
@@ -123,71 +71,39 @@ class _Asking:
 
     def refuse_useless(self) -> None:
         """To Prometheus, a query that matches nothing is no error."""
-        found, mapping, self._found = self._found, self._mapping, {}
-        self.series = sum(map(len, found.values()))
+        found, mapping = self._keys, self._mapping
         if not self._strict:
             return
         for measure in (it for it in mapping.required if not found[it]):
             query = quoted(mapping.measures[measure].query)
             raise InvalidInputError(f"measures.{measure}: {query} matches nothing now")
         if not (mapping.required or self.series):
-            raise InvalidInputError(
-                f"{self.client.name} has none of kafka_exporter's metrics now, or none of that"
-                " group: check --group, or give a --mapping with queries"
-            )
+            raise measures.NO_EXPORTER_NOW.error(self.client.name)
         if len({*filter(found.get, found), *mapping.measures} & {*QUEUE}) < 2:
             raise InvalidInputError(
                 f"{self.client.name} gives fewer than two of lag, produced and consumed"
             )
-        labels = {folded(it) for each in found.values() for points in each for it in points.metric}
+        labels = {folded(it) for each in found.values() for one in each for it in labels_of(one)}
         for label in (each for each in mapping.series or () if folded(each) not in labels):
             raise InvalidInputError(
                 f"{self.client.name} has no {quoted(label)}, which series names"
             )
 
-    def _choose(self, times: Floats, step: float) -> None:
-        """For each measure, the first of its queries that has an answer."""
-        chosen = []
-        for measure, sources in self._mapping.candidates().items():
-            queries = [_Query(measure, it, it.query) for it in sources if it.query]
-            for query in queries:
-                self._found[measure] = [*self._ask(query.text, f"measures.{measure}", times, step)]
-                if self._found[measure]:
-                    queries = [query]
-                    break
-            chosen += queries[:1]
-        self._queries = chosen
+    def _samples(self, measure: str, answer: Answer) -> Iterator[Sample]:
+        known = self._keys[measure]
+        keys = [known.get(series) or self._key_of(measure, series) for series in answer.series]
+        self._keys[measure] = dict(zip(answer.series, keys, strict=True))
+        cells = np.nonzero(answer.present & ~answer.partial)
+        values = measures.measured(measure, self._sources[measure], answer)
+        columns = cells[0].tolist(), answer.sampled[cells].tolist(), values[cells].tolist()
+        for row, when, value in zip(*columns, strict=True):
+            if (key := keys[row]) is not None:
+                yield key, when, value
 
-    def _ask(self, query: str, key: str, times: Floats, step: float) -> Iterable[Points]:
-        try:
-            answer, warnings, is_partial = self.client.points(query, times, step)
-        except QueryError as error:
-            raise QueryError(f"{key}: {error}") from None
-        self._remarks.update(f"the server warns: {warning}" for warning in warnings)
-        if is_partial and self._queries:
-            self._remarks.add("the server's reply is partial, so it is left out")
-            return []
-        return answer
-
-    def _samples(self, query: _Query, answer: _Answer, stamps: _Answer) -> Iterator[Sample]:
-        """A dead series repeats its last value for five minutes. Its samples' own times tell."""
-        unit, known = query.source.bare_unit(query.measure), self._strands.get(query.measure, {})
-        strands = self._strands[query.measure] = {}
-        for labels, points in answer.items():
-            strand = strands[labels] = known.get(labels) or self._strand_of(query, labels)
-            if strand is None:
-                continue
-            taken = dict(stamps.get(labels, ()))
-            for asked, text in points:
-                value = float(text)
-                when = round(float(taken.get(asked, asked)), 3)
-                yield strand, when, value * unit if 0 <= value <= _LARGEST else nan
-
-    def _strand_of(self, query: _Query, encoded: bytes) -> SeriesKey | None:
-        labels: dict[str, str] = msgspec.json.decode(encoded)
-        if is_total(tuple(labels.items())):
+    def _key_of(self, measure: str, series: bytes) -> SeriesKey | None:
+        if (labels := measures.part_labels(series)) is None:
             return None
-        return strand_of(query.measure, query.source.counted_as, labels, self._mapping)
+        return strand_of(measure, self._sources[measure].counted_as, labels, self._mapping)
 
 
 class PrometheusSamples(LivePrometheus[Samples]):
@@ -202,7 +118,7 @@ class PrometheusSamples(LivePrometheus[Samples]):
         after: float | None,
     ) -> None:
         # What an earlier run wrote shows that the configuration is right.
-        self._asking = _Asking(client, mapping, strict=after is None)
+        self._asking = _MeasureQueries(client, mapping, strict=after is None)
         super().__init__(self._asking, step, log, None)
         if after is not None:
             now = time.time()

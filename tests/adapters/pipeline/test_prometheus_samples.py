@@ -47,9 +47,9 @@ def test_each_value_keeps_its_series_and_its_own_time_as_groups_come_and_go(
             client, choose_mapping(Path("kafka-exporter"), None), STEP, Mock(), None
         )
         for samples in source.batches():
-            for strand, when, value in samples.values:
-                group = dict(strand.series)["consumergroup"]
-                read.add((strand.measure, group, strand.partition, when, value))
+            for key, when, value in samples.values:
+                group = dict(key.series)["consumergroup"]
+                read.add((key.measure, group, key.partition, when, value))
             if any(when > last for _, when, _ in samples.values):
                 break
     assert {it for it in read if it[3] <= last} == {it for it in WRITTEN if it[3] <= last}

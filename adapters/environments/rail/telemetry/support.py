@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aepo.adapters.environments.rail.advice_wording import RailWording
 from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
-from aepo.adapters.environments.rail.telemetry.trail_recording import read_trail_recording
+from aepo.adapters.environments.rail.telemetry.opening import EXAMPLE, follow_readings
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.storage.policy_file import read_policy
 from aepo.application.rail.lag_model import has_lag_model, restore_lag_model
@@ -14,8 +14,6 @@ from aepo.application.research.policies.chosen import ChosenPolicy
 from aepo.application.research.policies.saved import SavedPolicy
 from aepo.application.research.registration import Telemetry
 from aepo.domain.environments.rail.priced import ENV, PRICED_RULES
-
-EXAMPLE = Path(__file__).parents[1] / "example.csv"
 
 
 def _advisor(pretrained: Path, chosen: ChosenPolicy) -> Advise:
@@ -44,6 +42,6 @@ def rail_telemetry(pretrained: Path) -> Telemetry:
         advisor=partial(_advisor, pretrained),
         wording=RailWording,
         draft_mapping=draft_mapping,
-        read_trail=read_trail_recording,
+        follow=follow_readings,
         policy_warnings=_policy_warnings,
     )

@@ -1,8 +1,7 @@
-"""The telemetry source port on a Kafka topic, with at-least-once delivery."""
+"""Follows a Kafka topic, with at-least-once delivery."""
 
 import time
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from threading import Thread
@@ -12,18 +11,10 @@ import numpy as np
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from aepo.adapters.sources.kafka.client import Address, Connection, uninterrupted
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.tables.records import NOT_JSON, Record, Records, parse_record
+from aepo.adapters.sources.kafka.messages import rows_of
 from aepo.adapters.sources.tables.rows import Rows
-from aepo.adapters.sources.tables.translator import Translator
-from aepo.application.arrays import Floats
-from aepo.application.recordings.readings.ports import Expectations, Log, Read, Readings
+from aepo.application.recordings.readings.ports import Expectations, Log, Read
 
-TOMBSTONE = "no value (tombstones)"
-BINARY = "Avro or Protobuf, which can't be read (send JSON)"
-# Schema Registry puts a zero and a four-byte schema id before the message.
-_REGISTRY_MARK, _REGISTRY_BYTES = b"\0", 5
-_BINARY_MARKS = (_REGISTRY_MARK, b"Obj\x01", b"\xc3\x01")  # Or an Avro file, or object.
 _BATCH_MESSAGES = 2048
 _BATCH_SECONDS = 5
 _AFTER_SKIPPING = 16
@@ -42,16 +33,6 @@ def _pin_ends(consumer: Consumer, partitions: list[TopicPartition]) -> None:
             if place.offset < 0 and (ends := consumer.get_watermark_offsets(place, ASKING_SECONDS)):
                 place.offset = ends[1]
                 consumer.commit(offsets=[place], asynchronous=False)
-
-
-def record_or_reason(value: bytes | None) -> Record | str:
-    """A message's JSON object, or why the message is skipped."""
-    if value is None:
-        return TOMBSTONE
-    record = parse_record(value[_REGISTRY_BYTES:] if value[:1] == _REGISTRY_MARK else value)
-    if record is None:
-        return BINARY if value.startswith(_BINARY_MARKS) else NOT_JSON
-    return record
 
 
 class KafkaStream(ABC, Generic[Read]):
@@ -170,8 +151,7 @@ class KafkaStream(ABC, Generic[Read]):
 
     def _rows(self, messages: Sequence[Any]) -> Rows:
         self._handled = handled = {}
-        kept, ids, records, topic = [], [], [], self._topic
-        skipped: Counter[str] = Counter()
+        unwritten = []
         at_end = False
         for message in messages:
             if (error := message.error()) is not None:
@@ -180,49 +160,9 @@ class KafkaStream(ABC, Generic[Read]):
                 else:
                     self._connection.errors.append(error)
                 continue
-            handled[partition := message.partition()] = message
-            if self._is_written(message):
-                continue
-            if isinstance(record := record_or_reason(message.value()), str):
-                skipped[record] += 1
-            else:
-                kept.append(message)
-                ids.append(f"{topic}:{partition}:{message.offset()}")
-                records.append(record)
+            handled[message.partition()] = message
+            if not self._is_written(message):
+                unwritten.append(message)
         if handled or at_end:
             self._connection.troubles.worked()
-
-        def sent_at() -> Floats:
-            milliseconds = np.array([message.timestamp()[1] for message in kept], np.float64)
-            return np.where((milliseconds > 0) & (milliseconds < 1e13), milliseconds / 1000, np.nan)
-
-        keys = [message.key() for message in kept]
-        names = {key: key.decode(errors="backslashreplace") for key in set(keys) if key is not None}
-        return Rows(ids, Records(records), skipped, list(map(names.get, keys)), sent_at)
-
-
-class KafkaSource(KafkaStream[Readings]):
-    def __init__(
-        self,
-        address: Address,
-        mapping: TelemetryMapping,
-        settings: Mapping[str, str],
-        log: Log,
-        *,
-        latest: bool = False,
-    ) -> None:
-        self._translate = Translator(mapping, live=True)
-        self.expectations = self._translate.expectations()
-        super().__init__(address, settings, log, latest=latest)
-
-    def _read(self, rows: Rows) -> Readings:
-        return self._translate(rows)
-
-    def _safe_places(self) -> list[TopicPartition]:
-        """A row that waits for the rest of its reading has had no advice yet."""
-        places = dict(self._unstored)
-        for waiting in self._translate.combiner.waiting_ids():
-            partition, offset = map(int, waiting.split(":")[1:])
-            if partition in places:
-                places[partition] = min(places[partition], offset)
-        return [TopicPartition(self._topic, *place) for place in places.items()]
+        return rows_of(unwritten, self._topic)

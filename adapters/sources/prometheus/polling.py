@@ -1,4 +1,4 @@
-"""The telemetry source port on Prometheus: a past range, or the present as it unfolds."""
+"""Follows Prometheus as the present unfolds, through outages and refused queries."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,11 @@ from aepo.adapters.sources.prometheus.client import (
     QueryError,
     UnreachableError,
 )
-from aepo.adapters.sources.prometheus.queries import Queries
+from aepo.adapters.sources.prometheus.queries import moments
 from aepo.application.arrays import Floats
 from aepo.application.recordings.readings.ports import Batch, Expectations, Log
-from aepo.application.recordings.readings.recording import MAX_ROWS, Recording, collect
 from aepo.application.shadow.troubles import RefusedError, Troubles
-from aepo.domain.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError
 
 _RETRY_SECONDS = 1.0
 _LONGEST_WITHHELD = 600
@@ -25,29 +24,11 @@ _LONGEST_RESUMED = 3600
 _TRIES_BEFORE_ABSTAINING = 3
 
 
-def range_times(start: float, end: float, step: float) -> Floats:
-    if end < start:
-        raise InvalidInputError("--start must come before --end")
-    if (points := int((end - start) / step + 1e-6) + 1) > MAX_ROWS:
-        raise InvalidInputError(f"that is over {MAX_ROWS:,} points: give a longer --step")
-    return start + step * np.arange(points, dtype=np.float64)
-
-
-def read_range(queries: Queries, start: float, end: float, step: float) -> Recording:
-    times = queries.client.moments(range_times(start, end, step), step)
-    parts = (times[at : at + POINTS_PER_REQUEST] for at in range(0, len(times), POINTS_PER_REQUEST))
-    recording = collect(
-        queries.client.name, queries.expectations, (queries.readings(it, step) for it in parts)
-    )
-    queries.refuse_useless()
-    return recording
-
-
 Answered = TypeVar("Answered", bound=Batch)
 
 
 class Asking(Protocol[Answered]):
-    """A server and what to ask it, as in `Queries`."""
+    """A server, what to ask it, and what its answers mean."""
 
     client: PrometheusClient
     expectations: Expectations
@@ -146,7 +127,7 @@ class LivePrometheus(Generic[Answered]):
         return int(time.time() / self._step)
 
     def _moments(self, first: int, last: int) -> Floats:
-        return self._queries.client.moments(np.arange(first, last + 1.0) * self._step, self._step)
+        return moments(self._queries.client, np.arange(first, last + 1.0) * self._step, self._step)
 
     def _taken(self, times: Floats, readings: Answered) -> Answered:
         self._done = round(times[-1] / self._step)
