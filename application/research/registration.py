@@ -85,7 +85,7 @@ class Telemetry:
     draft_mapping: Callable[[Iterable[bytes], str], MappingDraft]
     """Takes a file's content and name."""
     follow: Callable[[ReadRequest, Log, bool, Path | None], AbstractContextManager[TelemetrySource]]
-    """Takes whether to skip a topic's past, and the file in which an earlier run left its advice."""
+    """Takes whether to skip a topic's past, and the file of an earlier run's advice."""
     policy_warnings: Callable[[str, SavedPolicy], tuple[str, ...]] = lambda _name, _saved: ()
     """Reasons to distrust a trained policy on real telemetry."""
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from aepo.adapters.sources.kafka.client import SCHEME, parse_address
 from aepo.adapters.sources.kafka.properties import read_properties
+from aepo.adapters.sources.opening import refuse_misplaced_range
 from aepo.adapters.storage.advice_file import StreamSink, appending_to
 from aepo.adapters.storage.atomic import replacing
 from aepo.application.recordings.readings.ports import (
@@ -50,7 +51,7 @@ def open_sink(
 def check(settings: ShadowSettings, *other_inputs: Path | None) -> None:
     source, out = settings.source, settings.out or "-"
     telemetry.refuse_second_source(settings.file)
-    telemetry.refuse_misplaced_range(settings)
+    refuse_misplaced_range(telemetry.read_request(settings))
     if not out.startswith(SCHEME):
         if out != "-":
             inputs = source, settings.mapping, settings.kafka_config, *other_inputs

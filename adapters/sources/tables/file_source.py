@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
@@ -17,7 +17,6 @@ from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, matching
 from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.tables.numbers import UNDECODED, WRONG_ENCODING
-from aepo.adapters.sources.tables.records import parse_record
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.text_tables import (
     JOIN_PANELS,
@@ -25,7 +24,6 @@ from aepo.adapters.sources.tables.text_tables import (
     Row,
     Table,
     open_table,
-    text_lines,
 )
 from aepo.adapters.sources.tables.translator import Translator, required_fields
 from aepo.application.recordings.readings.ports import Readings
@@ -36,7 +34,6 @@ from aepo.application.recordings.readings.recording import (
     collect_series,
 )
 from aepo.application.recordings.readings.series import SeriesRows
-from aepo.application.research.registration import Telemetry
 from aepo.domain.errors import InvalidInputError
 
 CHUNK_BYTES = 2**16
@@ -119,18 +116,6 @@ def _times_clash(recording: Recording) -> bool:
     """Whether one time has two different readings."""
     changed = np.nan_to_num(np.diff(recording.values, axis=0)).any(axis=1)
     return bool((changed & (np.diff(recording.times) == 0)).any())
-
-
-def read_recording_or_trail(
-    chunks: Iterable[bytes], name: str, mapping: TelemetryMapping, telemetry: Telemetry
-) -> Recording:
-    """An audit trail of ours needs no mapping, and any that is given is ignored."""
-    rest = iter(chunks)
-    opening = next(rest, b"")
-    first = parse_record(next(text_lines([opening], "utf-8"), "")) or {}
-    if telemetry.read_trail and {"version", "event", "episode_id"} <= first.keys():
-        return telemetry.read_trail(chain([opening], rest), name)
-    return read_recording(chain([opening], rest), name, mapping)
 
 
 def _pump(table: Table, queue: Queue[Row | Exception | None]) -> None:

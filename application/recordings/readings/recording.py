@@ -35,8 +35,6 @@ class Recording:
     warnings: Mapping[int, Sequence[str]]
     skipped: Mapping[str, int]
     sampled: Floats | None = None
-    episode_starts: Sequence[int] = ()
-    """For an audit trail, whose times are those of the run and say nothing about gaps."""
     notes: Sequence[str] = ()
 
     def batches(self) -> Iterator[Readings]:

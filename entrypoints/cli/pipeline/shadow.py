@@ -11,6 +11,7 @@ from aepo.adapters import example
 from aepo.adapters.simulation.pipeline.compiled_model import watch_for
 from aepo.adapters.sources.kafka.client import SCHEME
 from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.opening import follow_samples
 from aepo.adapters.sources.tables.samples import reckoning_of
 from aepo.adapters.storage.earlier_lines import last_told
 from aepo.application.pipeline.advise.fleet import Fleet
@@ -24,11 +25,11 @@ from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import following
 from aepo.entrypoints.cli.output import say, warn
 from aepo.entrypoints.cli.pipeline import opening
-from aepo.entrypoints.cli.pipeline.live_sources import is_live, open_source
 from aepo.entrypoints.cli.pipeline.live_view import showing
 from aepo.entrypoints.cli.pipeline.policies import PLANNER, policy_named
 from aepo.entrypoints.cli.settings import SiteShadowSettings
 from aepo.entrypoints.cli.streams import forgiving
+from aepo.entrypoints.cli.telemetry import read_request
 from aepo.entrypoints.shadow.container import shadow_container
 
 AUTO = Path("auto")
@@ -84,7 +85,8 @@ def run(settings: SiteShadowSettings) -> int:
 def _run(settings: SiteShadowSettings) -> int:
     if settings.source == "init":
         raise InvalidInputError("`aepo shadow init` drafts the rail's mapping, and takes no --site")
-    if settings.speed and is_live(settings):
+    request = read_request(settings, settings.group)
+    if settings.speed and request.is_live:
         raise InvalidInputError("--speed is for a recording: a live source sets its own pace")
     following.check(settings, opening.site_path(settings.site), settings.runbook)
     goal, container = _goal(settings), shadow_container()
@@ -92,7 +94,7 @@ def _run(settings: SiteShadowSettings) -> int:
     mapping = choose_mapping(settings.mapping, settings.group)
     in_order = not settings.source.startswith(SCHEME)
     reckoning = reckoning_of(mapping, settings.group, in_time_order=in_order)
-    resumes = settings.out and settings.out != "-" and is_live(settings)
+    resumes = settings.out and settings.out != "-" and request.is_live
     told = last_told(Path(str(settings.out)), 2 * reckoning.forget_after) if resumes else {}
     board = FleetStatus(container.clock(), goal.max_wait)
     fleet = Fleet(sites, partial(watch_for, goal=goal), reckoning, board, container.clock(), told)
@@ -100,11 +102,20 @@ def _run(settings: SiteShadowSettings) -> int:
         view = None
         if sys.stdout.isatty() and not settings.json:
             # First, so that the log is made to print above its table.
-            redraws = is_live(settings) or bool(settings.speed)
+            redraws = request.is_live or bool(settings.speed)
             view = stack.enter_context(showing(board, mapping.timezone, live=redraws))
         follower = container.follower(fleet, warns_of_abstention=False)
         following.prepare(settings, container, stack, partial(_app, follower, board))
-        source = open_source(settings, mapping, container.log(), stack, told)
+        after = max((each.time for each in told.values()), default=None)
+        source = stack.enter_context(
+            follow_samples(
+                request,
+                container.log(),
+                latest=settings.from_latest,
+                speed=settings.speed,
+                after=after,
+            )
+        )
         if view and settings.out in (None, "-"):
             sink: AdviceSink = view
         else:
