@@ -28,7 +28,7 @@ class PlainModel:
         return planner.plan(self.site, now, list(map(float, backlogs)), limits, self._cells)
 
 
-class PlainStage:
+class PlainSteppedRun:
     def __init__(self, site, load, consumers):
         self._site, self._inputs = site, (load.offered.tolist(), load.downstream.tolist())
         self._cells = [0.0] * queues.cell_count(site)
@@ -65,6 +65,6 @@ def rows_of(rates, sizes, site=SITE, spacing=15, downstream=None):
     ]
 
 
-def watched(rows, site=FITTED, max_wait=20.0, **goal):
-    watch = GroupAdvisor(site, Goal(max_wait, **goal), PlainModel)
-    return [watch.see(row) for row in rows]
+def advised(rows, site=FITTED, max_wait=20.0, **goal):
+    advisor = GroupAdvisor(site, Goal(max_wait, **goal), PlainModel)
+    return [advisor.see(row) for row in rows]

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
+from advising import advised, rows_of
 from pipelines import SITE, known, steps
-from watching import rows_of, watched
 
 from aepo.application.diagnostics import messages
 from aepo.application.pipeline.advise.goal import Goal
@@ -19,7 +19,7 @@ SURGE = steps((90, 20), (150, 60), (660, 15))
 
 @pytest.fixture(scope="module")
 def surge():
-    return watched(rows_of(SURGE, 2))
+    return advised(rows_of(SURGE, 2))
 
 
 def events(outlooks):
@@ -57,9 +57,9 @@ def test_the_forecast_tells_the_lag_the_breach_and_the_drain(surge):
 
 
 def test_times_beyond_the_played_minutes_are_carried_on():
-    slowly = watched(rows_of(steps((300, 42)), 2), max_wait=100.0)[-1]
+    slowly = advised(rows_of(steps((300, 42)), 2), max_wait=100.0)[-1]
     assert 700 < slowly.forecast.breach_in_s < 1300
-    long_drain = watched(rows_of(steps((120, 100), (150, 30)), 2))[-1]
+    long_drain = advised(rows_of(steps((120, 100), (150, 30)), 2))[-1]
     assert long_drain.forecast.drained_in_s == pytest.approx(long_drain.lag / 8.5, rel=0.15)
 
 
@@ -71,7 +71,7 @@ def test_it_scores_itself_against_two_guesses(surge):
 
 
 def test_a_forecast_that_a_resize_overtakes_is_not_scored():
-    assert watched(rows_of(steps((300, 20)), steps((45, 2), (45, 3))))[-1].record is None
+    assert advised(rows_of(steps((300, 20)), steps((45, 2), (45, 3))))[-1].record is None
 
 
 def test_one_incident_opens_before_the_breach_and_closes_after_calm(surge):
@@ -84,7 +84,7 @@ def test_one_incident_opens_before_the_breach_and_closes_after_calm(surge):
 
 def test_a_gap_is_not_calm_and_an_unread_row_keeps_the_incident():
     rows = rows_of(SURGE, 2)
-    *_, unread, later = watched([*rows[:16], rows[16]._replace(lag=None), rows[-1]])
+    *_, unread, later = advised([*rows[:16], rows[16]._replace(lag=None), rows[-1]])
     assert unread.abstentions == ("The lag wasn't read.",)
     assert unread.incident.event == later.incident.event == "open"
 
@@ -94,7 +94,7 @@ def test_a_steady_hour_with_noise_opens_no_incident(spacing, site):
     chance = np.random.default_rng(0)
     rows = rows_of(chance.poisson(30, 3600), 2, spacing=spacing)
     noisy = [row._replace(lag=row.lag + chance.uniform(0, 60)) for row in rows]
-    outlooks = watched(noisy if site else [row._replace(consumers=None) for row in noisy], site)
+    outlooks = advised(noisy if site else [row._replace(consumers=None) for row in noisy], site)
     assert not events(outlooks)
     assert Condition.STALLED not in {it.state for it in outlooks}
 
@@ -102,7 +102,7 @@ def test_a_steady_hour_with_noise_opens_no_incident(spacing, site):
 @pytest.mark.parametrize("site", [known(), None])
 @pytest.mark.parametrize("stops", [120, 121, 134])
 def test_a_stopped_consumer_is_stalled_within_a_minute(site, stops):
-    outlooks = watched(stopping(stops, 300), site)
+    outlooks = advised(stopping(stops, 300), site)
     first = next(it for it in outlooks if it.state is Condition.STALLED)
     assert first.time - stops <= 60
     assert first.advice is None
@@ -113,20 +113,20 @@ def test_a_stopped_consumer_is_stalled_within_a_minute(site, stops):
 @pytest.mark.parametrize(("lag", "partitions"), [(0, 4), (4, 4), (1, None), (9, None)])
 def test_an_idle_group_is_never_stalled(lag, partitions):
     rows = [Snapshot(time, lag, 500, 0, 2, None, partitions) for time in range(0, 900, 15)]
-    assert {it.state for it in watched(rows, None)[1:]} == {Condition.STEADY}
+    assert {it.state for it in advised(rows, None)[1:]} == {Condition.STEADY}
 
 
 @pytest.mark.parametrize("site", [known(), None])
 def test_a_long_rebalance_is_not_a_stall(site):
     rows = stopping(120, 400, size=lambda time: 2 + (time > 120), resumes=220)
-    states = {it.state for it in watched(rows, site)}
+    states = {it.state for it in advised(rows, site)}
     assert Condition.REBALANCING in states
     assert Condition.STALLED not in states
 
 
 def test_it_says_when_consumers_are_slower_than_the_site():
     slower = SITE._replace(concurrency=0.5)
-    last = watched(rows_of(steps((240, 30)), 2, slower))[-1]
+    last = advised(rows_of(steps((240, 30)), 2, slower))[-1]
     assert last.site_fits is False
     assert "worked at 50% of the speed" in last.diagnostics[0].message
     assert "of their usual speed" in " ".join(last.advice.reasons)
@@ -134,14 +134,14 @@ def test_it_says_when_consumers_are_slower_than_the_site():
 
 def test_it_says_when_a_guess_beats_it_or_the_partitions_changed():
     rows = [Snapshot(t, 3000, 20.0 * t, 0, 2, 0.01 + t % 120, 8) for t in range(0, 840, 60)]
-    said = " ".join(messages(watched(rows)[-1].diagnostics))
+    said = " ".join(messages(advised(rows)[-1].diagnostics))
     assert "a simple guess has lately beaten" in said
     assert "it has 4 partitions, and the pipeline 8" in said
 
 
 def test_with_no_site_it_abstains_until_a_backlog_shows_the_speed():
     sizes = steps((180, 2), (240, 3))
-    outlooks = watched(rows_of(steps((90, 20), (330, 60)), sizes, spacing=5), None)
+    outlooks = advised(rows_of(steps((90, 20), (330, 60)), sizes, spacing=5), None)
     assert outlooks[10].abstentions == ("No backlog has shown yet how fast a consumer works.",)
     assert outlooks[32].advice.consumers == 4
     assert "learned from these rows" in outlooks[32].diagnostics[0].message
@@ -158,7 +158,7 @@ def test_with_no_site_it_abstains_until_a_backlog_shows_the_speed():
 )
 def test_with_no_site_it_names_what_was_not_read(unread, goal, words):
     rows = [row._replace(**{unread: None}) for row in rows_of(SURGE[:240], 2)]
-    last = watched(rows, None, **goal)[-1]
+    last = advised(rows, None, **goal)[-1]
     assert words in " ".join([*last.abstentions, *messages(last.diagnostics)])
 
 
@@ -182,7 +182,7 @@ def test_a_gauge_does_not_carry_a_step_on():
 
 def test_the_forecast_keeps_the_share_that_is_being_shed():
     rows = [row._replace(shed=40.0 * row.time) for row in rows_of(steps((90, 20)), 2)]
-    assert watched(rows)[-1].forecast.lag < 50
+    assert advised(rows)[-1].forecast.lag < 50
 
 
 @pytest.mark.parametrize("goal", [{"max_wait": 0}, {"max_wait": 9, "max_consumers": 0}])

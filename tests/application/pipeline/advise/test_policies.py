@@ -5,8 +5,8 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from advising import PlainModel, PlainSteppedRun, advised, rows_of
 from pipelines import PLAIN, SITE, known, recording, steps
-from watching import PlainModel, PlainStage, rows_of, watched
 
 from aepo.application.diagnostics import Code, messages
 from aepo.application.pipeline.advise.agent import Agent
@@ -29,7 +29,7 @@ def said(outlook):
 
 def in_charge(rates, **goal):
     trials = Trials(recording(rates, 1, spacing=5), known(), PLAIN)
-    policy = NamedPolicy("it", Goal(20.0, **goal), PlainModel, PlainStage)
+    policy = NamedPolicy("it", Goal(20.0, **goal), PlainModel, PlainSteppedRun)
     trace = policy.play(trials, SITE, 1.0)
     return trace, trials.waits(trace, trace.lag)
 
@@ -66,14 +66,14 @@ def test_it_sheds_only_when_allowed_and_no_size_will_do():
     ],
 )
 def test_the_reasons_are_in_the_users_units(rate, goal, words):
-    last = watched(rows_of(steps((90, rate)), 1), **goal)[-1]
+    last = advised(rows_of(steps((90, rate)), 1), **goal)[-1]
     assert said(last).startswith(f"{rate} a second arrive and 1 consumer handles 20.")
     assert words in said(last)
 
 
 def test_the_reasons_name_uneven_assignments_and_a_slow_call():
     rows = rows_of(steps((75, 80)), 5, TWELVE, downstream=steps((75, 0.08)))
-    words = said(watched(rows, known(TWELVE, assumed=("start_delay",)))[-1])
+    words = said(advised(rows, known(TWELVE, assumed=("start_delay",)))[-1])
     assert "The downstream call takes 80 ms, against the usual 40" in words
     assert "5 consumers handle 56, but the busiest falls behind above 44" in words
     assert "With 11, the slowest partitions drain no sooner than with 6" in words
@@ -82,13 +82,13 @@ def test_the_reasons_name_uneven_assignments_and_a_slow_call():
 
 
 def test_fewer_are_advised_only_after_a_while():
-    outlooks = watched(rows_of(steps((120, 10)), 4, spacing=5))
+    outlooks = advised(rows_of(steps((120, 10)), 4, spacing=5))
     assert "1 would do for now" in said(outlooks[1])
     assert [outlooks[row].advice.consumers for row in (1, -1)] == [4, 1]
 
 
 def test_an_empty_group_is_told_to_start_one():
-    last = watched([Snapshot(t, 5.0 * t, 5.0 * t, 0, 0, 0.04) for t in range(0, 90, 15)])[-1]
+    last = advised([Snapshot(t, 5.0 * t, 5.0 * t, 0, 0, 0.04) for t in range(0, 90, 15)])[-1]
     assert last.advice.consumers >= 1
     assert "there is no consumer" in said(last)
 
@@ -97,7 +97,7 @@ def test_a_runbook_counts_from_the_size_that_it_last_asked_for():
     mind = Code("mind", "Mind.")()
     keda = NamedRunbook("keda", Runbook(least=1, most=4, autoscaled=True), diagnostics=(mind,))
     rows = rows_of(SURGE[:180], 1, spacing=5)
-    outlooks = watched([row._replace(consumers=None) for row in rows[:2]] + rows[2:], runbook=keda)
+    outlooks = advised([row._replace(consumers=None) for row in rows[:2]] + rows[2:], runbook=keda)
     assert "the runbook counts from it" in outlooks[1].abstentions[0]
     assert outlooks[2].advice.reasons == ("keda has asked for no change.",)
     assert outlooks[-1].advice.consumers == 4
@@ -108,7 +108,7 @@ def test_a_runbook_counts_from_the_size_that_it_last_asked_for():
 @pytest.mark.parametrize(("hours", "runs", "economies"), [(1, 49, 0), (200, 5, 2)])
 def test_a_long_backtest_says_what_it_saved_on(hours, runs, economies):
     timeline = SimpleNamespace(spacing=2.0, rows=[hours * 3600])
-    policy = NamedPolicy("it", Goal(20.0), PlainModel, PlainStage)
+    policy = NamedPolicy("it", Goal(20.0), PlainModel, PlainSteppedRun)
     assert (policy.runs(timeline, 49), len(policy.economies(timeline, 49))) == (runs, economies)
 
 
@@ -135,7 +135,7 @@ def test_an_agent_decides_every_15_seconds_and_what_telemetry_cannot_show_is_hel
 
 
 def test_an_agent_that_is_ignored_counts_from_the_real_size():
-    outlooks = watched(rows_of(steps((150, 15)), 1), policy=Eager().policy, allow_shedding=True)
+    outlooks = advised(rows_of(steps((150, 15)), 1), policy=Eager().policy, allow_shedding=True)
     assert max(it.advice.consumers for it in outlooks[1:]) <= 3
     assert "and lets in 60%" in said(outlooks[-1])
 
@@ -143,12 +143,12 @@ def test_an_agent_that_is_ignored_counts_from_the_real_size():
 def test_an_agent_abstains_on_a_stall_or_an_unread_size():
     rows = [Snapshot(t, 20.0 * t, 20.0 * t, 0, 2, 0.04) for t in range(0, 120, 15)]
     policy = Eager().policy
-    assert "commit nothing" in watched(rows, policy=policy)[-1].abstentions[0]
+    assert "commit nothing" in advised(rows, policy=policy)[-1].abstentions[0]
     unsized = [row._replace(consumers=None) for row in rows]
-    assert "size wasn't read" in watched(unsized, policy=policy)[-1].abstentions[0]
+    assert "size wasn't read" in advised(unsized, policy=policy)[-1].abstentions[0]
 
 
 def test_advice_says_when_the_fit_saw_no_backlog():
     site = known()
     site = replace(site, recorded=replace(site.recorded, backlogged_consumers=None))
-    assert "a lower bound" in said(watched(rows_of(SURGE[:90], 1), site)[-1])
+    assert "a lower bound" in said(advised(rows_of(SURGE[:90], 1), site)[-1])
