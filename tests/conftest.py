@@ -18,6 +18,7 @@ settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
 COVERED_BY = (TESTS / "domain", TESTS / "application")
+TRAINING_FIXTURES = {"trained_directory", "resumed"}
 IMPORTING_AN_EXTRA = {"test_ppo.py", "test_ppo_memory.py", "test_sb3.py", "test_tensorboard.py"}
 
 
@@ -31,7 +32,7 @@ def pytest_ignore_collect(collection_path, config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.name in IMPORTING_AN_EXTRA or "trained_directory" in item.fixturenames:
+        if item.path.name in IMPORTING_AN_EXTRA or TRAINING_FIXTURES & {*item.fixturenames}:
             item.add_marker("slow")
 
 

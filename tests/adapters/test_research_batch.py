@@ -122,8 +122,8 @@ def test_info_is_never_written_again_and_survives_a_copy_and_a_masked_reset():
     assert_same(info, kept)
 
 
+@pytest.mark.slow
 def test_stable_baselines_gets_each_copys_info():
-    pytest.importorskip("stable_baselines3")
     keywords = {"task": "hard", "numeric_info": True, "max_episode_steps": 2}
     fast = aepo.make_sb3_vec_env(RAIL, 2, **keywords)
     slow = aepo.make_sb3_vec_env(RAIL, 2, vectorization_mode="sync", **keywords)

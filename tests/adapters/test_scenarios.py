@@ -35,13 +35,17 @@ def test_a_file_overrides_a_few_values_everywhere_without_recompiling(aepo_cli):
     assert envs._batch._variant == built_in._batch._variant
     assert len(compiled(RAIL_KERNEL).autoreset_loop(envs._batch._variant).signatures) == 1
     assert aepo.UnifiedFintechEnv().reset(options={"scenario": "short.toml"})[1]["task"] == "short"
+    Path("short.toml").unlink()
+    assert aepo_cli("replay", "trail.jsonl").code == 0
 
+
+@pytest.mark.slow
+def test_a_file_is_trained_on(aepo_cli):
+    Path("short.toml").write_text(TWEAK)
     trained = aepo_cli(
         "train", "--scenario", "short.toml", "--set", "rounds=2", "--episodes", 2, "--json"
     )
     assert trained.json["training"]["tasks"] == ["short"]
-    Path("short.toml").unlink()
-    assert aepo_cli("replay", "trail.jsonl").code == 0
 
 
 def test_the_catalogue_itself_never_opens_a_file():

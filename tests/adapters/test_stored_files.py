@@ -12,6 +12,14 @@ from aepo.domain.errors import InvalidInputError
 STORED = Path(__file__).parents[1] / "stored"
 
 
+@pytest.fixture(scope="module")
+def saved_directory(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("saved")
+    policy = read_policy(STORED / "policy-v1-q.safetensors")
+    ResultDirectory(directory, lambda _: b"first plot").save(policy, {"first": True})
+    return directory
+
+
 def flip(content, at):
     return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
 
@@ -28,14 +36,14 @@ def flip(content, at):
     ],
     ids=["empty", "cut short", "one bit", "header", "foreign", "pickle"],
 )
-def test_a_damaged_policy_is_refused(trained_directory, tmp_path, damage):
-    (tmp_path / POLICY_FILE).write_bytes(damage((trained_directory / POLICY_FILE).read_bytes()))
+def test_a_damaged_policy_is_refused(saved_directory, tmp_path, damage):
+    (tmp_path / POLICY_FILE).write_bytes(damage((saved_directory / POLICY_FILE).read_bytes()))
     with pytest.raises(InvalidInputError, match=r"damaged|not an aepo policy"):
         read_policy(tmp_path)
 
 
-def test_a_newer_format_asks_for_an_upgrade(trained_directory, tmp_path, monkeypatch):
-    saved = read_policy(trained_directory)
+def test_a_newer_format_asks_for_an_upgrade(saved_directory, tmp_path, monkeypatch):
+    saved = read_policy(saved_directory)
     with monkeypatch.context() as patch:
         patch.setattr(policy_file, "FORMAT_VERSION", 99)
         (tmp_path / POLICY_FILE).write_bytes(policy_bytes(saved))
@@ -43,8 +51,8 @@ def test_a_newer_format_asks_for_an_upgrade(trained_directory, tmp_path, monkeyp
         read_policy(tmp_path)
 
 
-def test_an_interrupted_save_loses_nothing(trained_directory, tmp_path, monkeypatch):
-    folder = shutil.copytree(trained_directory, tmp_path / "results")
+def test_an_interrupted_save_loses_nothing(saved_directory, tmp_path, monkeypatch):
+    folder = shutil.copytree(saved_directory, tmp_path / "results")
     before = {file.name: file.read_bytes() for file in folder.iterdir()}
     write = result_directory.write_atomically
 

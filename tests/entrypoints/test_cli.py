@@ -18,6 +18,7 @@ def test_train_leaves_a_policy_its_metrics_and_a_plot(trained_directory, aepo_cl
     assert [each["score"] for each in again["results"]] == [each["score"] for each in trained]
 
 
+@pytest.mark.slow
 def test_a_second_run_is_the_same_and_keeps_the_first(aepo_cli):
     first = aepo_cli("train", *QUICK)
     second = aepo_cli("train", *QUICK, "--json", "--audit", "trail.jsonl")
@@ -83,7 +84,7 @@ def test_replay_confirms_a_trail_and_finds_an_edit(aepo_cli):
         ("evaluate --policy random --audit no/such/trail", "cannot write"),
         ("train --set rounds=0", "rounds must be"),
         ("train --set rounds", "NAME=VALUE"),
-        ("train --out /dev/null/results", "cannot write"),
+        pytest.param("train --out /dev/null/results", "cannot write", marks=pytest.mark.slow),
         ("replay nothing.jsonl", "cannot read"),
     ],
 )

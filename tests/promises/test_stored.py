@@ -62,6 +62,7 @@ def test_a_checkpoint_resumes(resumed):
     assert len(metrics["curve"]) == len(released["curve"])
 
 
+@pytest.mark.slow
 def test_a_sweep_is_recognised_as_finished_and_its_policies_play():
     shutil.copytree(STORED / "sweep-v1", "sweep")
     code, out, err = attempt(*SWEEP, "--json")
