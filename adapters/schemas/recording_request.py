@@ -23,7 +23,7 @@ class MeasureChoice(Message):
 
     field: str | None = Field(None, alias="from", description="Empty if it wasn't recorded")
     constant: Typed | None = None
-    kind: Literal["offset", "counter", "rate"] | None = None
+    kind: Literal["offset", "counter", "rate", "increase"] | None = None
     unit: Typed | None = None
 
 

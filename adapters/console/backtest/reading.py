@@ -1,6 +1,7 @@
 """From uploads and corrections to a mapping and its histories, as the commands would read them."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import tomlkit
 
-from aepo.adapters.console.backtest import guesses
-from aepo.adapters.console.backtest.samples import Sample, sample_of
 from aepo.adapters.console.backtest.wording import MEASURES
 from aepo.adapters.console.forms import mapping_form as form
 from aepo.adapters.console.forms.plots import plotted
@@ -17,14 +16,19 @@ from aepo.adapters.console.forms.typed import whole_number
 from aepo.adapters.console.forms.wording import about, for_the_page
 from aepo.adapters.reports.provenance import Provenance, provenance_of
 from aepo.adapters.schemas.recording_request import MeasureChoice, NamedFile, RecordingRequest
+from aepo.adapters.sources.guessing import guesses
+from aepo.adapters.sources.guessing.samples import Candidate, Sample, sample_of
 from aepo.adapters.sources.histories import mapped_histories
+from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.mapping import (
     FORMAT_VERSION,
+    TIMED,
     PipelineMapping,
     mapping_from_document,
 )
-from aepo.adapters.sources.mappings.units import MILLISECONDS
+from aepo.adapters.sources.mappings.units import MILLISECONDS, PER
 from aepo.adapters.sources.tables.series_reader import read_table
+from aepo.application.diagnostics import Diagnostic, FrontEnd
 from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.recordings.history import History
@@ -57,6 +61,18 @@ def _groups(recorded: Sequence[Recorded]) -> list[str]:
     return list(most) if len(most) > 1 else []
 
 
+def _offered(samples: Sequence[Sample]) -> dict[str, tuple[str | None, Candidate]]:
+    """A legend that several files have is also offered for each file alone."""
+    holders = Counter(name for sample in samples for name in sample.candidates)
+    offers: dict[str, tuple[str | None, Candidate]] = {}
+    for sample in samples:
+        for name, candidate in sample.candidates.items():
+            offers.setdefault(name, (None, candidate))
+            if holders[name] > 1 and not candidate.is_part:
+                offers[f"{name} in {sample.name}"] = sample.name, candidate
+    return offers
+
+
 class Reading:
     """What has been read is remembered, so that the later steps needn't read it again."""
 
@@ -68,12 +84,14 @@ class Reading:
         self.samples, guessed = self._samples(encoding or "utf-8"), {}
         if encoding is None and own is None and any(it.garbled for it in self.samples):
             self.samples, guessed = self._samples("windows-1252"), {"encoding": "windows-1252"}
-        self.candidates = {key: it for one in self.samples for key, it in one.candidates.items()}
-        guessed |= guesses.guessed_time(self.samples) | form.usual_zone(request)
+        self.candidates = _offered(self.samples)
+        guessed |= guesses.guess_time(self.samples) | form.usual_zone(request)
         self.document = form.with_cells(own or {"version": FORMAT_VERSION} | guessed, request)
         self.measures = form.tables_in(self.document, "measures")
-        self.measures = self.measures or guesses.guessed_measures(self.candidates)
         self.problems: list[ControlError] = []
+        self.notes: list[Diagnostic] = []
+        if self.document.pop("guess", False) or not self.measures:
+            self._guess()
         for name, choice in request.measures.items():
             self._correct(name, choice)
         self.document.pop("measures", None)
@@ -138,13 +156,55 @@ class Reading:
 
     def _samples(self, encoding: str) -> list[Sample]:
         def sample(file: NamedFile) -> Sample:
-            return sample_of(self._job.read(file.id, f"Opening {file.name}"), file.name, encoding)
+            return sample_of(self._job.read(file.id, f"Opening {file.name}"), file.name, mapping)
 
+        mapping = KnownNames(version=FORMAT_VERSION, encoding=encoding)
         with about("files"):
             return [
-                self._job.memory.remembered(("sample", it.id, encoding), partial(sample, it))
+                self._job.memory.remembered(
+                    ("sample", it.name, it.id, encoding), partial(sample, it)
+                )
                 for it in self.request.files
             ]
+
+    def _guess(self) -> None:
+        """As the commands guess: each file by itself. What the user chose is not in question."""
+        chosen = self.request.measures.items()
+        settled = {name for name, it in chosen if (it.field, it.constant) != (None, None)}
+        known, found = KnownNames(version=FORMAT_VERSION), dict[str, list[tuple[str, Any]]]()
+        for sample in self.samples:
+            guess = guesses.guess_measures(sample, known, self.measures)
+            for name, table in guess.measures.items():
+                found.setdefault(name, []).append((sample.name, table))
+            self.notes += [
+                it
+                for it in guess.notes
+                if it.control and it.control.removeprefix("measure-") not in settled
+            ]
+            self.problems += [
+                ControlError(it.control, it.worded(FrontEnd.CONSOLE))
+                for name, it in guess.questions.items()
+                if name not in settled
+            ]
+        for name, tables in found.items():
+            table = tables[0][1]
+            files = [file for file, other in tables if other == table]
+            self.measures[name] = table | self._files_of(table["from"], files)
+
+    def _files_of(self, field: object, files: list[str]) -> dict[str, Any]:
+        """A measure names its files only if another file has the same legends."""
+        holders = {
+            it.name for it in self.samples if field in [c.field for c in it.candidates.values()]
+        }
+        return {"file": files if len(files) > 1 else files[0]} if holders > {*files} else {}
+
+    def offer_of(self, source: Mapping[str, Any]) -> str | None:
+        """The choice in the form that stands for a measure's columns."""
+        field, files = source.get("from"), source.get("file")
+        for key, (file, candidate) in self.candidates.items():
+            if candidate.field == field and file == (files if isinstance(files, str) else None):
+                return key
+        return " + ".join(map(str, field)) if isinstance(field, list) else field
 
     def _correct(self, name: str, choice: MeasureChoice) -> None:
         """A choice of a column that has gone with its file is passed over."""
@@ -158,25 +218,30 @@ class Reading:
                 self.problems.append(error)
         elif field == "":
             self.measures.pop(name, None)
-        elif field in self.candidates and field != self.measures.get(name, {}).get("from"):
-            self.measures[name] = guesses.source_for(name, field, self.candidates[field])
+        elif field in self.candidates and field != self.offer_of(self.measures.get(name, {})):
+            file, candidate = self.candidates[field]
+            self.measures[name] = guesses.source_for(name, field, candidate)
+            self.measures[name] |= {"file": file} if file else {}
         if source := self.measures.get(name):
             source |= choice.model_dump(include={"kind", "unit"}, exclude_none=True)
+            for key, kind in (("unit", "rate"), ("over", "increase")):
+                if name in COUNTS and choice.kind not in (None, kind):
+                    source.pop(key, None)
 
 
 def _control(name: str, reading: Reading) -> dict[str, Any]:
     source, (title, about_it) = reading.measures.get(name, {}), MEASURES[name]
     typed = reading.request.measures.get(name, MeasureChoice()).constant
-    is_duration = name in guesses.DURATIONS
+    is_duration, is_rate = name in TIMED, source.get("kind") == "rate"
     return {
         "name": name,
         "title": title,
         "about": about_it,
-        "shown": bool(source) or name not in ("shed", *guesses.DURATIONS),
-        "from": source.get("from"),
+        "shown": bool(source) or name not in ("shed", *TIMED),
+        "from": reading.offer_of(source),
         "kind": source.get("kind") if name in COUNTS else None,
-        "units": _UNITS if is_duration else (),
-        "unit": source.get("unit", "ms") if is_duration else None,
+        "units": _UNITS if is_duration else tuple(PER) if is_rate else (),
+        "unit": source.get("unit", "ms" if is_duration else "/s" if is_rate else None),
         "may_be_constant": name == "consumers",
         "constant": source.get("constant") if typed is None else typed,
     }
@@ -189,7 +254,7 @@ def _plot(title: str, preview: Preview, zone: str | None, reading: Reading) -> d
         {"title": "Messages a second", "series": COUNTS},
         {"title": "Consumers", "series": ["consumers"], "steps": True},
     ]
-    for name in (it for it in guesses.DURATIONS if it in series and it in reading.measures):
+    for name in (it for it in TIMED if it in series and it in reading.measures):
         unit = reading.measures[name].get("unit", "ms")
         series[name] = series[name] / (MILLISECONDS[unit] / 1000)
         charts.append({"title": MEASURES[name][0], "series": [name], "unit": unit})
@@ -224,10 +289,10 @@ def _plots(reading: Reading, found: dict[str, Any]) -> None:
 def read(request: RecordingRequest, job: RunningJob) -> dict[str, Any]:
     """The form comes back even if the files can't yet be read, since it is how to mend that."""
     reading = Reading(request, job)
-    fields = {field: it.columns for field, it in reading.candidates.items()}
+    fields = {field: len(it.columns) for field, (_, it) in reading.candidates.items()}
     columns = dict.fromkeys(column for it in reading.samples for column in (*it.times, *it.columns))
     found: dict[str, Any] = {
-        "fields": form.offered(fields, (it.get("from") for it in reading.measures.values())),
+        "fields": form.offered(fields, map(reading.offer_of, reading.measures.values())),
         "columns": list(columns)[: form.MOST_COLUMNS_OFFERED],
         "cells": form.cells_of(reading.document),
         "measures": [_control(name, reading) for name in MEASURES],

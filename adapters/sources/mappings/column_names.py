@@ -9,6 +9,7 @@ from aepo.adapters.schemas.codec import quoted
 from aepo.domain.errors import InvalidInputError
 
 TIME_NAMES = ("time", "timestamp", "@timestamp", "ts")
+USUAL_TIMES = (*TIME_NAMES, "datetime", "date")
 
 _PREFIX = r"(?:(?:kafka|labels?|tags?|metric|attributes) )*"
 _PART = re.compile(rf"{_PREFIX}(?:partition|topic|shard)(?: id| name)?")
@@ -74,12 +75,16 @@ def unnumbered(name: str) -> str:
     return re.sub(r" \(\d+\)$", "", name)
 
 
+def fits_pattern(name: str, pattern: str) -> bool:
+    """Only `*` is special, and case is not."""
+    return fnmatchcase(folded(name), re.sub(r"[\[?]", r"[\g<0>]", folded(pattern)))
+
+
 def matching(field: str, names: Iterable[str], *, is_count: bool = False) -> list[str]:
     """For a field that is no column's own name: the columns that share it, or fit its `*`."""
     if "*" not in field:
         return [name for name in names if folded(unnumbered(name)) == folded(field)]
-    pattern = re.sub(r"[\[?]", r"[\g<0>]", folded(field))
-    found = [name for name in names if fnmatchcase(folded(name), pattern)]
+    found = [name for name in names if fits_pattern(name, field)]
     if is_count:
         found = [name for name in found if not names_a_duration(name)] or found
     # A total beside its parts would count them twice.

@@ -49,17 +49,15 @@ class KnownNames(PipelineMapping):
 
     only_exporter: bool = False
     group: str | None = None
+    guessed: Mapping[str, Source] = {}
 
     def candidates(self) -> Mapping[str, list[Source]]:
         plain = {} if self.only_exporter else _PLAIN
-        return {
+        known = {
             measure: [*map(self._with_query, _EXPORTER.get(measure, ())), *plain.get(measure, ())]
             for measure in _EXPORTER | plain
         }
-
-    @property
-    def required(self) -> list[str]:
-        return []
+        return known | {it: [source] for it, source in {**self.guessed, **self.measures}.items()}
 
     def _with_query(self, source: Source) -> Source:
         """End offsets are not asked for, since every topic has them and the other two give them."""
@@ -77,6 +75,6 @@ def choose_mapping(given: Path | None, group: str | None = None) -> PipelineMapp
     """A mapping with no measures only says how the cells are written."""
     if given is None or (str(given) == KAFKA_EXPORTER and not given.is_file()):
         return KnownNames(version=FORMAT_VERSION, only_exporter=given is not None, group=group)
-    if (mapping := read_mapping(given)).measures:
+    if (mapping := read_mapping(given)).measures and not mapping.guess:
         return mapping
     return KnownNames.model_construct(**dict(mapping), group=group)

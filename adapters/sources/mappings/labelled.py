@@ -15,13 +15,20 @@ from aepo.adapters.sources.mappings.column_names import (
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Code
 from aepo.application.recordings.time_series import Kind, SeriesKey, TimeSeries, in_time_order
-from aepo.domain.errors import InvalidInputError
 
 COLUMN = "__column__"
 """The label of a wide file's column whose name holds no labels."""
 _WHOLE_NUMBER = re.compile(r"\d{1,9}([.,]0*)?|\d([.,]\d{1,15})?[eE]\+?0?\d")
 _MOST_CLASHES = 0.2
+SEVERAL_SERIES = Code(
+    "several-series",
+    "{subject} has several values of {measure} at each time. At the top of the mapping, name the"
+    " column that tells them apart: in series = [...] if they are different pipelines, or in"
+    " add_up = [...] if they are parts of one",
+    control="mapping",
+)
 
 
 def is_series_label(label: str, mapping: PipelineMapping) -> bool:
@@ -106,11 +113,7 @@ def track_of(
     strand = strand_of(measure, kind, labels, mapping)
     ordered, known, clashes = in_time_order(times, np.where(values >= 0, values, np.nan))
     if clashes > _MOST_CLASHES * len(ordered):
-        raise InvalidInputError(
-            f"{where} has several values of {measure} at each time. At the top of the mapping, name"
-            " the column that tells them apart: in series = [...] if they are different pipelines,"
-            " or in add_up = [...] if they are parts of one"
-        )
+        raise SEVERAL_SERIES.error(where, measure=measure)
     return TimeSeries(
         measure=measure,
         kind=kind,

@@ -1,40 +1,55 @@
-"""The mapping file, version 2: where each of a pipeline's measures comes from."""
+"""The mapping file, versions 2 and 3: where each of a pipeline's measures comes from."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from aepo.adapters.schemas.codec import Message, first_problem
 from aepo.adapters.schemas.tables import checked_table
+from aepo.adapters.sources.mappings.column_names import fits_pattern
 from aepo.adapters.sources.mappings.rail_mapping_file import CellSettings, Name
 from aepo.adapters.sources.mappings.units import COUNTS as COUNT_UNITS
-from aepo.adapters.sources.mappings.units import DURATIONS, MILLISECONDS
+from aepo.adapters.sources.mappings.units import (
+    DURATIONS,
+    MILLISECONDS,
+    PER,
+    rates,
+    seconds_in,
+    speed_of,
+)
 from aepo.adapters.storage.toml_file import read_toml
 from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.application.recordings.time_series import COUNTS, MEASURES, Kind
 from aepo.domain.errors import InvalidInputError
 
-FORMAT_VERSION: Final = 2
+FORMAT_VERSION: Final = 3
 _SECONDS = {unit: worth / 1000 for unit, worth in MILLISECONDS.items()}
-_DURATIONS = ("downstream", "wait")
-_SPEEDS = ("/s", "c/s", "ops/s", "req/s", "msg/s", "mps", "rps")
-_COUNTS = {"": 1.0, **COUNT_UNITS}
-_RATES = COUNT_UNITS | {
-    f"{size}{gap}{speed}".strip(): worth
-    for size, worth in _COUNTS.items()
-    for gap in ("", " ")
-    for speed in _SPEEDS
-}
+TIMED = ("downstream", "wait")
+"""The measures that are lengths of time."""
+
+Names = Name | Annotated[list[Name], Field(min_length=1)]
+
+
+def _listed(names: str | list[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else names or []
 
 
 class Source(Message):
-    field: Name | None = Field(None, alias="from")
+    field: Names | None = Field(None, alias="from")
+    file: Names | None = None
     query: Name | None = None
     constant: Annotated[float, Field(ge=0, le=1e15)] | None = None
-    kind: Literal["offset", "counter", "rate"] | None = None
+    kind: Literal["offset", "counter", "rate", "increase"] | None = None
     unit: str | None = None
+    over: float | None = None
+    """The seconds that an increase covers, unless that is since the row before."""
+
+    @field_validator("over", mode="before")
+    @classmethod
+    def _as_seconds(cls, value: object) -> float:
+        return seconds_in(value)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -43,24 +58,38 @@ class Source(Message):
         return self
 
     @property
+    def fields(self) -> list[str]:
+        return _listed(self.field)
+
+    @property
     def counted_as(self) -> Kind:
-        return Kind(self.kind or Kind.LEVEL)
+        return Kind.RATE if self.kind == "increase" else Kind(self.kind or Kind.LEVEL)
+
+    @property
+    def is_per_row(self) -> bool:
+        return self.kind == "increase" and self.over is None
+
+    def is_in(self, file: str) -> bool:
+        name = PurePath(file).name
+        return not self.file or any(fits_pattern(name, it) for it in _listed(self.file))
 
     def cells(self, measure: str) -> Measure:
         """How its cells may be written."""
-        rate = self.counted_as is Kind.RATE
-        return Measure(
-            measure, units=_SECONDS if measure in _DURATIONS else _RATES if rate else COUNT_UNITS
-        )
+        if self.kind == "rate":
+            return Measure(measure, units=rates(speed_of(self.unit)))
+        sizes = {size: worth / (self.over or 1.0) for size, worth in COUNT_UNITS.items()}
+        return Measure(measure, units=_SECONDS if measure in TIMED else sizes)
 
     def bare_unit(self, measure: str) -> float:
         """A bare length of time is in milliseconds, as in version 1."""
-        usual = _SECONDS["ms"] if measure in _DURATIONS else 1.0
+        usual = _SECONDS["ms"] if measure in TIMED else 1 / (self.over or 1.0)
         return self.cells(measure).units[self.unit] if self.unit else usual
 
 
 class PipelineMapping(CellSettings):
-    version: Literal[2]
+    version: Literal[2, 3]
+    guess: bool = False
+    """Whether the measures that it doesn't give are guessed."""
     series: list[Name] | None = None
     add_up: list[Name] = Field(default_factory=list)
     measures: dict[str, Source] = Field(default_factory=dict)
@@ -77,20 +106,25 @@ class PipelineMapping(CellSettings):
 def _check(measure: str, source: Source) -> None:
     key = f"measures.{measure}"
     if measure in COUNTS and source.kind is None:
-        raise InvalidInputError(f'{key} needs kind = "offset", "counter" or "rate"')
+        raise InvalidInputError(f'{key} needs kind = "offset", "counter", "rate" or "increase"')
+    if source.over and source.kind != "increase":
+        raise InvalidInputError(f'{key}.over is for kind = "increase"')
+    if source.is_per_row and not (source.field and source.query is None):
+        raise InvalidInputError(f'{key} needs the time that it covers, such as over = "5m"')
     if measure not in COUNTS and source.kind:
         raise InvalidInputError(f"{key} takes no kind: only {', '.join(COUNTS)} do")
     if source.constant is not None and (measure == "lag" or source.kind in ("offset", "counter")):
         raise InvalidInputError(f"{key} can't be a constant")
     if source.unit is not None and source.unit not in source.cells(measure).units:
-        allowed = ", ".join(DURATIONS if measure in _DURATIONS else COUNT_UNITS)
+        counts = [*PER, *COUNT_UNITS] if source.kind == "rate" else COUNT_UNITS
+        allowed = ", ".join(DURATIONS if measure in TIMED else counts)
         raise InvalidInputError(f"{key}.unit must be one of {allowed}, not {source.unit!r:.40}")
 
 
 def mapping_from_document(document: Mapping[str, Any]) -> PipelineMapping:
     if "signals" in document or document.get("version", 1) == 1:
         raise InvalidInputError(
-            "a pipeline's mapping has version = 2 and [measures.NAME] tables."
+            "a pipeline's mapping has version = 3 and [measures.NAME] tables."
             " Version 1, with [signals.NAME], is for the rail, without --site"
         )
     checked_table(document, PipelineMapping.model_fields, "")

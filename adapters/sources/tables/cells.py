@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import (
     TIME_NAMES,
+    USUAL_TIMES,
     folded,
     labels_in,
     matching,
@@ -21,6 +23,7 @@ from aepo.adapters.sources.mappings.labelled import (
     numbered_columns,
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
+from aepo.adapters.sources.tables import codes
 from aepo.adapters.sources.tables.csv_header import HeaderScore
 from aepo.adapters.sources.tables.numbers import AmbiguousError, NumberReader
 from aepo.adapters.sources.tables.rows import Column, Rows
@@ -64,12 +67,16 @@ def columns_for(field: str, names: Sequence[str]) -> list[str]:
     return [name for name, metric in zip(names, metrics, strict=True) if words(metric) == wanted]
 
 
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
+
+
 def is_total(labels: Labels) -> bool:
     return any(text.lower() in _TOTALS and names_a_part(name) for name, text in labels)
 
 
 def header_score(mapping: PipelineMapping) -> HeaderScore:
-    fields = [it.field for sources in mapping.candidates().values() for it in sources if it.field]
+    fields = [name for own in mapping.candidates().values() for it in own for name in it.fields[:3]]
     times = {folded(each) for each in (mapping.time or "time", *TIME_NAMES)}
 
     def score(cells: Sequence[str]) -> float:
@@ -105,12 +112,17 @@ class CellReader:
     def __init__(
         self, name: str, mapping: PipelineMapping, *, point_is_usual: bool, live: bool = False
     ) -> None:
-        self._name, self._mapping, self._candidates = name, mapping, mapping.candidates()
+        self._name, self._mapping, self._a_time = name, mapping, None
+        self._candidates = {
+            measure: [source for source in sources if source.is_in(name)]
+            for measure, sources in mapping.candidates().items()
+        }
         self._live = live
         self._numbers = NumberReader(mapping.decimal, point_is_usual=point_is_usual)
         self._times = TimeReader(mapping.timezone, day_first=mapping.day_first, live=live)
         self._skipped: Counter[str] = Counter()
         self._unread: list[str] = []
+        self._met: set[tuple[str, str]] = set()
         self._names: dict[str, None] = {}
         # The last batch's, since the next one's are usually the same.
         self._columns: tuple[Sequence[str], list[str]] = (), []
@@ -152,7 +164,9 @@ class CellReader:
     def _found(self, names: Sequence[str]) -> Iterator[Found]:
         for measure, sources in self._candidates.items():
             for rank, source in enumerate(sources):
-                if source.field and (found := columns_for(source.field, names)):
+                each = {field: columns_for(field, names) for field in source.fields}
+                if found := list(dict.fromkeys(chain.from_iterable(each.values()))):
+                    self._met.update((measure, field) for field in each if each[field])
                     own = list(map(labels_in, found))
                     for name, labels in zip(
                         found, own if all(own) else numbered_columns(found), strict=True
@@ -160,19 +174,24 @@ class CellReader:
                         yield Found(measure, rank, source, labels, name)
                     break
 
+    def _refuse_part_of_a_list(self) -> None:
+        for measure, source in self._mapping.measures.items():
+            absent = [it for it in source.fields if (measure, it) not in self._met]
+            if 0 < len(absent) < len(source.fields):
+                column = quoted(absent[0])
+                raise codes.NO_LISTED_COLUMN.error(self._name, measure=measure, column=column)
+
     def _times_of(self, rows: Rows) -> Floats:
-        names = [self._mapping.time] if self._mapping.time else [*TIME_NAMES, "datetime", "date"]
+        names = [self._mapping.time] if self._mapping.time else USUAL_TIMES
         if (name := next(filter(rows.cells.column, names), None)) is None:
             if rows.arrival_times and not self._mapping.time:
                 return rows.arrival_times()
-            raise InvalidInputError(
-                f"{self._name} has no column {quoted(names[0])}: name the column of times with"
-                ' time = "..." at the top of a mapping'
-            )
+            raise codes.NO_TIMES.error(self._name, column=quoted(names[0]))
         cells = rows.cells.column(name) or ()
         every_row = range(len(cells))
         times = self._times.column(cells, partial(self._complain, rows.ids, every_row, name, cells))
         self._skipped["no readable time"] += int(np.isnan(times).sum())
+        self._a_time = cells[int(np.isfinite(times).argmax())] if cells else None
         return times
 
     def _complain(
@@ -186,17 +205,12 @@ class CellReader:
     ) -> None:
         cell, place = f"{quoted(cells[at])} in {quoted(name)}", ids[rows[at]]
         is_ambiguous = isinstance(error, AmbiguousError)
-        if is_ambiguous and not self._live:
-            raise InvalidInputError(f"{place}: {cell} {error}")
+        if isinstance(error, AmbiguousError) and not self._live:
+            raise error.code.error(place, cell=cell)
         self._unread = self._unread or [f"{cell} at {place}" + f", which {error}" * is_ambiguous]
 
-    def _nothing_found(self) -> str:
+    def _nothing_found(self) -> InvalidInputError:
         if not self._names:
-            return f"{self._name} has no readings"
-        names = list(map(quoted, self._names))
-        shown = ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
-        if self._mapping.required:
-            return f"{self._name} has none of the mapping's columns, only {shown}"
-        return (
-            f"{self._name} needs a --mapping: none of its columns has a name that we know ({shown})"
-        )
+            return InvalidInputError(f"{self._name} has no readings")
+        code = codes.NO_MAPPED_COLUMN if self._mapping.required else codes.NO_KNOWN_COLUMN
+        return code.error(self._name, columns=some_of(list(self._names)))

@@ -16,7 +16,8 @@ import numpy as np
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, matching
 from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.tables.numbers import UNDECODED, WRONG_ENCODING
+from aepo.adapters.sources.tables.codes import WRONG_ENCODING
+from aepo.adapters.sources.tables.numbers import UNDECODED
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.text_tables import (
     JOIN_PANELS,

@@ -9,18 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from aepo.adapters.sources.tables import codes
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Code
 from aepo.application.recordings.readings.vocabulary import Measure
 
 _MISSING = {"", "-", "nan", "null", "none", "undefined", "n/a", "na", "#n/a", "no data", "inf"}
 _MISSING |= {"+inf", "-inf", "infinity", "-infinity", "∞"}
 _PLAIN_TYPES = {float, int, str, type(None)}
-_LARGEST = 1e15
+LARGEST = 1e15
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
-WRONG_ENCODING = (
-    'is in another encoding: save the file as UTF-8, or put, say, encoding = "windows-1252" at the'
-    " top of the mapping"
-)
 
 
 def _number_pattern(decimal: str, grouping: str) -> re.Pattern[str]:
@@ -43,6 +41,10 @@ _EITHER = re.compile(r"\s*[+-]?[1-9]\d{0,2}([.,])\d{3}(?![\d.,]).*")
 
 class AmbiguousError(ValueError):
     """The message says how to settle it."""
+
+    def __init__(self, code: Code) -> None:
+        super().__init__(code.text.removeprefix(codes.CELL))
+        self.code = code
 
 
 class NumberReader:
@@ -71,7 +73,7 @@ class NumberReader:
         numbers, kinds = None, set(map(type, cells))
         if kinds <= _PLAIN_TYPES and (str not in kinds or self._point_is_decimal(cells)):
             with suppress(ValueError, OverflowError):
-                numbers = np.array(cells, dtype=np.float64).clip(max=2 * _LARGEST) * bare_unit
+                numbers = np.array(cells, dtype=np.float64).clip(max=2 * LARGEST) * bare_unit
         if numbers is None:
             numbers = np.full(len(cells), nan)
             for row, cell in enumerate(cells):
@@ -79,7 +81,7 @@ class NumberReader:
                     numbers[row] = self._number(cell, measure, bare_unit)
                 except ValueError as error:
                     complain(row, error)
-        return np.where((numbers >= 0) & (numbers <= _LARGEST * bare_unit), numbers, nan)
+        return np.where((numbers >= 0) & (numbers <= LARGEST * bare_unit), numbers, nan)
 
     def _point_is_decimal(self, cells: Sequence[Any]) -> bool:
         usual = self._decimal == "." if self._decimal else self._point_is_usual
@@ -89,11 +91,11 @@ class NumberReader:
         if cell is None:
             return nan
         if type(cell) in (int, float):
-            return float(cell) * bare_unit if abs(cell) <= _LARGEST else nan
+            return float(cell) * bare_unit if abs(cell) <= LARGEST else nan
         if type(cell) is not str or len(cell) > 100:
             raise ValueError
         if UNDECODED in cell:
-            raise AmbiguousError(WRONG_ENCODING)
+            raise AmbiguousError(codes.ENCODING)
         text = unicodedata.normalize("NFKC", cell).strip()
         if text.lower() in _MISSING:
             return nan
@@ -103,10 +105,7 @@ class NumberReader:
         decimal = self._given or own or self._decimal
         either = None if decimal else _EITHER.fullmatch(text)
         if either and (either[1] == "," or not self._point_is_usual):
-            raise AmbiguousError(
-                'could have a decimal mark or a thousands mark: put decimal = "." or'
-                ' decimal = "," at the top of the mapping'
-            )
+            raise AmbiguousError(codes.DECIMAL)
         if not (parts := _NUMBER[decimal or "."].fullmatch(text)):
             raise ValueError
         sign, whole, fraction, exponent, unit = parts.groups("")

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from math import isnan
+from math import isnan, nan
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
@@ -19,7 +19,7 @@ from aepo.adapters.sources.tables.cells import (
 from aepo.adapters.sources.tables.records import Records
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.application.recordings.stream.samples import Ending, Sample, Samples
-from aepo.application.recordings.time_series import QUEUE
+from aepo.application.recordings.time_series import QUEUE, SeriesKey
 from aepo.domain.errors import InvalidInputError
 
 NOTHING_MAPPED = "none of the mapping's columns"
@@ -30,6 +30,7 @@ class SampleReader(CellReader):
     def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
         super().__init__(name, mapping, point_is_usual=point_is_usual, live=True)
         self._has_header = self._has_read = self._has_complained = False
+        self._last_times: dict[SeriesKey, float] = {}
 
     def check_header(self, nothing: Rows) -> None:
         """Refuses a table whose columns, as an empty batch shows them, can give no advice."""
@@ -41,7 +42,8 @@ class SampleReader(CellReader):
             return
         self._has_header = True
         if not (found := self._wanted(names)):
-            raise InvalidInputError(self._nothing_found())
+            raise self._nothing_found()
+        self._refuse_part_of_a_list()
         measures = {each.measure for each in found}
         for measure in sorted(set(mapping.required) - measures):
             field = quoted(mapping.measures[measure].field or mapping.measures[measure].query)
@@ -61,7 +63,7 @@ class SampleReader(CellReader):
             return
         if self._has_header:
             raise InvalidInputError(f"{self._name} ended with no row that could be read")
-        raise InvalidInputError(self._nothing_found())
+        raise self._nothing_found()
 
     def read(self, rows: Rows) -> Samples:
         held = self._held(rows)
@@ -114,15 +116,22 @@ class SampleReader(CellReader):
                             strands.append(strand)
                             places.append(at)
                             cells.append(column[at])
-            complain = partial(self._complain, rows.ids, places, source.field or "", cells)
+            complain = partial(self._complain, rows.ids, places, columns[0].found.name, cells)
             unit = source.bare_unit(measure)
             values = self._numbers.column(cells, source.cells(measure), unit, complain).tolist()
             for strand, at, value in zip(strands, places, values, strict=True):
-                if not isnan(times[at]):
-                    by_row[at].append((strand, times[at], value))
+                if isnan(time := times[at]):
+                    continue
+                seconds = self._since_last(strand, time) if source.is_per_row else 1.0
+                by_row[at].append((strand, time, value / seconds))
+
+    def _since_last(self, key: SeriesKey, time: float) -> float:
+        last = self._last_times.get(key, nan)
+        self._last_times[key] = max(time, last)
+        return time - last if time > last else nan
 
     def _may_be_a_total(self, found: Found) -> bool:
-        return "*" in (found.source.field or "") and names_a_summary(found.name)
+        return "*" in "".join(found.source.fields) and names_a_summary(found.name)
 
     def _found(self, names: Sequence[str]) -> Iterator[Found]:
         """With no header, a name's labels can't depend on which others share its batch."""
@@ -130,6 +139,6 @@ class SampleReader(CellReader):
             if self._has_header:
                 yield found
             else:
-                is_pattern = "*" in (found.source.field or "")
+                is_pattern = "*" in str(found.source.field) or len(found.source.fields) > 1
                 own = labels_in(found.name) or ({COLUMN: found.name} if is_pattern else {})
                 yield found._replace(labels=own)

@@ -5,11 +5,16 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from aepo.adapters.sources.guessing.guesses import completed
+from aepo.adapters.sources.guessing.samples import Sample, candidates_in
+from aepo.adapters.sources.mappings.known_names import KnownNames
+from aepo.adapters.sources.mappings.labelled import is_label
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.cells import header_score
 from aepo.adapters.sources.tables.file_source import arriving_rows
 from aepo.adapters.sources.tables.sample_reader import SampleReader
 from aepo.adapters.sources.tables.text_tables import Csv, open_table
+from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import Expectations
 from aepo.application.recordings.readings.recording import BATCH_ROWS
@@ -39,12 +44,18 @@ def live_expectations(mapping: PipelineMapping) -> Expectations:
 class PipedSamples:
     def __init__(self, chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> None:
         self._table = open_table(chunks, name, mapping.encoding, header_score(mapping), live=True)
+        self._notes: list[Diagnostic] = []
+        if isinstance(mapping, KnownNames) and not mapping.only_exporter:
+            names = [it for it in self._table.columns if it and not is_label(it, mapping)]
+            header = Sample(name, names, [], candidates_in(dict.fromkeys(names, ())))
+            mapping, self._notes = completed(mapping, header)
         self._reader = SampleReader(name, mapping, point_is_usual=self._table.point_is_usual)
         if isinstance(self._table, Csv):
             self._reader.check_header(self._table.batch([]))
         self.expectations = live_expectations(mapping)
 
     def batches(self) -> Iterator[Samples]:
+        yield Samples([], notes=self._notes)
         most = max(1, min(BATCH_ROWS, _BATCH_VALUES // max(1, len(self._table.columns))))
         for rows, ended in arriving_rows(self._table, most):
             samples = self._reader.read(rows)

@@ -3,27 +3,47 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
+from typing import Any
 
 import numpy as np
 
+from aepo.adapters.sources.guessing.guesses import completed
+from aepo.adapters.sources.guessing.samples import sample_of
+from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import (
     track_of,
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables import codes, damage
 from aepo.adapters.sources.tables.cells import CellReader, header_score, is_total
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.text_tables import open_table
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.recording import MAX_ROWS, skipped_in_words
-from aepo.application.recordings.time_series import Labels
+from aepo.application.recordings.time_series import FALLS, Labels, TimeSeries
 from aepo.domain.errors import InvalidInputError
 
 MAX_VALUES = 100_000_000
 MAX_SERIES = 200_000
 _BATCH_CELLS = 400_000
+_CELLS_KEPT = 1000
+
+
+def _a_second(times: Floats, increases: Floats) -> Floats:
+    """After a gap, an increase covers only the usual time between two rows."""
+    moments = np.unique(times[np.isfinite(times)])
+    if len(moments) < 2:
+        return increases * np.nan
+    seconds = np.diff(moments)
+    usual = np.median(seconds)
+    seconds = np.append(usual, np.where(seconds > 1.5 * usual, usual, seconds))
+    return np.asarray(
+        increases / seconds[np.searchsorted(moments, times).clip(max=len(moments) - 1)]
+    )
 
 
 class SeriesReader(CellReader):
@@ -32,6 +52,7 @@ class SeriesReader(CellReader):
     def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
         super().__init__(name, mapping, point_is_usual=point_is_usual)
         self._pieces: defaultdict[tuple[str, int, Labels], list[Floats]] = defaultdict(list)
+        self._some_cells: defaultdict[tuple[str, int], list[Any]] = defaultdict(list)
         self._rows = self._values = 0
 
     def add(self, rows: Rows) -> None:
@@ -48,25 +69,43 @@ class SeriesReader(CellReader):
                 piece = np.array([times[chosen], values])
                 self._pieces[measure, rank, (*labels, *own_labels.items())].append(piece)
                 self._values += len(chosen)
+                if len(some := self._some_cells[measure, rank]) < _CELLS_KEPT:
+                    some += filter(None, own[:: 1 + len(own) // 20])
         self._rows += len(rows.ids)
         self._refuse_too_much()
 
-    def finish(self, notes: Sequence[str] = ()) -> Recorded:
+    def _series(self, measure: str, rank: int, labels: Labels) -> TimeSeries:
+        source, name = self._candidates[measure][rank], self._name
+        times, values = np.concatenate(self._pieces[measure, rank, labels], axis=1)
+        if self._times.assumed_utc:
+            damage.refuse_clock_change(name, times, values)
+        if self._a_time is not None:
+            damage.refuse_coarse_times(name, measure, self._a_time, times, values)
+        values = _a_second(times, values) if source.is_per_row else values
+        return track_of(
+            measure,
+            source.counted_as,
+            dict(labels),
+            times,
+            values,
+            mapping=self._mapping,
+            where=name,
+        )
+
+    def finish(self, notes: Sequence[Diagnostic] = ()) -> Recorded:
         if not self._pieces:
-            raise InvalidInputError(self._nothing_found())
+            raise self._nothing_found()
+        self._refuse_part_of_a_list()
         best = {measure: rank for measure, rank, _ in sorted(self._pieces, key=lambda it: -it[1])}
         tracks = [
-            track_of(
-                measure,
-                self._candidates[measure][rank].counted_as,
-                dict(labels),
-                *np.concatenate(pieces, axis=1),
-                mapping=self._mapping,
-                where=self._name,
-            )
-            for (measure, rank, labels), pieces in self._pieces.items()
+            self._series(measure, rank, labels)
+            for measure, rank, labels in self._pieces
             if rank == best[measure] and not is_total(labels)
         ]
+        for measure, rank in best.items():
+            if counts := [it.values for it in tracks if it.measure == measure and it.kind in FALLS]:
+                damage.refuse_too_large(self._name, measure, self._some_cells[measure, rank])
+                damage.refuse_rounded(self._name, measure, self._some_cells[measure, rank], counts)
         # Beside its partitions, a row with no partition is their total, or is about something else.
         split = {it.measure for it in tracks if it.partition is not None and len(it.times)}
         tracks = [
@@ -74,11 +113,9 @@ class SeriesReader(CellReader):
         ]
         warnings = list(notes)
         if skipped := +self._skipped:
-            warnings.append(f"Rows of {self._name} were skipped: {skipped_in_words(skipped)}.")
+            warnings.append(codes.SKIPPED(self._name, reasons=skipped_in_words(skipped)))
         if self._unread:
-            warnings.append(
-                f"Cells that can't be read count as missing, such as {self._unread[0]}."
-            )
+            warnings.append(codes.UNREAD(self._name, example=self._unread[0]))
         mapping = self._mapping
         return Recorded(
             Origin(self._name, mapping.timezone, mapping.stale_after, tuple(warnings)), tracks
@@ -95,8 +132,13 @@ class SeriesReader(CellReader):
 
 
 def read_table(chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> Recorded:
+    notes: list[Diagnostic] = []
+    if isinstance(mapping, KnownNames) and not mapping.only_exporter:
+        opening, chunks = tee(chunks)
+        mapping, notes = completed(mapping, sample_of(opening, name, mapping))
+        del opening  # Or the whole file would be kept for it.
     table = open_table(chunks, name, mapping.encoding, header_score(mapping))
     reader, rows = SeriesReader(name, mapping, point_is_usual=table.point_is_usual), table.rows()
     while part := list(islice(rows, max(256, _BATCH_CELLS // max(10, len(table.columns))))):
         reader.add(table.batch(part))
-    return reader.finish(table.notes)
+    return reader.finish([*notes, *(codes.INCOMPLETE(name, reason=it) for it in table.notes)])

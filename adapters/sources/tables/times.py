@@ -11,7 +11,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from dateutil import parser, tz
 
-from aepo.adapters.sources.tables.numbers import UNDECODED, WRONG_ENCODING, AmbiguousError
+from aepo.adapters.sources.tables import codes
+from aepo.adapters.sources.tables.numbers import UNDECODED, AmbiguousError
 from aepo.application.arrays import Floats
 
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?)([./-])(\d\d?)\2(?:\d\d){1,2}(?!\d)")
@@ -61,6 +62,8 @@ class TimeReader:
         self._live, self._last = live, 0.0
         self._witnesses: Iterator[Any] = iter(())
         self._opened = self._counts_days = self._compact = False
+        self.assumed_utc = False
+        """Whether a time has named no zone, with none given."""
 
     def column(self, cells: Sequence[Any], complain: Callable[[int, ValueError], None]) -> Floats:
         """NaN where a cell is no time."""
@@ -92,7 +95,7 @@ class TimeReader:
         if type(cell) not in (int, float, str) or len(text := str(cell).strip()) > _LONGEST:
             raise ValueError
         if UNDECODED in text and text[0].isdigit():
-            raise AmbiguousError(WRONG_ENCODING)
+            raise AmbiguousError(codes.ENCODING)
         if _EPOCH.fullmatch(text) and not (self._compact and _COMPACT_DATE.fullmatch(text)):
             number = float(text.replace(",", "."))
             if self._counts_days and int(number) in _DAY_NUMBERS:
@@ -114,25 +117,20 @@ class TimeReader:
             order := _day_is_first(text) if self._day_first is None else self._day_first
         ) is not None:
             return order
-        raise AmbiguousError(
-            "could have the day or the month first: put day_first = true or day_first = false"
-            " at the top of the mapping"
-        )
+        raise AmbiguousError(codes.DAY_FIRST)
 
     def _named_zone(self, name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:
             return tz.tzoffset(name, offset)
         if name and self._zone is None:
-            raise AmbiguousError(
-                'names its zone by an abbreviation: put, say, timezone = "Asia/Kolkata" at the top'
-                " of the mapping"
-            )
+            raise AmbiguousError(codes.ZONE)
         return None
 
     def _seconds(self, moment: datetime) -> float:
         if moment.tzinfo is not None:
             return moment.timestamp()
         if self._zone is None:
+            self.assumed_utc = True
             return moment.replace(tzinfo=UTC).timestamp()
         # When clocks go back an hour comes twice. The one nearer to the last reading is meant.
         both = (moment.replace(tzinfo=self._zone, fold=fold).timestamp() for fold in (0, 1))

@@ -77,7 +77,7 @@ class _Complaints:
             self.warnings[row].append(f"{cell} {error}")
             self.ambiguous.add(row)
         else:
-            raise InvalidInputError(f"{self._ids[row]}: {cell} {error}")
+            raise error.code.error(self._ids[row], cell=cell)
 
 
 class Translator:

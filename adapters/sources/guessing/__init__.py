@@ -1,0 +1,1 @@
+"""Which column holds which measure, where no mapping says so."""
