@@ -165,7 +165,7 @@ def test_totals_beside_their_parts_are_not_counted_twice_and_bad_cells_are_named
         (PLAIN, MAPPED.replace(', kind = "rate"', ""), "produced needs kind"),
         (PLAIN, MAPPED.replace('"p*"', '"p*", kind = "rate"'), "lag takes no kind"),
         (PLAIN, MAPPED.replace('"p*"', '"p*", unit = "ms"'), "lag.unit must be one of"),
-        (PLAIN, MAPPED.replace("2", "3"), "version: Input should be 2"),
+        (PLAIN, MAPPED.replace("2", "4"), "version: Input should be 2 or 3"),
         (PLAIN, STORED / "mapping-v1.toml", "is for the rail, without --site"),
     ],
 )

@@ -181,7 +181,8 @@ class _Guesser:
             self._doubts[measure] = codes.WHICH_KIND, {name: candidate}
             return
         self.guess.measures[measure] = table
-        self._choices.append(f"{measure} is read from {_described(name, candidate, table)}")
+        self._free.pop(name, None)
+        self._choices.append(f"{measure} is {_described(name, candidate, table)}")
         if table.get("kind") == "rate" and not (clues.pace_in(said) or candidate.cell_unit):
             self.guess.notes.append(
                 codes.ASSUMED_RATE(self._sample.name, measure=measure, column=name)

@@ -59,8 +59,8 @@ CLOCK_CHANGE = Code(
     "The times of {subject} name no zone, and go {direction} an hour at {when}, when clocks changed"
     ' in {zone}. Give their zone in a {--mapping}, as in version = 3 and timezone = "{zone}".'
     ' If they are UTC, say timezone = "UTC"',
-    console="The times of {subject} go {direction} an hour at {when}, when clocks changed in {zone}:"
-    " give their time zone",
+    console="The times of {subject} go {direction} an hour at {when}, when clocks changed in"
+    " {zone}: give their time zone",
     control="timezone",
 )
 COARSE_TIMES = Code(

@@ -9,6 +9,7 @@ from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
 from aepo.adapters.sources.mappings.labelled import COLUMN, strand_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables import codes
 from aepo.adapters.sources.tables.cells import (
     CellReader,
     Found,
@@ -75,7 +76,7 @@ class SampleReader(CellReader):
         skipped, self._skipped, notes = +self._skipped, Counter(), []
         if self._unread and not self._has_complained:
             self._has_complained = True
-            notes.append(f"cells that can't be read count as missing, such as {self._unread[0]}")
+            notes.append(codes.UNREAD(self._name, example=self._unread[0]))
         values = [sample for row in by_row for sample in row]
         self._has_read |= bool(values)
         whole = bool(values) and not metric_column(rows) and self._rows_are_whole(by_row)

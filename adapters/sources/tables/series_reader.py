@@ -24,7 +24,7 @@ from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.recording import MAX_ROWS, skipped_in_words
-from aepo.application.recordings.time_series import FALLS, Labels, TimeSeries
+from aepo.application.recordings.time_series import FALLS, Kind, Labels, TimeSeries
 from aepo.domain.errors import InvalidInputError
 
 MAX_VALUES = 100_000_000
@@ -82,6 +82,10 @@ class SeriesReader(CellReader):
         if self._a_time is not None:
             damage.refuse_coarse_times(name, measure, self._a_time, times, values)
         values = _a_second(times, values) if source.is_per_row else values
+        if source.counted_as is Kind.RATE and len(times) > 1:
+            # The first row has none before it, so it needs no rate.
+            first, second = np.argsort(times)[:2]
+            values[first] = values[second if np.isnan(values[first]) else first]
         return track_of(
             measure,
             source.counted_as,

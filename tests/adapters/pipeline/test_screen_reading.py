@@ -39,7 +39,7 @@ def controls_of(found):
 def test_the_example_is_guessed_as_its_own_mapping_says(client):
     shipped = tomllib.loads((example.FOLDER / "mapping.toml").read_text())
     found = read(client, {"a.csv": EXAMPLE.read_bytes()}, zone="Nowhere/Known")
-    assert found["document"] == {"version": 2, "measures": shipped["measures"]}
+    assert found["document"] == {"version": 3, "measures": shipped["measures"]}
 
 
 def test_a_spreadsheets_rows_need_only_the_order_of_their_dates(client):

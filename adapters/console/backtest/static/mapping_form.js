@@ -9,7 +9,8 @@ const CONSTANT = "\0constant";
 const KINDS = [
   ["offset", "Offset"],
   ["counter", "Running total"],
-  ["rate", "Per second"],
+  ["rate", "Rate"],
+  ["increase", "Increase"],
 ];
 const ENCODINGS = ["utf-8", "windows-1252", "windows-1250", "windows-1251", "iso-8859-15"].concat([
   "utf-16le",
