@@ -166,7 +166,7 @@ def test_totals_beside_their_parts_are_not_counted_twice_and_bad_cells_are_named
         (PLAIN, MAPPED.replace('"p*"', '"p*", kind = "rate"'), "lag takes no kind"),
         (PLAIN, MAPPED.replace('"p*"', '"p*", unit = "ms"'), "lag.unit must be one of"),
         (PLAIN, MAPPED.replace("2", "4"), "version: Input should be 2 or 3"),
-        (PLAIN, STORED / "mapping-v1.toml", "is for the rail, without --site"),
+        (PLAIN, STORED / "mapping-v1.toml", "is for the rail's shadow mode"),
     ],
 )
 def test_what_is_wrong_is_named(text, mapping, message):

@@ -281,7 +281,9 @@ def _plots(reading: Reading, found: dict[str, Any]) -> None:
     found["partitions"] = shown.pop() if len(shown) == 1 else None
     for history in histories:
         plot = _plot(title_of(history), history_preview(history), history.timezone, reading)
-        found["plots"].append(plot | {"warnings": for_the_page(history.diagnostics)})
+        found["plots"].append(
+            plot | {"warnings": for_the_page([*reading.notes, *history.diagnostics])}
+        )
     if not any(np.isfinite(it.consumers).any() for it in histories):
         found["hint"] = "A fit needs the number of consumers: choose its column, or give a number."
 

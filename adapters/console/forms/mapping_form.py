@@ -1,7 +1,6 @@
 """A mapping's document under the user's corrections, and the choices that a form offers."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -9,7 +8,6 @@ from pydantic import ValidationError
 
 from aepo.adapters.console.forms.wording import only_about
 from aepo.adapters.schemas.recording_request import RecordingRequest
-from aepo.adapters.sources.mappings.column_names import matching, unnumbered
 from aepo.adapters.sources.mappings.rail_mapping_file import CellSettings
 from aepo.adapters.storage.toml_file import parse_toml
 from aepo.application.screens import ControlError
@@ -19,24 +17,6 @@ MAPPING_NAME = "mapping.toml"
 MOST_COLUMNS_OFFERED = 500
 
 Document = dict[str, Any]
-
-
-def families(columns: Sequence[str]) -> dict[str, list[str]]:
-    """Columns that share a name or differ only in numbers, by a `from` that fits just them."""
-    by_shape: dict[tuple[str, ...], list[str]] = {}
-    for column in columns:
-        by_shape.setdefault(tuple(re.split(r"\d+", column)), []).append(column)
-    found = {}
-    several = [it for it in by_shape.items() if len(it[1]) > 1]
-    for between, members in several[:MOST_COLUMNS_OFFERED]:
-        numbers = zip(*(re.findall(r"\d+", member) for member in members), strict=True)
-        slots = [each[0] if len(set(each)) == 1 else "*" for each in numbers]
-        field = "".join(text + slot for text, slot in zip(between, [*slots, ""], strict=True))
-        if len(set(map(unnumbered, members))) == 1:
-            field = unnumbered(members[0])
-        if matching(field, columns, is_count=True) == members:
-            found[field] = members
-    return found
 
 
 def own_document(request: RecordingRequest) -> Document | None:

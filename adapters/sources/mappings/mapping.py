@@ -20,6 +20,7 @@ from aepo.adapters.sources.mappings.units import (
     speed_of,
 )
 from aepo.adapters.storage.toml_file import read_toml
+from aepo.application.diagnostics import Code
 from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.application.recordings.time_series import COUNTS, MEASURES, Kind
 from aepo.domain.errors import InvalidInputError
@@ -28,6 +29,8 @@ FORMAT_VERSION: Final = 3
 _SECONDS = {unit: worth / 1000 for unit, worth in MILLISECONDS.items()}
 TIMED = ("downstream", "wait")
 """The measures that are lengths of time."""
+
+WRONG_KEY = Code("wrong-mapping-key", "{problem}", control="{control}")
 
 Names = Name | Annotated[list[Name], Field(min_length=1)]
 
@@ -125,14 +128,17 @@ def mapping_from_document(document: Mapping[str, Any]) -> PipelineMapping:
     if "signals" in document or document.get("version", 1) == 1:
         raise InvalidInputError(
             "a pipeline's mapping has version = 3 and [measures.NAME] tables."
-            " Version 1, with [signals.NAME], is for the rail, without --site"
+            " Version 1, with [signals.NAME], is for the rail's shadow mode"
         )
     checked_table(document, PipelineMapping.model_fields, "")
     checked_table(document.get("measures", {}), MEASURES, "measures")
     try:
         mapping = PipelineMapping.model_validate(dict(document))
     except ValidationError as error:
-        raise InvalidInputError(first_problem(error)) from None
+        problem, (key, *inner) = first_problem(error), error.errors()[0]["loc"]
+        control = key if key in CellSettings.model_fields else "mapping"
+        control = f"measure-{inner[0]}" if key == "measures" and inner else control
+        raise WRONG_KEY.error(problem=problem, control=control) from None
     for measure, source in mapping.measures.items():
         _check(measure, source)
     return mapping
