@@ -16,6 +16,7 @@ import numpy as np
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.tables.file_source import CHUNK_BYTES, content_chunks, file_chunks
 from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
+from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
 
 _PASSWORD = re.compile(r":(?!\\).*@", re.DOTALL)  # Not a Windows drive.
@@ -27,9 +28,10 @@ def without_password(address: str) -> str:
 
 
 def _cells(name: object, column: Any) -> list[Any]:
-    values = np.asarray(column)
-    if values.ndim != 1:
-        raise InvalidInputError(f"the column {quoted(str(name))} must be a flat array")
+    try:
+        (_,) = (values := np.asarray(column)).shape
+    except ValueError:
+        raise InvalidInputError(f"the column {quoted(str(name))} must be a flat array") from None
     if values.dtype.kind == "m":
         raise InvalidInputError(f"the column {quoted(str(name))} must be numbers, not timedeltas")
     cells = np.datetime_as_string(values, "us") if values.dtype.kind == "M" else values
@@ -43,7 +45,7 @@ def _as_csv(columns: Columns) -> Iterator[bytes]:
     for name, own in zip(names, cells, strict=True):
         if len(own) != len(cells[0]):
             raise InvalidInputError(
-                f"the column {quoted(str(name))} has {len(own):,} values,"
+                f"the column {quoted(str(name))} has {counted(len(own), 'value')},"
                 f" and {quoted(str(names[0]))} has {len(cells[0]):,}"
             )
     rows, part = zip(*cells, strict=True), [tuple(names)]

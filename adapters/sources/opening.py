@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from os import PathLike
 
 from aepo.adapters.sources.content import content_of
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
@@ -49,6 +50,8 @@ def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) 
         for rows in read_whole_topic(address, read_properties(request.kafka_config)):
             reader.add(rows)
         return reader.finish()
+    if hasattr(source, "keys"):  # Arrays were written by no locale.
+        mapping = mapping.model_copy(update={"encoding": "utf-8", "decimal": "."})
     return read_table(*content_of(source, EXAMPLE), mapping)
 
 
@@ -60,7 +63,7 @@ def read_histories(request: ReadRequest) -> list[History]:
     if request.kafka_config and not any(map(is_kafka, request.sources)):
         raise InvalidInputError("--kafka-config is for a kafka:// address")
     mapping = mapping_of(request)
-    once = {id(it) if hasattr(it, "keys") else it: it for it in request.sources}
+    once = {it if isinstance(it, str | PathLike) else id(it): it for it in request.sources}
     recorded = [_recorded(source, mapping, request) for source in once.values()]
     return mapped_histories(recorded, mapping, request.group)
 

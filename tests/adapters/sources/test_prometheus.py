@@ -3,11 +3,13 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 from metrics_server import MetricsServer, Proxy
 
 from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.sources.prometheus.client import PrometheusClient
+from aepo.adapters.sources.prometheus.measures import read_range
 from aepo.adapters.sources.prometheus.samples import PrometheusSamples
 from aepo.domain.errors import AepoError
 
@@ -62,3 +64,27 @@ def test_a_series_of_the_wrong_shape_is_the_servers_fault(prometheus):
             series, _, _ = client.points(METRICS["lag"], [FIRST], STEP)
     with pytest.raises(AepoError, match="a series that can't be read"):
         list(series)
+
+
+def test_a_past_range_in_many_pages_gives_what_was_written(prometheus, monkeypatch):
+    monkeypatch.setattr("aepo.adapters.sources.prometheus.queries.POINTS_PER_REQUEST", 4)
+    times = TIMES[0] + 4.0 + STEP * np.arange(16)
+    with closing(PrometheusClient(prometheus.url, {}, {})) as client:
+        recorded = read_range(client, choose_mapping(Path("kafka-exporter"), None), times, STEP)
+    read = {
+        (it.measure, it.series["consumergroup"], it.partition, when, value)
+        for it in recorded.time_series
+        for when, value in zip(it.times, it.values, strict=True)
+    }
+    assert read == {it for it in WRITTEN if it[3] <= TIMES[15]}
+
+
+def test_a_partial_reply_is_left_out_and_the_servers_warning_is_passed_on(prometheus):
+    with closing(Proxy(prometheus.url)) as proxy:
+        proxy.extra = {"isPartial": True, "warnings": ["a store is down"]}
+        with closing(PrometheusClient(proxy.url, {}, {})) as client:
+            mapping = choose_mapping(Path("kafka-exporter"), None)
+            origin, found = read_range(client, mapping, np.array(TIMES[:3], float), STEP)
+    assert {len(it.times) for it in found} == {0}
+    about_lag = [(it.code, it.figures) for it in origin.diagnostics if it.subject == "lag"]
+    assert about_lag == [("server-warned", {"warning": "a store is down"}), ("partial-reply", {})]
