@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -23,11 +24,13 @@ from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.mapping import read_mapping
 from aepo.adapters.sources.tables.series_reader import read_table
-from aepo.application.pipeline.backtest.rows import Row, backtest
+from aepo.application.pipeline.backtest.rows import Row
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.history import History
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 SIMULATOR = PipelineSimulator()
 LAGS = ("peak_lag", "mean_lag")
@@ -35,6 +38,13 @@ MEASURES = (*LAGS, "mean_consumers")
 FLINK_FITTED = ("HPA_90", "dhalion_10")
 COUNTS = ("produced", "lag", "shed")
 _THRESHOLD = re.compile(r'((?:lag|produced|consumed) *[<>]=? *|[lL]agThreshold: *"?)(\d+)')
+
+
+def backtested(
+    history: History, site: FittedSite, runbooks: list[NamedRunbook], **options: Any
+) -> tuple[Row, ...]:
+    request = BacktestRequest([history], runbooks, sites=[site], **options)
+    return pipeline_container().backtest()(request).groups[0].table.rows
 
 
 def read(path: Path) -> History:
@@ -85,7 +95,7 @@ def runs(folder: Path, name: str, given: FitOverrides, start: int | None) -> Non
     errors, baseline, inside, widths, moves, scalings, reversed_pairs = [], [], [], [], [], [], 0
 
     def predict(history: History, site: FittedSite, runbooks: list[NamedRunbook]) -> list[Row]:
-        return list(backtest(history, site, runbooks, SIMULATOR, start_consumers=start).rows[2:])
+        return list(backtested(history, site, runbooks, start_consumers=start)[2:])
 
     def lags(rows: list[Row]) -> np.ndarray:
         return np.array([[getattr(row, measure) for measure in LAGS] for row in rows])
@@ -144,10 +154,7 @@ def flink(folder: Path) -> None:
         print(f"| {label} | {peak:.1%} | {mean:.1%} | {ranked:.2f} | {inside}")
 
     for label, infer in (("`replayed`", True), ("With no slowdown inferred", False)):
-        rows = [
-            backtest(history, site, (), SIMULATOR, infer_slowdowns=infer).rows[1]
-            for history in others
-        ]
+        rows = [backtested(history, site, [], infer_slowdowns=infer)[1] for history in others]
         said = np.array([[getattr(row, measure) for measure in LAGS] for row in rows])
         ends = np.array([[row.intervals[measure] for measure in LAGS] for row in rows])
         inside = (ends[..., 0] <= real) & (real <= ends[..., 1])

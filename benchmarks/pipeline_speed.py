@@ -14,11 +14,12 @@ import aepo.adapters.simulation.pipeline
 from aepo.adapters.manifests.runbook_file import read_runbook
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
-from aepo.application.pipeline.backtest.rows import backtest
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 DAY, WEEK, SPACING = 86_400, 604_800, 15
 SIMULATOR = PipelineSimulator()
@@ -71,7 +72,8 @@ def pipeline() -> None:
         site, fitting = timed(
             partial(fit, [recording], FitOverrides(), SIMULATOR, solve_least_squares)
         )
-        _, testing = timed(partial(backtest, recording, site, [KEDA], SIMULATOR))
+        request = BacktestRequest([recording], [KEDA], sites=[site])
+        _, testing = timed(partial(pipeline_container().backtest(), request))
         if seconds > 1800:  # The first warms the cache.
             costs.append(np.array([fitting, testing]))
             print(f"| {len(recording.times):,} | {fitting:.1f} | {testing:.1f} |", flush=True)

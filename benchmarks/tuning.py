@@ -7,12 +7,12 @@ import numpy as np
 
 from aepo.adapters import example
 from aepo.adapters.manifests.runbook_file import RunbookFile
-from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.storage.site_file import read_sites
-from aepo.application.pipeline.backtest.rows import backtest
-from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site, sustainable_rate
+from aepo.entrypoints.pipeline.container import pipeline_container
 
 
 def a_day(site: Site, hours: float = 24) -> History:
@@ -37,17 +37,18 @@ def a_day(site: Site, hours: float = 24) -> History:
 
 
 def tuning() -> None:
-    sites, simulator = read_sites(example.SITE), PipelineSimulator()
+    sites, container = read_sites(example.SITE), pipeline_container()
+    backtest, tune = container.backtest(), container.tune()
     day = a_day(sites[0].best())
     keda, rules = map(RunbookFile, example.RUNBOOKS[:2])
-    backtest(a_day(sites[0].best(), 0.1), sites[0], [keda.named], simulator)  # Compiles.
+    backtest(BacktestRequest([a_day(sites[0].best(), 0.1)], [keda.named], sites=sites))  # Compiles.
     print("| Runbook | Limit | Met | Settings | Consumers | CPU seconds | Backtests' worth | MB |")
     print("|---|---|---|---|---|---|---|---|")
     for file, limit in ((keda, 30), (rules, 30), (rules, 0.1)):
         started = time.process_time()
-        backtest(day, sites[0], [file.named], simulator)
+        backtest(BacktestRequest([day], [file.named], sites=sites))
         between = time.process_time()
-        result = tune([day], sites, file, simulator, max_wait=limit)
+        (result,) = tune(TuneRequest([day], file, sites=sites, max_wait=limit)).groups
         seconds = time.process_time() - between
         print(
             f"| {file.path.name} | {limit} s | {result.met} | {len(result.tried)} "

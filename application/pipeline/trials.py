@@ -1,6 +1,5 @@
 """Plays one recording's traffic through many plausible versions of a site."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -116,21 +115,6 @@ class Trials:
             trace.shed,
             float(np.count_nonzero(trace.consumers[1:] != trace.consumers[:-1])),
         )
-
-    def sweep(
-        self, runbooks: Sequence[Runbook], traffics: Sequence[float] = (1.0,), runs: int = RUNS
-    ) -> Iterator[Floats]:
-        """For each runbook in turn, an array of [traffic, run, field of `Summary`].
-
-        It holds one run's seconds in memory at a time.
-        """
-        sites = self.sites(runs)
-        for runbook in runbooks:
-            found = np.empty((len(traffics), runs, len(Summary._fields)))
-            for row, column in np.ndindex(len(traffics), runs):
-                trace = self.run(sites[column], runbook, traffics[row])
-                found[row, column] = self.summary(trace, self.waits(trace, trace.lag))
-            yield found
 
 
 def spread(values: Floats, error: float) -> tuple[Floats, Floats, Floats]:

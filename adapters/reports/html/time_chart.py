@@ -10,7 +10,7 @@ from matplotlib.dates import MINUTELY, AutoDateLocator, DateFormatter
 from aepo.adapters.reports.charts import WIDTH, Chart, svgs
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.backtest.rows import Backtest, Row
+from aepo.application.pipeline.backtest.rows import BacktestTable, Row
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
 
@@ -18,7 +18,7 @@ RECORDED, REPLAYED = "#a8a8a8", "#4b2991"
 _DAY = 86_400
 
 
-def row_colours(result: Backtest, runbooks: int = 0) -> list[str]:
+def row_colours(result: BacktestTable, runbooks: int = 0) -> list[str]:
     before = (RECORDED, REPLAYED)[: len(result.rows) - runbooks]
     return [*before, *(COLOURS[number % len(COLOURS)] for number in range(runbooks))]
 
@@ -32,7 +32,7 @@ def plain_numbers(axes: Any) -> None:
 
 
 class TimeChart:
-    def __init__(self, history: History, result: Backtest, height: float = 2.7) -> None:
+    def __init__(self, history: History, result: BacktestTable, height: float = 2.7) -> None:
         self._history, self._legend = history, list[tuple[str, str]]()
         self._figure, (self.axes,) = stacked_axes(WIDTH, height, [1])
         self._days = self._in_days(result.times)
@@ -83,7 +83,7 @@ class TimeChart:
         self.axes.xaxis.set_major_formatter(DateFormatter(f"{clock} %Z\n%Y-%m-%d", zone))  # type: ignore[no-untyped-call]
 
 
-def replay_chart(history: History, result: Backtest, runbooks: int = 0) -> Chart:
+def replay_chart(history: History, result: BacktestTable, runbooks: int = 0) -> Chart:
     chart = TimeChart(history, result)
     shown = result.rows[: len(result.rows) - runbooks]
     for row, colour in zip(shown, (RECORDED, REPLAYED), strict=False):

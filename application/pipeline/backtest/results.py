@@ -12,7 +12,7 @@ from aepo.application.diagnostics import (
 )
 from aepo.application.pipeline.backtest.paging import Breach
 from aepo.application.pipeline.backtest.request import BacktestRequest
-from aepo.application.pipeline.backtest.rows import Backtest, Row
+from aepo.application.pipeline.backtest.rows import BacktestTable, Row
 from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.groups import left_out_in_words, of_all_groups, title_of
@@ -33,7 +33,7 @@ class GroupBacktest:
 
     history: History
     request: BacktestRequest
-    table: Backtest
+    table: BacktestTable
     complete: bool = True
     """False for a first look that had anything new to play."""
 

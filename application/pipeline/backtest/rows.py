@@ -12,11 +12,9 @@ from aepo.application.diagnostics import Code, Diagnostic, Severity, documented
 from aepo.application.pipeline.backtest.caveats import LEANS_ON_START_DELAY, caveats, flaws
 from aepo.application.pipeline.backtest.paging import Breach, Page, judge_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
-from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook
-from aepo.application.pipeline.simulation import Simulator, Trace
+from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
-from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
 
 POINTS = 720
@@ -40,7 +38,7 @@ WAIT_DIFFERS = Code(
 
 @dataclass(frozen=True, kw_only=True)
 class Series:
-    """A value for each of `Backtest.times`: the highest since the time before."""
+    """A value for each of `BacktestTable.times`: the highest since the time before."""
 
     lag: Floats
     lag_low: Floats
@@ -89,7 +87,7 @@ class Row:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Backtest:
+class BacktestTable:
     rows: tuple[Row, ...]
     """`recorded`, then `replayed` if sizes were recorded, then each runbook's."""
     times: Floats
@@ -104,31 +102,6 @@ class Check(NamedTuple):
     rows: tuple[Row, ...]
     error: float
     doubts: tuple[Diagnostic, ...]
-
-
-def backtest(
-    history: History,
-    site: FittedSite,
-    runbooks: Sequence[NamedRunbook | NamedPolicy],
-    simulator: Simulator,
-    *,
-    traffic: float = 1.0,
-    start_consumers: int | None = None,
-    max_wait: float | None = None,
-    infer_slowdowns: bool = True,
-    progress: Callable[[float], None] = lambda _share: None,
-) -> Backtest:
-    """`traffic` applies to the runbooks alone. The same input gives the same result."""
-    trials = Trials(
-        history, site, simulator, start_consumers=start_consumers, infer_slowdowns=infer_slowdowns
-    )
-    table = RowMaker(trials, max_wait)
-    check, rows = table.check(), []
-    for done, named in enumerate(runbooks):
-        progress((done + 1) / (len(runbooks) + 1))
-        rows.append(table.under(named, traffic, check))
-    progress(1.0)
-    return table.filled(check, rows, traffic)
 
 
 class RowMaker:
@@ -168,9 +141,11 @@ class RowMaker:
         delay = (LEANS_ON_START_DELAY(),) if grows else ()
         return replace(row, diagnostics=(*said, *row.diagnostics, *delay, *check.doubts))
 
-    def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> Backtest:
+    def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> BacktestTable:
         offered = self._trials.load(self._trials.site.best(), traffic).offered
-        return Backtest(rows=(*check.rows, *rows), times=self.times, offered=self.thinned(offered))
+        return BacktestTable(
+            rows=(*check.rows, *rows), times=self.times, offered=self.thinned(offered)
+        )
 
     def thinned(self, each_second: Any) -> Floats:
         return np.asarray(np.fmax.reduceat(each_second, self._starts), np.float64)

@@ -7,7 +7,7 @@ from pipelines import PLAIN, SITE, known, recording, steps
 
 from aepo.application.diagnostics import messages
 from aepo.application.pipeline.backtest.paging import Breach, judge_pages
-from aepo.application.pipeline.backtest.rows import backtest
+from aepo.application.pipeline.backtest.use_case import Backtest, BacktestRequest
 from aepo.application.pipeline.fitted_site import Draw, Estimate, Origin
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.trials import Trials
@@ -24,10 +24,12 @@ def fixed(size):
 
 
 def rows(history, site, *runbooks, **options):
-    return {row.name: row for row in backtest(history, site, runbooks, PLAIN, **options).rows}
+    request = BacktestRequest([history], runbooks, sites=[site], **options)
+    (group,) = Backtest(PLAIN, fit=None)(request).groups
+    return {row.name: row for row in group.table.rows}
 
 
-def told(row):
+def said(row):
     return " ".join(messages(row.diagnostics))
 
 
@@ -48,10 +50,9 @@ def test_it_predicts_another_size_and_repeats_itself():
 def test_what_was_shed_is_offered_again_and_traffic_scales_it():
     history = recording(RUSH, 2)
     trials = Trials(replace(history, shed=history.produced), known(), PLAIN)
-    (found,) = trials.sweep([Runbook(2, 2)], (0.5, 1.0), runs=3)
-    assert found.shape == (2, 3, 6)
-    assert found[0, 0, 0] == pytest.approx(history.lag.max())
-    assert found[1, 0, 0] > 3 * found[0, 0, 0]
+    half, whole = (trials.run(SITE, Runbook(2, 2), traffic).lag.max() for traffic in (0.5, 1.0))
+    assert half == pytest.approx(history.lag.max())
+    assert whole > 3 * half
     with pytest.raises(InvalidInputError, match="above 0"):
         trials.load(SITE, 0.0)
 
@@ -59,16 +60,16 @@ def test_what_was_shed_is_offered_again_and_traffic_scales_it():
 def test_it_says_what_a_result_leans_on():
     site = known(assumed=("crowding", "rebalance"))
     found = rows(recording(RUSH, steps((41, 2), (79, 3))), site, fixed(6), traffic=2)
-    assert "cost of a rebalance" in told(found["replayed"])
+    assert "cost of a rebalance" in said(found["replayed"])
     for words in ("slow each other", "only 6 consumers; the fit saw 1 to 4", "Traffic reaches 120"):
-        assert words in told(found["fixed-6"])
+        assert words in said(found["fixed-6"])
 
 
 def test_a_site_that_replays_badly_is_named_and_widens_the_intervals():
     history = recording(RUSH, 2, SITE._replace(own=0.06), wait=np.full(61, 90.0))
     found = rows(history, known(), fixed(2))
-    assert "poorly" in told(found["fixed-2"])
-    assert "measured wait reached 90 s" in told(found["replayed"])
+    assert "poorly" in said(found["fixed-2"])
+    assert "measured wait reached 90 s" in said(found["replayed"])
     assert (
         found["fixed-2"].intervals["mean_lag"][1] > 1.5 * found["replayed"].intervals["mean_lag"][1]
     )
@@ -80,7 +81,7 @@ def test_without_sizes_there_is_no_replay_and_a_gap_is_named():
     found = rows(history, known(), fixed(2))
     assert (list(found), found["recorded"].mean_consumers) == (["recorded", "fixed-2"], None)
     for words in ("no rows for 72 s", "group's size", "has 6 partitions"):
-        assert words in told(found["fixed-2"])
+        assert words in said(found["fixed-2"])
 
 
 def test_a_slowdown_is_inferred_from_the_backlog_alone():
@@ -88,14 +89,14 @@ def test_a_slowdown_is_inferred_from_the_backlog_alone():
     row = rows(history, known(), fixed(3))["fixed-3"]
     real = recording(STEADY, 3, downstream=SLOW_BANK).lag.max()
     assert row.peak_lag == pytest.approx(real, 0.15)
-    assert "inferred" in told(row)
+    assert "inferred" in said(row)
 
 
 def test_a_slow_call_in_the_recording_settles_what_the_fit_had_to_assume():
     guessed = known(SITE._replace(concurrency=2.0, own=0.06, crowding=0.004), ("concurrency",))
     row = rows(recording(STEADY, 2, downstream=SLOW_BANK), guessed, fixed(4))["fixed-4"]
     assert row.peak_lag == pytest.approx(recording(STEADY, 4, downstream=SLOW_BANK).lag.max(), 0.1)
-    assert "of a message's time" in told(row)
+    assert "of a message's time" in said(row)
 
 
 def test_an_edit_is_not_explained_away_as_a_slowdown():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from aepo.application.pipeline.backtest.paging import Breach, Page
-from aepo.application.pipeline.backtest.rows import Backtest, Row
+from aepo.application.pipeline.backtest.rows import BacktestTable, Row
 from aepo.application.pipeline.backtest.use_case import BacktestRequest, Comparison
 from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
@@ -85,7 +85,7 @@ def paged(limit, **happened):
     unread = dict.fromkeys(("produced", "lag", "shed", "consumers", "downstream", "wait"))
     history = History(name="x", times=np.array([0.0, 9000.0]), timezone="Asia/Kolkata", **unread)
     question = BacktestRequest(runbooks=[NamedRunbook("a", None, ("wake up",))], max_wait=limit)
-    result = Backtest(rows=(row("recorded"), row("a", **happened)), times=None, offered=None)
+    result = BacktestTable(rows=(row("recorded"), row("a", **happened)), times=None, offered=None)
     return Comparison(history, question, result)
 
 

@@ -14,7 +14,7 @@ from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import Trials
 from aepo.application.pipeline.tune.candidate_values import CandidateValues, sizes_up_to
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
-from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.pipeline.tune.use_case import Tune, TuneRequest
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading
@@ -107,9 +107,11 @@ def sale(peak=70, first_lag=0.0):
 
 def tuned(file, limit, *histories, partitions=12, **options):
     histories = histories or [sale()]
-    return tune(
-        histories, [site(partitions)], file, OneQueue(), max_wait=limit, runs=150, **options
+    request = TuneRequest(
+        histories, file, sites=[site(partitions)], max_wait=limit, runs=150, **options
     )
+    (tuning,) = Tune(OneQueue())(request).groups
+    return tuning
 
 
 def every_case(runbook, history):
