@@ -178,7 +178,7 @@ def test_sites_go_by_labels_and_a_series_without_one_learns_its_own():
     run = Run(sites)
     lines = run.row(0, a=1, b=1)
     assert [watch.site for watch in run.watches] == [sites[2], None]
-    assert [line["warnings"] for line in lines] == [[], [NO_SITE]]
+    assert [line["warnings"] for line in lines] == [[], [NO_SITE().message]]
     assert "no site for group=b" in run.fleet.doubts(Samples())[0]
     assert run.fleet.doubts(Samples()) == []
     run = Run([known()])

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from aepo.application.pipeline.backtest.paging import Breach, Page
+from aepo.application.pipeline.backtest.request import BacktestRequest
+from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.rows import BacktestTable, Row
-from aepo.application.pipeline.backtest.use_case import BacktestRequest, Comparison
 from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.history import History
@@ -84,9 +85,9 @@ def test_without_a_limit_no_winner_is_named_while_intervals_overlap(rows, said):
 def paged(limit, **happened):
     unread = dict.fromkeys(("produced", "lag", "shed", "consumers", "downstream", "wait"))
     history = History(name="x", times=np.array([0.0, 9000.0]), timezone="Asia/Kolkata", **unread)
-    question = BacktestRequest(runbooks=[NamedRunbook("a", None, ("wake up",))], max_wait=limit)
+    request = BacktestRequest([history], [NamedRunbook("a", None, ("wake up",))], max_wait=limit)
     result = BacktestTable(rows=(row("recorded"), row("a", **happened)), times=None, offered=None)
-    return Comparison(history, question, result)
+    return GroupBacktest(history, request, result)
 
 
 def test_each_breach_is_told_with_its_page_on_the_users_clock():

@@ -3,12 +3,14 @@
 from dataclasses import replace
 from itertools import combinations_with_replacement, product
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from aepo.application.diagnostics import messages
 from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin
+from aepo.application.pipeline.ports import UNATTENDED
 from aepo.application.pipeline.runbooks import NamedRunbook, ParameterKind, TunableParameter
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import Trials
@@ -105,12 +107,12 @@ def sale(peak=70, first_lag=0.0):
     )
 
 
-def tuned(file, limit, *histories, partitions=12, **options):
+def tuned(file, limit, *histories, partitions=12, progress=UNATTENDED, **options):
     histories = histories or [sale()]
     request = TuneRequest(
         histories, file, sites=[site(partitions)], max_wait=limit, runs=150, **options
     )
-    (tuning,) = Tune(OneQueue())(request).groups
+    (tuning,) = Tune(OneQueue())(request, progress).groups
     return tuning
 
 
@@ -123,7 +125,8 @@ def every_case(runbook, history):
 
 def test_the_result_is_cheaper_and_holds_in_every_case_of_every_recording():
     file, histories, shares = File(8, 12), (sale(40), sale(80)), []
-    result = tuned(file, 25, *histories, progress=shares.append)
+    progress = SimpleNamespace(pause=lambda: None, progress=lambda _, share: shares.append(share))
+    result = tuned(file, 25, *histories, progress=progress)
     runbook = file.with_values(result.best.values)
     waits = [wait for history in histories for wait, _ in every_case(runbook, history)]
     assert result.met
