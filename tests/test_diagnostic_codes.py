@@ -12,7 +12,7 @@ from aepo.application.diagnostics import STYLES, Code
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ("application", "adapters", "entrypoints")
-PYTHONS_FORMATS = re.compile(r",?(\.\d+)?[dfg%s]?")
+PYTHONS_FORMATS = re.compile(r",?(\.\d+)?[defg%s]?")
 
 
 @cache
