@@ -23,7 +23,7 @@ from aepo.application.recordings.history import History
 from aepo.domain.environments.switch.money import LOST_CUSTOMER
 from aepo.domain.environments.switch.scenario import BusinessRanges
 from aepo.domain.pipeline.site import throughput
-from aepo.entrypoints.cli.pipeline.policies import policy_named
+from aepo.entrypoints.pipeline.policies import policy_named
 
 FOLDER = Path(__file__).parent / "lab" / "recordings" / "closed-loop"
 (FITTED,) = read_sites(FOLDER / "site.toml")
@@ -63,7 +63,7 @@ def by_runbook(path: Path) -> Play:
 
 
 def by_policy(name: str) -> Play:
-    policy = policy_in_charge(name, Goal(LIMIT_S, FEWEST, MOST, policy=policy_named(name)))
+    policy = policy_in_charge(name, Goal(LIMIT_S, FEWEST, MOST, policy=policy_named(name, print)))
     return lambda trials: policy.play(trials, SITE, 1.0)
 
 

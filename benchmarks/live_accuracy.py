@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 from pipeline_accuracy import FLINK_FITTED, SIMULATOR, read, thinned
 
-from aepo.adapters.simulation.pipeline.compiled_model import watch_for
+from aepo.adapters.simulation.pipeline.compiled_model import CompiledModel
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
-from aepo.application.pipeline.advise.group_advisor import Goal
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.outlook import Condition, Outlook
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
@@ -57,7 +58,7 @@ def misses(history: History, outlooks: list[Outlook]) -> Iterator[list[float]]:
 def score(histories: list[History], site: FittedSite | None, partitions: int) -> str:
     errors, uncovered, breaches, incidents, stalled, doubted, rows = [], 0, 0, [], 0, 0, 0
     for history in histories:
-        watch = watch_for(site, Goal(LIMIT_S))
+        watch = GroupAdvisor(site, Goal(LIMIT_S), CompiledModel)
         outlooks = [watch.see(snapshot) for snapshot in snapshots(history, partitions)]
         errors += misses(history, outlooks)
         over = Timeline(history).waits > LIMIT_S

@@ -54,7 +54,7 @@ def _backwards(path: Path) -> Iterator[bytes]:
         yield rest
 
 
-def last_told(path: Path, seconds: float) -> dict[Labels, LastPublished]:
+def last_published(path: Path, seconds: float) -> dict[Labels, LastPublished]:
     """Of the pipelines in the file's last `seconds`. Lines that aren't ours are passed over."""
     told: dict[Labels, LastPublished] = {}
     decoder, newest, too_old = msgspec.json.Decoder(_Line), None, 0

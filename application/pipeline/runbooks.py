@@ -53,3 +53,6 @@ class TunableRunbook(Protocol):
     def parameters(self) -> Sequence[TunableParameter]: ...
     def with_values(self, values: Sequence[float]) -> Runbook:
         """What the file would mean with a value for each parameter."""
+
+    def rewritten(self, values: Sequence[float]) -> str:
+        """Its text with those values."""

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
+from aepo.application.clock import Clock
 from aepo.application.recordings.readings.ports import Advice, AdviceSink, BatchSource, Log, Read
-from aepo.application.research.episodes.ports import Clock
 from aepo.application.shadow.ports import OK, BatchAdvisor
 from aepo.application.shadow.troubles import Troubles
 from aepo.application.words import duration
@@ -34,6 +34,13 @@ class Follower(Generic[Read]):
     _patience: float = field(default=float("inf"), init=False)
 
     def run(self, source: BatchSource[Read], sink: AdviceSink) -> None:
+        try:
+            self._follow(source, sink)
+        except KeyboardInterrupt:
+            if not source.expectations.live:  # For a stream, this is the ordinary way to end.
+                raise
+
+    def _follow(self, source: BatchSource[Read], sink: AdviceSink) -> None:
         expectations, reported = source.expectations, False
         self._heard = self.clock.seconds()
         if expectations.live:

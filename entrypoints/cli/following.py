@@ -8,20 +8,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from aepo.adapters.sources.content import without_password
 from aepo.adapters.sources.kafka.client import SCHEME, parse_address
 from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.opening import refuse_misplaced_range
+from aepo.adapters.sources.tables.text_tables import JOIN_PANELS
 from aepo.adapters.storage.advice_file import StreamSink, appending_to
 from aepo.adapters.storage.atomic import replacing
 from aepo.application.recordings.readings.ports import (
     AdviceSink,
-    BatchSource,
     Expectations,
-    Read,
 )
-from aepo.application.shadow.follow import Follower
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli import telemetry
+from aepo.entrypoints.cli.overwriting import check_output
 from aepo.entrypoints.cli.settings import ShadowSettings
 from aepo.entrypoints.cli.streams import StandardOutputSink
 from aepo.entrypoints.shadow.container import ShadowContainer
@@ -30,17 +29,14 @@ from aepo.entrypoints.shadow.container import ShadowContainer
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
-def kafka_settings(settings: ShadowSettings) -> dict[str, str]:
-    return read_properties(settings.kafka_config) if settings.kafka_config else {}
-
-
 def open_sink(
     settings: ShadowSettings, container: ShadowContainer, stack: ExitStack, expected: Expectations
 ) -> AdviceSink:
     if settings.out in (None, "-"):
         return StandardOutputSink(sys.stdout)
     if settings.out.startswith(SCHEME):
-        kafka = container.kafka_sink(parse_address(settings.out), kafka_settings(settings))
+        address = parse_address(settings.out)
+        kafka = container.kafka_sink(address, read_properties(settings.recording.kafka_config))
         sink: AdviceSink = stack.enter_context(closing(kafka))
         return sink
     if expected.live:
@@ -49,13 +45,15 @@ def open_sink(
 
 
 def check(settings: ShadowSettings, *other_inputs: Path | None) -> None:
-    source, out = settings.source, settings.out or "-"
-    telemetry.refuse_second_source(settings.file)
-    refuse_misplaced_range(telemetry.read_request(settings))
+    recording, source, out = settings.recording, settings.source, settings.out or "-"
+    if settings.file is not None:
+        shown = without_password(settings.file)
+        raise InvalidInputError(f"give one source, not also {shown!r}: {JOIN_PANELS}")
+    refuse_misplaced_range(recording)
     if not out.startswith(SCHEME):
         if out != "-":
-            inputs = source, settings.mapping, settings.kafka_config, *other_inputs
-            telemetry.check_output("--out", Path(out), *inputs)
+            inputs = source, recording.mapping, recording.kafka_config, *other_inputs
+            check_output("--out", Path(out), *inputs)
     elif source.startswith(SCHEME) and parse_address(source)[:2] == parse_address(out)[:2]:
         raise InvalidInputError(
             "--out is the source's own topic: advice would come back as readings"
@@ -75,11 +73,3 @@ def prepare(
 
         served = serving(app(), settings.host, settings.port, settings.allow_origin)
         container.log().info("listening", url=stack.enter_context(served))
-
-
-def follow(follower: Follower[Read], source: BatchSource[Read], sink: AdviceSink) -> None:
-    try:
-        follower.run(source, sink)
-    except KeyboardInterrupt:
-        if not source.expectations.live:  # For a stream, this is the ordinary way to end.
-            raise

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from aepo.application.recordings.request import ReadRequest
+
 DEFAULT_PORT = 7860
 
 
@@ -35,25 +37,6 @@ class RunSettings:
 
 
 @dataclass(frozen=True)
-class PrometheusSettings:
-    start: str | None
-    end: str | None
-    step: str | None
-    header: Sequence[str] | None
-
-
-@dataclass(frozen=True)
-class RecordingSettings:
-    """Where a pipeline's recordings are, and how to read them."""
-
-    sources: Sequence[str]
-    mapping: Path | None
-    group: str | None
-    kafka_config: Path | None
-    prometheus: PrometheusSettings
-
-
-@dataclass(frozen=True)
 class LearningSettings:
     """What `train` and `sweep` share."""
 
@@ -75,7 +58,6 @@ class TrainSettings(LearningSettings):
     tensorboard: Path | None
     recording: str | None
     mapping: Path | None
-    default_action: str | None
     audit: Path | None
 
 
@@ -149,100 +131,26 @@ class ServeSettings:
 
 
 @dataclass(frozen=True)
-class TelemetrySettings:
-    """What `shadow` and `backtest` share."""
-
+class ShadowSettings:
+    recording: ReadRequest
     source: str
-    mapping: Path | None
-    prometheus: PrometheusSettings
-    model: ModelSettings
-    json: bool
-
-
-@dataclass(frozen=True)
-class ShadowSettings(TelemetrySettings):
     file: str | None
     policy: str
+    model: ModelSettings
+    json: bool
     out: str | None
     port: int | None
     host: str
     allow_origin: Sequence[str] | None
-    kafka_config: Path | None
     from_latest: bool
 
 
 @dataclass(frozen=True)
 class SiteShadowSettings(ShadowSettings):
     site: Path
-    group: str | None
     max_wait: float | None
     min_consumers: int
     max_consumers: int | None
     allow_shedding: bool
     runbook: Path | None
     speed: float | None
-
-
-@dataclass(frozen=True)
-class BacktestSettings(TelemetrySettings):
-    more_sources: Sequence[str]
-    policy: Sequence[str] | None
-    report: Path | None
-    default_action: str | None
-    window: int
-
-
-@dataclass(frozen=True)
-class FitSettings:
-    recording: RecordingSettings
-    partitions: int | None
-    start_delay: float | None
-    out: Path
-    report: Path | None
-    json: bool
-
-
-@dataclass(frozen=True)
-class SiteBacktestSettings:
-    recording: RecordingSettings
-    site: Path
-    runbook: Sequence[Path]
-    policy: Sequence[str] | None
-    min_consumers: int | None
-    max_consumers: int | None
-    allow_shedding: bool
-    traffic: float
-    start_consumers: int | None
-    max_wait: float | None
-    report: Path | None
-    json: bool
-
-
-@dataclass(frozen=True)
-class TuneSettings:
-    recording: RecordingSettings
-    site: Path
-    runbook: Path
-    max_wait: float
-    max_consumers: int | None
-    start_consumers: int | None
-    out: Path
-    report: Path | None
-    json: bool
-
-
-Settings = (
-    TrainSettings
-    | EvaluateSettings
-    | ServeSettings
-    | InferSettings
-    | ShadowSettings
-    | BacktestSettings
-    | FitSettings
-    | SiteBacktestSettings
-    | TuneSettings
-    | SweepSettings
-    | ExploitsSettings
-    | ScenarioSettings
-    | ReplaySettings
-)

@@ -1,7 +1,7 @@
-"""AEPO: a simulated payment rail. Importing it registers its Gymnasium ids.
+"""AEPO: a simulated payment system. Importing it registers its Gymnasium ids.
 
-The names in `__all__` are the whole public Python interface. Everything under `aepo.domain`,
-`aepo.application`, `aepo.adapters` and `aepo.entrypoints` may change without notice.
+The names in `__all__`, and in `aepo.pipeline`, are the whole public Python interface. Everything
+under `aepo.domain`, `aepo.application`, `aepo.adapters` and `aepo.entrypoints` may change.
 """
 
 from importlib import import_module
@@ -60,10 +60,12 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that `import aepo` stays quick.
+    if name == "pipeline":
+        return import_module("aepo.pipeline")
     if name in __all__:
         return getattr(import_module("aepo._api"), name)
     raise AttributeError(f"module 'aepo' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*__all__, "__version__", "pipeline"]

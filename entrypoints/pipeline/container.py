@@ -1,21 +1,46 @@
-"""The pipeline's wiring. It knows no environment."""
+"""The pipeline's wiring. It knows no environment.
+
+numba and SciPy are imported only when a job is built, so that a mistyped flag answers at once.
+"""
 
 from functools import cache
 
 from dependency_injector import containers, providers
 
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
-from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.use_case import Backtest
+from aepo.application.pipeline.fit.search import Solver
 from aepo.application.pipeline.fit.use_case import Fit
+from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.tune.use_case import Tune
 from aepo.application.pipeline.use_cases import UseCases
 
 
-class PipelineContainer(containers.DeclarativeContainer):
-    simulator = providers.Singleton(PipelineSimulator)
+def _simulator() -> Simulator:
+    from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 
-    fit = providers.Factory(Fit, simulator, solve_least_squares)
+    return PipelineSimulator()
+
+
+def _solver() -> Solver:
+    from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+
+    return solve_least_squares
+
+
+def _policy_in_charge(name: str, goal: Goal) -> NamedPolicy:
+    from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
+
+    return policy_in_charge(name, goal)
+
+
+class PipelineContainer(containers.DeclarativeContainer):
+    simulator = providers.Singleton(_simulator)
+    solver = providers.Singleton(_solver)
+    policy_in_charge = providers.Factory(_policy_in_charge)
+
+    fit = providers.Factory(Fit, simulator, solver)
     backtest = providers.Factory(Backtest, simulator, fit)
     tune = providers.Factory(Tune, simulator)
     use_cases = providers.Factory(UseCases, fit, backtest, tune)

@@ -1,4 +1,4 @@
-"""The sidecar's wiring."""
+"""The sidecar's wiring. It knows no environment."""
 
 import sys
 from functools import cache
@@ -7,10 +7,13 @@ from typing import Any
 import structlog
 from dependency_injector import containers, providers
 
+from aepo.adapters.simulation.clock import MonotonicClock
 from aepo.adapters.sources.kafka.sink import KafkaSink
+from aepo.application.pipeline.advise.model import Model
+from aepo.application.pipeline.advise.use_case import Advise
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.shadow.follow import Follower
-from aepo.entrypoints.wiring import CoreContainer as Core
+from aepo.domain.pipeline.site import Site
 
 
 def _as_text(_logger: object, _level: str, line: structlog.typing.EventDict) -> Any:
@@ -35,16 +38,24 @@ def _log() -> Log:
     return log
 
 
+def _compiled_model(site: Site) -> Model:
+    from aepo.adapters.simulation.pipeline.compiled_model import CompiledModel
+
+    return CompiledModel(site)
+
+
 def _app(follower: Follower[Any]) -> Any:
     from aepo.adapters.server.sidecar import sidecar_app
 
     return sidecar_app(follower)
 
 
-@containers.copy(Core)
-class ShadowContainer(Core):
+class ShadowContainer(containers.DeclarativeContainer):
+    clock = providers.Singleton(MonotonicClock)
     log = providers.Factory(_log)
-    follower = providers.Factory(Follower, clock=Core.clock, log=log)
+    follower = providers.Factory(Follower, clock=clock, log=log)
+
+    advise = providers.Factory(Advise, _compiled_model, clock, log)
 
     kafka_sink = providers.Factory(KafkaSink, log=log)
     app = providers.Factory(_app)

@@ -15,9 +15,9 @@ from telemetry import ListLog
 from aepo.adapters.server.live.routes import live_app
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping
-from aepo.adapters.sources.tables.samples import PipedSamples, reckoning_of
+from aepo.adapters.sources.tables.samples import PipedSamples, stream_settings_of
 from aepo.adapters.sources.tables.series_reader import read_table
-from aepo.adapters.storage.earlier_lines import last_told
+from aepo.adapters.storage.earlier_lines import last_published
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.recordings.stream.assembler import Assembler
 from aepo.application.shadow.follow import Follower
@@ -70,7 +70,7 @@ def test_a_streamed_file_equals_its_batch_reading(layout, at_once, monkeypatch, 
     )
     content = [layouts()[layout].encode()]
     mapping = choose_mapping(path if layout == "a pattern" else None)
-    assembler = Assembler(reckoning_of(mapping, None, in_time_order=True))
+    assembler = Assembler(stream_settings_of(mapping, None, in_time_order=True))
     batches = PipedSamples(content, "rows", mapping).batches()
     readings = [reading for samples in batches for reading in assembler.take(samples, 0.0)]
     histories = mapped_histories([read_table(content, "rows", mapping)], mapping)
@@ -143,7 +143,7 @@ def keys_in(document, prefix=""):
 
 
 def test_stored_lines_are_read_back_and_todays_have_all_their_keys(aepo_cli):
-    (told,) = last_told(STORED, 3600).values()
+    (told,) = last_published(STORED, 3600).values()
     stored = lines_of(STORED.read_text())
     assert told.incident.why == stored[-1]["incident"]["why"]
     today = lines_of(aepo_cli("shadow", "example", "--site", "example").out)

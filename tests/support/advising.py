@@ -3,7 +3,8 @@
 import numpy as np
 from pipelines import SITE, known, recording
 
-from aepo.application.pipeline.advise.group_advisor import Goal, GroupAdvisor
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.domain.pipeline import following, queues, stepping

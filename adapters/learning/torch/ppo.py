@@ -15,8 +15,8 @@ from aepo.adapters.learning.torch.imitation import Teacher, disagreement, teache
 from aepo.adapters.learning.torch.rollout import Rollout, advantages, against_siblings, play
 from aepo.adapters.learning.torch.seeding import seeded_torch
 from aepo.application.arrays import Ints
+from aepo.application.clock import Clock
 from aepo.application.research.episodes.environment import Environment
-from aepo.application.research.episodes.ports import Clock
 from aepo.application.research.episodes.seeds import training_seeds
 from aepo.application.research.evaluation.runners import EpisodeRunner
 from aepo.application.research.policies.network import restore_network

@@ -1,4 +1,4 @@
-"""Watches whose model is the domain's rules, compiled."""
+"""The model that advice rests on: the domain's rules, compiled."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,8 +11,6 @@ import aepo.domain.pipeline
 from aepo.adapters.simulation.numba.compiling import Compiler
 from aepo.adapters.simulation.numba.records import packer, reader
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.advise.group_advisor import Goal, GroupAdvisor
-from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.domain.pipeline.following import Followed, Interval, follow
 from aepo.domain.pipeline.queues import cell_count
 from aepo.domain.pipeline.scaling.planner import Limits, Plan, plan
@@ -77,8 +75,3 @@ class CompiledModel:
     def plan(self, now: Situation, queues: Floats, limits: Limits) -> Plan:
         packed = (_pack_situation(now), self._checked(queues), _pack_limits(limits))
         return Plan(*_plan(self._packed, *packed, np.empty(self._cells)))
-
-
-def watch_for(site: FittedSite | None, goal: Goal) -> GroupAdvisor:
-    """With no site, the Watch learns one from its own series."""
-    return GroupAdvisor(site, goal, CompiledModel)

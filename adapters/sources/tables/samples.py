@@ -26,7 +26,7 @@ _BATCH_VALUES = 20_000
 _LONGEST_PAUSE = 30.0
 
 
-def reckoning_of(
+def stream_settings_of(
     mapping: PipelineMapping, group: str | None, *, in_time_order: bool
 ) -> StreamSettings:
     constants = {

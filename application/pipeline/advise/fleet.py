@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Protocol
 
+from aepo.application.clock import Clock
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.advise.announcing import OPENED, Announcer, LastPublished
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
@@ -18,7 +19,6 @@ from aepo.application.recordings.stream.parts import usual_spacing
 from aepo.application.recordings.stream.samples import ReplayPhase, Samples
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import Labels
-from aepo.application.research.episodes.ports import Clock
 from aepo.application.shadow.ports import Metric
 from aepo.application.words import duration
 from aepo.domain.errors import InvalidInputError
@@ -27,10 +27,16 @@ NO_SITE = Code(
     "site-learned-instead",
     "The site file has no site for this series, so one is learned as with {--site} auto.",
 )
+SKIPPING = Code("skipping-values", "skipping values with {reason}")
+UNLISTED = Code(
+    "series-without-site",
+    "the site file has no site for {subject}: such series are treated as by {--site} auto",
+)
+RESTARTED = Code("model-restarted", "The model failed on this reading, and starts again: {error}.")
 ALREADY_WRITTEN = "a line that an earlier run wrote"
 
 
-class Seer(Protocol):
+class Advisor(Protocol):
     def see(self, snapshot: Snapshot) -> Outlook: ...
 
 
@@ -44,7 +50,7 @@ class _Pipeline:
     announcer: Announcer
     touched: float = -inf
     """When it last had a reading, on the clock by which series are forgotten."""
-    watch: Seer | None = None
+    advisor: Advisor | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     first: float = -inf
     last: float = -inf
@@ -52,30 +58,30 @@ class _Pipeline:
 
 
 class Fleet:
-    """With no `sites`, each pipeline's is learned. `told` is what an earlier run last wrote."""
+    """With no `sites`, each is learned. `published` is what an earlier run last wrote."""
 
     def __init__(
         self,
         sites: Sequence[FittedSite],
-        watch_for: Callable[[FittedSite | None], Seer],
-        reckoning: StreamSettings,
-        board: FleetStatus,
+        advisor_for: Callable[[FittedSite | None], Advisor],
+        stream: StreamSettings,
+        status: FleetStatus,
         clock: Clock,
-        told: Mapping[Labels, LastPublished],
+        published: Mapping[Labels, LastPublished],
     ) -> None:
-        self._sites, self._watch_for, self._reckoning = sites, watch_for, reckoning
+        self._sites, self._advisor_for, self._stream = sites, advisor_for, stream
         self._by_labels = {frozenset(site.series.items()): site for site in sites}
-        self._board, self._clock, self._assembler = board, clock, Assembler(reckoning)
+        self._status, self._clock, self._assembler = status, clock, Assembler(stream)
         self._pipelines = {
-            series: _Pipeline(key_of(series), Announcer(last)) for series, last in told.items()
+            series: _Pipeline(key_of(series), Announcer(last)) for series, last in published.items()
         }
         self._swept = -inf
         self._counts: Counter[str] = Counter()
-        self._doubts: dict[str, str] = {}
+        self._doubts: dict[str, Diagnostic] = {}
         self._doubted: set[str] = set()
 
     def __call__(self, readings: Samples, expectations: Expectations) -> list[Advice]:
-        wall, in_order = self._clock.seconds(), self._reckoning.in_time_order
+        wall, in_order = self._clock.seconds(), self._stream.in_time_order
         lines, ready = [], self._assembler.take(readings, wall)
         for series, snapshot in ready:
             if (pipeline := self._pipelines.get(series)) is None:
@@ -89,15 +95,19 @@ class Fleet:
             last = max(snapshot.time, pipeline.announcer.published_until)
             pipeline.touched = last if in_order else wall
         if in_order:
-            self._board.now = self._assembler.now
+            self._status.now = self._assembler.now
         return lines + self._forget(self._assembler.now)
 
     def doubts(self, readings: Samples) -> Sequence[str]:
         for reason in self._assembler.skipped:
-            self._doubts[reason] = f"skipping values with {reason}"
-        fresh = [doubt for kind, doubt in self._doubts.items() if kind not in self._doubted]
+            self._doubts[reason] = SKIPPING(reason=reason)
+        fresh = [str(doubt) for kind, doubt in self._doubts.items() if kind not in self._doubted]
         self._doubted.update(self._doubts)
         return fresh
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return list(self._doubts.values())
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -118,7 +128,7 @@ class Fleet:
         series: Labels,
         pipeline: _Pipeline,
         snapshot: Snapshot,
-        novelty: ReplayPhase,
+        phase: ReplayPhase,
         age: float,
     ) -> Advice | None:
         """None for a reading that gets no line."""
@@ -128,7 +138,7 @@ class Fleet:
             snapshot.time,
         )
         was_written = time <= announcer.published_until
-        if was_written or novelty is ReplayPhase.PAST:
+        if was_written or phase is ReplayPhase.PAST:
             incident = announcer.open
         else:
             incident = announcer.announce(outlook.incident, time, time - pipeline.first)
@@ -136,10 +146,10 @@ class Fleet:
         line = line_of(
             pipeline.key, series, outlook._replace(incident=incident, diagnostics=diagnostics)
         )
-        is_new = novelty is ReplayPhase.NEW and not was_written
+        is_new = phase is ReplayPhase.NEW and not was_written
         is_sure = is_new or (was_written and incident is not None)
-        self._board.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
-        if was_written and novelty is ReplayPhase.NEW:
+        self._status.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
+        if was_written and phase is ReplayPhase.NEW:
             self._counts[ALREADY_WRITTEN] += 1
         if is_new and incident and incident.event == OPENED:
             self._counts["incidents"] += 1
@@ -152,23 +162,24 @@ class Fleet:
         elif time > pipeline.last:
             pipeline.spacing = usual_spacing(pipeline.spacing, time - pipeline.last)
         else:  # Its clock was put back.
-            pipeline.watch, pipeline.announcer.published_until = None, -inf
-            self._board.remove(pipeline.key)
+            pipeline.advisor, pipeline.announcer.published_until = None, -inf
+            self._status.remove(pipeline.key)
         pipeline.last = time
-        if pipeline.watch is None:
+        if pipeline.advisor is None:
             site = self._site_of(series)
             pipeline.diagnostics = (
                 (NO_SITE(labels(dict(series))),) if self._sites and site is None else ()
             )
-            pipeline.watch, pipeline.first = self._watch_for(site), time
+            pipeline.advisor, pipeline.first = self._advisor_for(site), time
         try:
-            return pipeline.watch.see(snapshot)
+            return pipeline.advisor.see(snapshot)
         except (ArithmeticError, ValueError, LookupError) as error:
             # One pipeline's impossible numbers must not end the advice on the others.
-            pipeline.watch = None
-            why = f"The model failed on this reading, and starts again: {error!r:.200}."
-            self._doubts.setdefault("failure", f"{labels(dict(series))}: {why}")
-            return _nothing_known(time, why)
+            pipeline.advisor = None
+            name = labels(dict(series))
+            failure = RESTARTED(name, error=f"{error!r:.200}")
+            self._doubts.setdefault(failure.code, failure.under(name))
+            return _nothing_known(time, failure.message)
 
     def _site_of(self, series: Labels) -> FittedSite | None:
         if not self._sites:
@@ -177,27 +188,24 @@ class Fleet:
             # Thousands of sites are looked up at once, and a lone one by the usual rule.
             return self._by_labels.get(frozenset(series)) or site_for(self._sites[:2], dict(series))
         except InvalidInputError:
-            doubt = f"the site file has no site for {labels(dict(series))}"
-            self._doubts.setdefault(
-                NO_SITE.name, f"{doubt}: such series are treated as by --site auto"
-            )
+            self._doubts.setdefault(UNLISTED.name, UNLISTED(labels(dict(series))))
             return None
 
     def _forget(self, now: float) -> list[Advice]:
         """A pipeline that has been silent for long is dropped, and its incident closed."""
-        patience, lines = self._reckoning.forget_after, []
+        patience, lines = self._stream.forget_after, []
         if now == -inf or abs(now - self._swept) <= patience / 16:
             return []
         self._swept = now
         for series, pipeline in list(self._pipelines.items()):
             announcer = pipeline.announcer
             if pipeline.touched == -inf:  # Only the earlier run has seen it.
-                in_order = self._reckoning.in_time_order
+                in_order = self._stream.in_time_order
                 pipeline.touched = max(now, announcer.published_until) if in_order else now
             if now - pipeline.touched <= patience:
                 continue
             del self._pipelines[series]
-            self._board.remove(pipeline.key)
+            self._status.remove(pipeline.key)
             why = f"There has been no reading for {duration(patience)}."
             if closed := announcer.close(why):
                 time = max(pipeline.last, announcer.published_until) + patience

@@ -9,10 +9,10 @@ from collections.abc import Mapping
 from math import inf, isnan, nan
 from typing import Any, NamedTuple
 
+from aepo.application.clock import Clock
 from aepo.application.pipeline.advise.lines import iso_time
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.recordings.readings.ports import Advice
-from aepo.application.research.episodes.ports import Clock
 
 HISTORY_ROWS = 240
 INCIDENTS_KEPT = 10
@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     line: Advice
     time: float
     heard: float
-    """When the reading was taken, on the board's clock."""
+    """When the reading was taken, on this machine's clock."""
     patience: float
     incidents: tuple[Mapping[str, Any], ...]
     """The last few, oldest first, each as it last stood."""

@@ -13,8 +13,6 @@ from aepo.application.pipeline.advise.trust import Trust, leanings
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.recordings.stream.snapshot import Snapshot
 
-__all__ = ["WARM_UP_SECONDS", "Goal", "GroupAdvisor"]
-
 WARM_UP_SECONDS = 3600.0
 """How much of the past to show a new GroupAdvisor, so that it finds the incident that is open.
 

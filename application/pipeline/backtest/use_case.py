@@ -32,7 +32,8 @@ class Backtest:
         """A group that has no site, or that fails, is left out, unless all are."""
         fit, histories = None, request.recordings
         if (sites := request.sites) is None:
-            fit = self.fit(FitRequest(histories, request.overrides), progress, memory)
+            to_fit = FitRequest(histories, request.overrides, assume_partitions=True)
+            fit = self.fit(to_fit, progress, memory)
             sites, fitted = fit.sites, {id(it) for group in fit.groups for it in group.histories}
             histories = [history for history in histories if id(history) in fitted]
         job = _Job(request, histories, sites, self.simulator, progress, memory)

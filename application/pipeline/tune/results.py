@@ -89,6 +89,11 @@ class TuneResult:
         return all(group.met for group in self.groups)
 
     @property
+    def text(self) -> str | None:
+        """The runbook with its new numbers, if the limit was met."""
+        return self.runbook.rewritten(self.groups[0].best.values) if self.met else None
+
+    @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         return tuple(each for group in self.groups for each in group.diagnostics)
 

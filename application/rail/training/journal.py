@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from aepo.application.clock import Clock
 from aepo.application.rail.lag_model import RISK
 from aepo.application.rail.training.experience import Experience
 from aepo.application.research.episodes.episode import Episode
-from aepo.application.research.episodes.ports import Clock
 from aepo.application.research.training.ports import CurvePoint, Milestone, ProgressListener
 from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
 from aepo.domain.environments.rail.fraud import FraudRules, is_blind_spot

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
+from aepo.application.clock import Clock
 from aepo.application.rail.lag_model import LagModel, WorldModel, with_lag_model
 from aepo.application.rail.q_table import (
     COLUMN_COUNTS,
@@ -24,7 +25,7 @@ from aepo.application.rail.training.experience import Experience, gather
 from aepo.application.rail.training.journal import Journal
 from aepo.application.rail.training.lag_predictor import LagPredictor
 from aepo.application.research.episodes.environment import Environment
-from aepo.application.research.episodes.ports import Clock, RandomSource
+from aepo.application.research.episodes.ports import RandomSource
 from aepo.application.research.episodes.seeds import training_seeds
 from aepo.application.research.episodes.session import Session
 from aepo.application.research.episodes.simulator import Simulator

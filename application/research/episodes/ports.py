@@ -23,11 +23,6 @@ class RandomSource(Protocol):
     def generator(self, seed: int) -> np.random.Generator: ...
 
 
-class Clock(Protocol):
-    def seconds(self) -> float:
-        """Never goes back. Only differences mean anything."""
-
-
 class Codec(Protocol):
     """Translates one environment's observations and actions. Bad ones raise InvalidInputError."""
 

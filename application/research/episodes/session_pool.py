@@ -4,7 +4,8 @@ from collections import OrderedDict
 from collections.abc import Callable
 from typing import Generic, Protocol, TypeVar
 
-from aepo.application.research.episodes.ports import Clock, RandomSource
+from aepo.application.clock import Clock
+from aepo.application.research.episodes.ports import RandomSource
 from aepo.domain.errors import AepoError
 
 DEFAULT_CAPACITY = 1024

@@ -7,8 +7,8 @@ from itertools import chain, count
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, Protocol
 
+from aepo.application.clock import Clock
 from aepo.application.research.episodes.briefing import Briefing
-from aepo.application.research.episodes.ports import Clock
 from aepo.application.research.policies.base import FALLBACK, Actor, Choice, Policy
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from aepo.application.clock import Clock
 from aepo.application.research.episodes.environment import Environment
-from aepo.application.research.episodes.ports import Clock, RandomSource
+from aepo.application.research.episodes.ports import RandomSource
 from aepo.application.research.episodes.session import Session
 from aepo.application.research.evaluation.runners import EpisodeRunner
 from aepo.application.research.policies.saved import Restore

@@ -1,33 +1,21 @@
-"""Every command's flags."""
+"""Parses the command line. Only the command that it names is imported."""
 
-import json
-import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
-from pathlib import Path
-from typing import Any, NoReturn
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, NoReturn, get_type_hints
 
 from aepo import __version__
-from aepo.application.research.evaluation.evaluate import DEFAULT_EPISODES, DEFAULT_FIRST_SEED
-from aepo.application.research.evaluation.suite import SUITE_EPISODES
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli import settings
-from aepo.entrypoints.cli.parsing.backtest_flags import add_backtest_flags, settle_backtest
-from aepo.entrypoints.cli.parsing.pipeline_flags import add_fit_flags
-from aepo.entrypoints.cli.parsing.serving_flags import (
-    add_infer_flags,
-    add_model_flags,
-    add_run_flags,
-    add_serve_flags,
-)
-from aepo.entrypoints.cli.parsing.shadow_flags import add_shadow_flags, settle_shadow
-from aepo.entrypoints.cli.parsing.telemetry_flags import (
-    add_default_action_flag,
-    add_mapping_flag,
-)
-from aepo.entrypoints.cli.parsing.tune_flags import add_tune_flags
-from aepo.entrypoints.registry import CATALOG
+from aepo.entrypoints.cli.parsing.commands import AUDIENCES, COMMANDS
+
+_CLI = "aepo.entrypoints.cli"
+_ABOUT = """\
+AEPO simulates a payment system. Fit it to your Kafka telemetry to backtest and
+tune your autoscaling, or train and grade agents that learn to run it.
+"""
 
 
 class _Parser(ArgumentParser):
@@ -35,255 +23,36 @@ class _Parser(ArgumentParser):
         raise InvalidInputError(f"{message} (see `{self.prog} --help`)")
 
 
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
-    return name.strip().replace("-", "_"), value.strip()
+def _overview() -> str:
+    lines = [_ABOUT]
+    for audience, commands in AUDIENCES.items():
+        lines += [f"{audience}:", *(f"    {name:<10}{it.job}" for name, it in commands.items()), ""]
+    return "\n".join([*lines, "`aepo COMMAND --help` lists a command's flags."])
 
 
-def _add_task(command: ArgumentParser) -> None:
-    command.add_argument("--env", help="the environment (default: rail)")
-    which = command.add_mutually_exclusive_group()
-    which.add_argument("--task", help="one task (default: all of them)")
-    which.add_argument("--scenario", metavar="FILE", help="a scenario file, or an example's name")
-
-
-def _option(text: str) -> tuple[str, object]:
-    name, value = _assignment(text)
-    try:
-        return name, json.loads(value)
-    except (ValueError, RecursionError):
-        if name in ("site", "recording", "mapping"):  # A file's name needs no quotes.
-            return name, value
-        raise ArgumentTypeError(f"{name} must be a number, true or false") from None
-
-
-def _add_options(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--option",
-        type=_option,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change each task, such as budget=300 for the ledger",
-    )
-
-
-def _add_episodes(command: ArgumentParser) -> None:
-    command.add_argument(
-        "--episodes",
-        type=int,
-        default=DEFAULT_EPISODES,
-        metavar="N",
-        help=f"episodes to score each policy on, for each task (default: {DEFAULT_EPISODES})",
-    )
-
-
-def _add_audit(command: ArgumentParser, what: str) -> None:
-    command.add_argument("--audit", type=Path, metavar="FILE", help=f"append {what} to this trail")
-
-
-def _add_json(command: ArgumentParser) -> None:
-    command.add_argument("--json", action="store_true", help="print one JSON document")
-
-
-def _add_learning(command: ArgumentParser, out: str, example: str) -> None:
-    _add_task(command)
-    _add_options(command)
-    command.add_argument(
-        "--site", type=Path, metavar="FILE", help="train for this site: from `aepo fit`, or example"
-    )
-    command.add_argument(
-        "--agent",
-        choices=list(dict.fromkeys(method.name for each in CATALOG for method in each.learners)),
-        help="the learner (default: q on a rail, else ppo)",
-    )
-    command.add_argument("--device", default="cpu", help="where ppo trains, such as cuda")
-    command.add_argument(
-        "--set",
-        type=_assignment,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="NAME=VALUE",
-        help=f"change the agent's settings, such as {example}",
-    )
-    _add_episodes(command)
-    command.add_argument(
-        "--out", type=Path, default=Path(out), metavar="DIR", help="default: %(default)s"
-    )
-
-
-def _sweep(command: ArgumentParser) -> None:
-    _add_learning(command, "sweep", "rounds=100,200 to try both")
-    command.add_argument(
-        "--seeds", type=int, nargs="+", default=[0, 1, 2], metavar="N", help="default: 0 1 2"
-    )
-    where = command.add_mutually_exclusive_group()
-    where.add_argument("--workers", type=int, metavar="N", help="processes (default: one a core)")
-    where.add_argument(
-        "--ray-address", metavar="ADDRESS", help="HOST:PORT, auto, or local to start one"
-    )
-    _add_json(command)
-
-
-def _train(command: ArgumentParser) -> None:
-    _add_learning(command, "results", "rounds=200")
-    command.add_argument("--seed", type=int, default=0, metavar="N", help="default: %(default)s")
-    command.add_argument(
-        "--resume", action="store_true", help="go on from an interrupted ppo run's checkpoint"
-    )
-    command.add_argument(
-        "--tensorboard", type=Path, metavar="DIR", help="also write curves here, as it trains"
-    )
-    command.add_argument(
-        "--recording", metavar="FILE", help="train on windows of it, and grade on its last fifth"
-    )
-    add_mapping_flag(command)
-    add_default_action_flag(command)
-    _add_audit(command, "the q agent's greedy episodes")
-    _add_json(command)
-
-
-def _evaluate(command: ArgumentParser) -> None:
-    _add_task(command)
-    _add_options(command)
-    command.add_argument(
-        "--suite",
-        action="store_true",
-        help=f"play the benchmark's tasks, {SUITE_EPISODES} times each; --env or --task picks some",
-    )
-    command.add_argument(
-        "--policy",
-        action="extend",
-        nargs="+",
-        required=True,
-        metavar="P",
-        help="random, heuristic, pretrained, llm, constant:N,N,..., a directory, module:callable,"
-        " module:model or batch:module:callable; {env} and {task} in a name are filled in",
-    )
-    command.add_argument(
-        "--iqm",
-        action="store_true",
-        help="the policies are one method's training seeds: give their interquartile mean",
-    )
-    _add_episodes(command)
-    command.add_argument(
-        "--seed",
-        type=int,
-        default=DEFAULT_FIRST_SEED,
-        metavar="N",
-        help="the first episode's seed (default: %(default)s)",
-    )
-    command.add_argument(
-        "--veto",
-        nargs="?",
-        const="pretrained",
-        metavar="DIR",
-        help="also score each policy behind a lag model's veto (default: the pretrained one's)",
-    )
-    _add_audit(command, "every episode")
-    add_model_flags(command, concurrent=True)
-    add_run_flags(command)
-    command.set_defaults(episodes=None)  # Fewer when each step is a call to a model.
-    _add_json(command)
-
-
-def _infer(command: ArgumentParser) -> None:
-    _add_task(command)
-    _add_options(command)
-    add_infer_flags(command)
-    command.add_argument(
-        "--veto",
-        nargs="?",
-        const="pretrained",
-        metavar="DIR",
-        help="play behind a lag model's veto (default: the pretrained one's)",
-    )
-    _add_audit(command, "every episode, with its fallbacks and vetoes,")
-
-
-def _exploits(command: ArgumentParser) -> None:
-    _add_task(command)
-    command.add_argument(
-        "--policy", metavar="P", help="to compare with (default: pretrained, or else heuristic)"
-    )
-    command.add_argument(
-        "--effort", type=float, default=1.0, metavar="N", help="search N times as long (default: 1)"
-    )
-    _add_episodes(command)
-    _add_json(command)
-
-
-def _scenario(command: ArgumentParser) -> None:
-    command.add_argument("verb", choices=["show"])
-    command.add_argument(
-        "name", nargs="?", metavar="TASK", help="or an example scenario (default: the first task)"
-    )
-    _add_task(command)
-
-
-def _replay(command: ArgumentParser) -> None:
-    command.add_argument("trail", type=Path, metavar="FILE", help="written with --audit")
-    _add_json(command)
-
-
-_COMMANDS = {
-    "train": (settings.TrainSettings, _train, "Train an agent, grade it and plot its progress"),
-    "evaluate": (settings.EvaluateSettings, _evaluate, "Score policies on the same episodes"),
-    "serve": (
-        settings.ServeSettings,
-        add_serve_flags,
-        "Serve every environment over HTTP, WebSocket and MCP",
-    ),
-    "infer": (settings.InferSettings, _infer, "Let a language model play through the server"),
-    "shadow": (
-        settings.ShadowSettings,
-        add_shadow_flags,
-        "Advise on real telemetry, without ever acting",
-    ),
-    "fit": (settings.FitSettings, add_fit_flags, "Fit a model of your pipeline to its recordings"),
-    "backtest": (
-        settings.BacktestSettings,
-        add_backtest_flags,
-        "Simulate a recording under other runbooks or policies",
-    ),
-    "tune": (settings.TuneSettings, add_tune_flags, "Find the cheapest numbers for your runbook"),
-    "sweep": (settings.SweepSettings, _sweep, "Train on many seeds and settings, here or on Ray"),
-    "exploits": (
-        settings.ExploitsSettings,
-        _exploits,
-        "Search for policies that score well without doing the job",
-    ),
-    "scenario": (
-        settings.ScenarioSettings,
-        _scenario,
-        "Print a task as a scenario file to start from",
-    ),
-    "replay": (
-        settings.ReplaySettings,
-        _replay,
-        "Re-run an audit trail, and confirm it or name the first difference",
-    ),
-}
-
-
-def build_parser() -> ArgumentParser:
+def parse(words: Sequence[str]) -> Namespace:
+    """A command's `settle` default may check the flags together, and choose another `module`."""
     # Without abbreviations, a new flag can never break a script that shortened an old one.
     parser = _Parser(
         prog="aepo",
-        description="A simulated payment rail for learning agents. Start with `aepo train`.",
+        usage="aepo [-h] [--version] COMMAND ...",
+        description=_overview(),
+        formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"aepo {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (kind, add_flags, job) in _COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=f"{job}.", allow_abbrev=False)
-        command.set_defaults(kind_of_settings=kind)
-        add_flags(command)
-    return parser
+    commands = parser.add_subparsers(prog="aepo", required=True, metavar="COMMAND", help=SUPPRESS)
+    named = next((word for word in words if word in COMMANDS), None)
+    for name, (module, job, flags) in COMMANDS.items():
+        command = commands.add_parser(name, description=f"{job}.", allow_abbrev=False)
+        command.set_defaults(module=module, settle=None)
+        if name == named:
+            add_flags = f"parsing.{flags}" if flags else f"{module}:add_flags"
+            resolve_name(f"{_CLI}.{add_flags}")(command)
+    given = parser.parse_args(words)
+    if given.settle:
+        given.settle(given, words)
+    return given
 
 
 def _filled(kind: Any, given: Namespace) -> Any:
@@ -298,11 +67,7 @@ def _filled(kind: Any, given: Namespace) -> Any:
     )
 
 
-def parse(argv: Sequence[str] | None) -> settings.Settings:
-    given = build_parser().parse_args(argv)
-    if given.command == "backtest":
-        settle_backtest(given, sys.argv[1:] if argv is None else argv)
-    if given.command == "shadow":
-        settle_shadow(given, sys.argv[1:] if argv is None else argv)
-    chosen: settings.Settings = _filled(given.kind_of_settings, given)
-    return chosen
+def command_for(words: Sequence[str]) -> Callable[[], int]:
+    given = parse(words)
+    run = resolve_name(f"{_CLI}.{given.module}:run")
+    return partial(run, _filled(get_type_hints(run)["settings"], given))

@@ -1,37 +1,52 @@
-"""The flags of `aepo fit`, and those that the pipeline's other commands share."""
+"""The flags that the commands on a pipeline's recordings share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
-from contextlib import suppress
+from argparse import ArgumentParser, _ActionsContainer
 from pathlib import Path
 
-from aepo.adapters.sources.mappings.units import seconds_in
-from aepo.entrypoints.cli.parsing.recording_flags import add_recording_flags
-from aepo.entrypoints.cli.parsing.serving_flags import within
+from aepo.entrypoints.cli.parsing.values import delay, length_of_time, within
 
 
-def length_of_time(text: str) -> float:
-    """In seconds."""
-    try:
-        return seconds_in(text)
-    except ValueError as error:
-        raise ArgumentTypeError(str(error)) from None
+def add_recording_flags(command: ArgumentParser) -> None:
+    """They fill a ReadRequest."""
+    command.add_argument(
+        "sources",
+        nargs="+",
+        metavar="REC",
+        help="CSV or JSON Lines files, -, a Prometheus URL, kafka://HOST:PORT/TOPIC or example",
+    )
+    command.add_argument(
+        "--mapping",
+        type=Path,
+        metavar="M",
+        help="a mapping file, or kafka-exporter (default: the columns are guessed)",
+    )
+    command.add_argument("--group", metavar="NAME", help="one consumer group (default: all)")
+    command.add_argument(
+        "--kafka-config", type=Path, metavar="FILE", help="librdkafka settings, as NAME=VALUE lines"
+    )
+    add_prometheus_flags(command)
 
 
-def _delay(text: str) -> float:
-    with suppress(ValueError):
-        if float(text.removesuffix("s")) == 0:
-            return 0.0
-    return length_of_time(text)
+def add_prometheus_flags(command: ArgumentParser) -> None:
+    group = command.add_argument_group(
+        "Prometheus",
+        "PROMETHEUS_TOKEN holds a bearer token, and PROMETHEUS_HEADERS secret headers, one a line.",
+    )
+    group.add_argument("--start", metavar="TIME", help="read a past range: a time, or 2h for ago")
+    group.add_argument("--end", metavar="TIME", help="default: now")
+    group.add_argument("--step", metavar="LENGTH", help="between readings (default: 15s)")
+    group.add_argument(
+        "--header",
+        dest="headers",
+        action="append",
+        default=[],
+        metavar="'NAME: VALUE'",
+        help="such as X-Scope-OrgID",
+    )
 
 
-def add_output_flags(command: ArgumentParser) -> None:
-    command.add_argument("--report", type=Path, metavar="FILE", help="write an HTML report")
-    command.add_argument("--json", action="store_true", help="print one JSON document")
-
-
-def add_fit_flags(command: ArgumentParser) -> None:
-    command.epilog = "Try `aepo fit example --report fit.html`."
-    add_recording_flags(command)
+def add_fit_flags(command: _ActionsContainer) -> None:
+    """They fill FitOptions."""
     command.add_argument(
         "--partitions",
         type=within(int, 1, 4096),
@@ -40,11 +55,31 @@ def add_fit_flags(command: ArgumentParser) -> None:
     )
     command.add_argument(
         "--start-delay",
-        type=_delay,
+        type=delay,
         metavar="LENGTH",
         help="from asking for a consumer until it joins, such as 10s (default: a wide guess)",
     )
+
+
+def add_max_wait_flag(command: _ActionsContainer, *, required: bool = False) -> None:
     command.add_argument(
-        "--out", type=Path, default=Path("site.toml"), metavar="FILE", help="default: %(default)s"
+        "--max-wait",
+        type=length_of_time,
+        required=required,
+        metavar="LENGTH",
+        help="the longest that a message may wait, such as 30s",
     )
-    add_output_flags(command)
+
+
+def add_start_consumers_flag(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--start-consumers",
+        type=within(int, 0, 10_000),
+        metavar="N",
+        help="the size that a runbook starts from (default: the first one recorded)",
+    )
+
+
+def add_output_flags(command: ArgumentParser) -> None:
+    command.add_argument("--report", type=Path, metavar="FILE", help="write an HTML report")
+    command.add_argument("--json", action="store_true", help="print one JSON document")

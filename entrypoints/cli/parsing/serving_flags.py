@@ -3,7 +3,6 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from aepo.application.research.episodes.session_pool import (
@@ -11,20 +10,10 @@ from aepo.application.research.episodes.session_pool import (
     DEFAULT_CASE_MEGABYTES,
     DEFAULT_IDLE_SECONDS,
 )
+from aepo.entrypoints.cli.parsing.values import within
 from aepo.entrypoints.cli.settings import DEFAULT_PORT
 
 LONGEST_SECONDS = 7 * 24 * 3600
-
-
-def within(kind: type[int] | type[float], low: float, high: int) -> Callable[[str], float]:
-    def parse(text: str) -> float:
-        with suppress(ValueError):
-            if low <= (number := kind(text)) <= high:
-                return number
-        what = "a whole number" if kind is int else "a number"
-        raise ArgumentTypeError(f"expected {what} from {low} to {high:,}, not {text!r}")
-
-    return parse
 
 
 def _or_none(parse: Callable[[str], float]) -> Callable[[str], float | None]:

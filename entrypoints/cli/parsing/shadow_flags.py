@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli.parsing.pipeline_flags import length_of_time
-from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, add_origin_flag, within
-from aepo.entrypoints.cli.parsing.telemetry_flags import add_prometheus_flags
-from aepo.entrypoints.cli.settings import SiteShadowSettings
+from aepo.entrypoints.cli.parsing.pipeline_flags import add_max_wait_flag, add_prometheus_flags
+from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, add_origin_flag
+from aepo.entrypoints.cli.parsing.values import within
 
 _PLANNER_ONLY = {"--policy", "--min-consumers", "--max-consumers", "--allow-shedding"}
 _SITE_ONLY = {"--max-wait", "--runbook", "--group", "--speed", *_PLANNER_ONLY} - {"--policy"}
@@ -20,12 +19,7 @@ def _add_site_flags(command: ArgumentParser) -> None:
     group.add_argument(
         "--site", type=Path, metavar="FILE", help="from `aepo fit`, example, or auto to learn it"
     )
-    group.add_argument(
-        "--max-wait",
-        type=length_of_time,
-        metavar="LENGTH",
-        help="the longest that a message may wait, such as 30s",
-    )
+    add_max_wait_flag(group)
     group.add_argument("--group", metavar="NAME", help="one consumer group (default: all)")
     group.add_argument(
         "--min-consumers", type=within(int, 0, 10_000), default=1, metavar="N", help="default: 1"
@@ -55,7 +49,8 @@ def _add_site_flags(command: ArgumentParser) -> None:
     )
 
 
-def add_shadow_flags(command: ArgumentParser) -> None:
+def add(command: ArgumentParser) -> None:
+    command.set_defaults(settle=_settle)
     command.epilog = (
         "Try `aepo shadow example --site example --speed 10`. Without --site the advice is on the"
         " simulated rail, for which `aepo shadow init FILE` drafts a mapping."
@@ -103,8 +98,9 @@ def add_shadow_flags(command: ArgumentParser) -> None:
     add_model_flags(command)
 
 
-def settle_shadow(given: Namespace, words: Sequence[str]) -> None:
+def _settle(given: Namespace, words: Sequence[str]) -> None:
     """Chooses the kind of advice, and refuses a flag of the other kind."""
+    given.sources = [given.source]
     flags = [word.partition("=")[0] for word in words]
     if given.site is None:
         if wrong := [flag for flag in flags if flag in _SITE_ONLY]:
@@ -116,6 +112,6 @@ def settle_shadow(given: Namespace, words: Sequence[str]) -> None:
         raise InvalidInputError(f"{wrong[0]} is for the rail's advice, not for --site")
     if given.runbook and (wrong := [flag for flag in flags if flag in _PLANNER_ONLY]):
         raise InvalidInputError(f"{wrong[0]} can't go with --runbook, whose own rules decide")
-    given.kind_of_settings = SiteShadowSettings
+    given.module = "pipeline.shadow"
     if "--policy" not in flags:
         given.policy = "planner"

@@ -1,103 +1,114 @@
-"""`aepo backtest --site`."""
+"""`aepo backtest`."""
 
-from dataclasses import replace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
 
-from aepo.adapters import example
-from aepo.adapters.reports.columns import KEY, result_columns
+from aepo.adapters.reports import terminal
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
-from aepo.application.pipeline.advise.goal import Goal
-from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
-from aepo.application.pipeline.backtest.results import GroupBacktest
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
-from aepo.application.pipeline.groups import title_of
-from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli.output import print_json, print_table, warn
-from aepo.entrypoints.cli.pipeline import opening, reports
-from aepo.entrypoints.cli.pipeline.policies import policy_named
-from aepo.entrypoints.cli.pipeline.printing import print_list, print_paragraph, progress_bar
-from aepo.entrypoints.cli.pipeline.recordings import open_histories
-from aepo.entrypoints.cli.settings import SiteBacktestSettings
+from aepo.application.recordings.request import ReadRequest
+from aepo.entrypoints.cli.output import warn
+from aepo.entrypoints.cli.parsing import pipeline_flags as flags
+from aepo.entrypoints.cli.parsing.values import within
+from aepo.entrypoints.cli.pipeline import reports
+from aepo.entrypoints.cli.pipeline.printing import progress_bar, show
 from aepo.entrypoints.pipeline.container import pipeline_container
+from aepo.entrypoints.pipeline.options import BacktestOptions
+
+_RAILS = "--default-action --window --timeout --retries --budget --max-tokens --temperature"
 
 
-def _print(comparison: GroupBacktest) -> None:
-    columns = [column for column in result_columns(comparison) if column.short_title]
-    print_paragraph(comparison.verdict, "bold")
-    print_table(
-        title_of(comparison.history),
-        1,
-        ["", *(str(column.short_title) for column in columns)],
-        [[row.name, *(column.cell(row) for column in columns)] for row in comparison.table.rows],
+@dataclass(frozen=True)
+class Settings:
+    recording: ReadRequest
+    options: BacktestOptions
+    report: Path | None
+    json: bool
+
+
+def _withdrawn(_value: str) -> NoReturn:
+    raise ArgumentTypeError(
+        "it was for the rail's backtest, which is gone; give --runbook FILE or --policy planner"
     )
-    print_paragraph(f"{KEY} {comparison.check}")
-    print_list("Pages", comparison.paging)
-    print_list("Warnings", list(map(str, comparison.diagnostics)))
 
 
-def _with_the_examples_runbooks(settings: SiteBacktestSettings) -> SiteBacktestSettings:
-    if settings.runbook or not opening.is_the_example(settings.recording):
-        return settings
-    shipped = [opening.EXAMPLE / path.name for path in example.RUNBOOKS]
-    return replace(settings, runbook=shipped, max_wait=settings.max_wait or example.MAX_WAIT)
-
-
-def _policies(settings: SiteBacktestSettings) -> list[NamedPolicy]:
-    names = list(dict.fromkeys(settings.policy or ()))
-    if not names:
-        return []
-    makers = {name: policy_named(name) for name in names}
-    if settings.max_wait is None:
-        raise InvalidInputError("--policy needs --max-wait, the limit that it is to keep")
-    goal = Goal(
-        settings.max_wait,
-        settings.min_consumers or 1,
-        settings.max_consumers,
-        settings.allow_shedding,
+def add_flags(command: ArgumentParser) -> None:
+    command.epilog = "Try `aepo backtest example --report report.html`."
+    flags.add_recording_flags(command)
+    command.add_argument(
+        "--runbook",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="TOML rules or a KEDA ScaledObject",
     )
-    return [policy_in_charge(name, replace(goal, policy=makers[name])) for name in names]
-
-
-def run(settings: SiteBacktestSettings) -> int:
-    settings = _with_the_examples_runbooks(settings)
-    policies = _policies(settings)
-    sites = opening.open_sites(settings.site)
-    files = {given: opening.open_runbook(given) for given in settings.runbook}
-    inputs = [opening.site_path(settings.site), *(file.path for file in files.values())]
-    opening.check_outputs({"--report": settings.report}, settings.recording, inputs)
-    histories = open_histories(settings.recording)
-    question = BacktestRequest(
-        histories,
-        sites=sites,
-        runbooks=[*opening.named_apart(files), *policies],
-        traffic=settings.traffic,
-        start_consumers=settings.start_consumers,
-        max_wait=settings.max_wait,
+    flags.add_max_wait_flag(command)
+    command.add_argument(
+        "--traffic",
+        type=within(float, 0.001, 1000),
+        default=1.0,
+        metavar="FACTOR",
+        help="multiplies the traffic that the runbooks meet, such as 1.5",
     )
+    flags.add_start_consumers_flag(command)
+    flags.add_output_flags(command)
+
+    model = command.add_argument_group("the model", "With no --site, it is fitted to REC first.")
+    model.add_argument("--site", type=Path, metavar="FILE", help="from `aepo fit`, or example")
+    flags.add_fit_flags(model)
+
+    policy, sizes = command.add_argument_group("a policy in charge"), within(int, 1, 10_000)
+    policy.add_argument(
+        "--policy",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="P",
+        help="planner, pretrained or a trained directory, with --max-wait",
+    )
+    policy.add_argument("--min-consumers", type=sizes, metavar="N", help="default: 1")
+    policy.add_argument(
+        "--max-consumers", type=sizes, metavar="N", help="default: one for each partition"
+    )
+    policy.add_argument(
+        "--allow-shedding",
+        action="store_true",
+        help="let it shed messages when no size keeps the wait down",
+    )
+    for flag in _RAILS.split():
+        command.add_argument(flag, type=_withdrawn, help=SUPPRESS)
+
+
+def _as_flags(options: BacktestOptions) -> dict[str, object]:
+    return {
+        "--site": options.site,
+        **reports.fit_flags(options.fit),
+        "--runbook": options.runbook,
+        "--policy": options.policy,
+        "--min-consumers": options.min_consumers,
+        "--max-consumers": options.max_consumers,
+        "--allow-shedding": options.allow_shedding or None,
+        "--traffic": None if options.traffic == 1 else options.traffic,
+        "--start-consumers": options.start_consumers,
+        "--max-wait": in_seconds(options.max_wait),
+    }
+
+
+def run(settings: Settings) -> int:
+    recording, options = settings.recording, settings.options.completed(settings.recording)
+    reports.check_outputs({"--report": settings.report}, recording, options.site, options.runbook)
+    request = options.request(recording, warn)
     with progress_bar() as progress:
-        comparisons = pipeline_container().backtest()(question, progress)
-    if settings.json:
-        print_json(comparisons.document())
-    else:
-        for comparison in comparisons.groups:
-            _print(comparison)
-    for why in comparisons.document()["left_out"]:
-        warn(why)
+        result = pipeline_container().backtest()(request, progress)
     if settings.report:
         from aepo.adapters.reports.html.backtest_page import backtest_report
 
-        flags = {
-            "--site": settings.site,
-            "--runbook": settings.runbook,
-            "--policy": settings.policy,
-            "--min-consumers": settings.min_consumers,
-            "--max-consumers": settings.max_consumers,
-            "--allow-shedding": settings.allow_shedding or None,
-            "--traffic": None if settings.traffic == 1 else settings.traffic,
-            "--start-consumers": settings.start_consumers,
-            "--max-wait": in_seconds(settings.max_wait),
-            "--report": settings.report,
-        }
-        made = reports.provenance("backtest", settings.recording, histories, flags)
-        reports.write_report(settings.report, lambda: backtest_report(comparisons, made))
+        given = _as_flags(options) | {"--report": settings.report}
+        made = reports.provenance("backtest", recording, request.recordings, given)
+        reports.write(settings.report, lambda: backtest_report(result, made))
+    show(result.document() if settings.json else terminal.backtest(result), result.left_out)
+    reports.announce(settings.report)
     return 0

@@ -1,12 +1,16 @@
-"""How the pipeline's commands show their progress and their sentences."""
+"""How the pipeline's commands show their progress and their results."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-from aepo.entrypoints.cli.output import console
+from aepo.adapters.reports import terminal
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.pipeline.groups import left_out_in_words
+from aepo.entrypoints.cli.output import console, print_json, print_table, warn
 
 
 class _Bar(Progress):
@@ -30,13 +34,32 @@ def progress_bar() -> Iterator[_Bar]:
         yield bar
 
 
-def print_paragraph(text: str, style: str | None = None) -> None:
-    out = console()
-    out.print(text, style=style, soft_wrap=not out.is_terminal)
-    out.print()
+def show(
+    shown: Mapping[str, Any] | Iterable[terminal.Block], left_out: Sequence[Diagnostic] = ()
+) -> None:
+    """Call it once the files are written: a reader such as `head` ends the command here."""
+    if isinstance(shown, Mapping):
+        print_json(shown)
+    else:
+        for block in shown:
+            _print(block)
+    for why in left_out_in_words(left_out):
+        warn(why)
 
 
-def print_list(title: str, sentences: Sequence[str]) -> None:
+def _print(block: terminal.Block) -> None:
+    match block:
+        case terminal.Paragraph(text, bold):
+            out = console()
+            out.print(text, style="bold" if bold else None, soft_wrap=not out.is_terminal)
+            out.print()
+        case terminal.Listing(title, sentences):
+            _print_list(title, list(map(str, sentences)))
+        case terminal.Table(title, header, rows):
+            print_table(title, 1, ["", *header], rows)
+
+
+def _print_list(title: str, sentences: Sequence[str]) -> None:
     """Nothing if there are no sentences. In a pipe each stays on one line."""
     if not sentences:
         return

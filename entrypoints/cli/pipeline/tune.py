@@ -1,67 +1,81 @@
 """`aepo tune`."""
 
-from aepo.adapters.reports import tuning_words as words
+from argparse import ArgumentParser
+from dataclasses import dataclass
+from pathlib import Path
+
+from aepo.adapters.reports import terminal
 from aepo.adapters.reports.provenance import in_seconds
-from aepo.application.diagnostics import messages
-from aepo.application.pipeline.tune.results import Tuning
-from aepo.application.pipeline.tune.use_case import TuneRequest
-from aepo.entrypoints.cli.output import print_json, print_table, say
-from aepo.entrypoints.cli.pipeline import opening, reports
-from aepo.entrypoints.cli.pipeline.printing import print_list, print_paragraph, progress_bar
-from aepo.entrypoints.cli.pipeline.recordings import open_histories
-from aepo.entrypoints.cli.settings import TuneSettings
+from aepo.application.recordings.request import ReadRequest
+from aepo.entrypoints.cli.output import say
+from aepo.entrypoints.cli.parsing import pipeline_flags as flags
+from aepo.entrypoints.cli.parsing.values import within
+from aepo.entrypoints.cli.pipeline import reports
+from aepo.entrypoints.cli.pipeline.printing import progress_bar, show
 from aepo.entrypoints.pipeline.container import pipeline_container
+from aepo.entrypoints.pipeline.inputs import open_runbook
+from aepo.entrypoints.pipeline.options import TuneOptions
 
 
-def _print(tuning: Tuning, name: str) -> None:
-    print_paragraph(words.verdict(tuning, name), "bold")
-    print_list(words.changes_title(tuning), words.changes(tuning, tuning.best))
-    print_list("What would meet the limit", words.remedies(tuning))
-    header, rows = words.table(tuning)
-    print_table("Cost against wait", 1, ["", *(it.replace(" ", "\n") for it in header)], rows)
-    print_paragraph(words.key(tuning))
-    print_list("Warnings", messages(tuning.diagnostics))
+@dataclass(frozen=True)
+class Settings:
+    recording: ReadRequest
+    options: TuneOptions
+    runbook: Path
+    out: Path
+    report: Path | None
+    json: bool
 
 
-def run(settings: TuneSettings) -> int:
-    sites, file = opening.open_sites(settings.site), opening.open_runbook(settings.runbook)
-    recording, site_path = settings.recording, opening.site_path(settings.site)
-    # --out may be the runbook itself.
-    outputs = {"--out": settings.out, "--report": settings.report}
-    opening.check_outputs(outputs, recording, [site_path])
-    opening.check_outputs({"--report": settings.report}, recording, [file.path])
-    file.refuse_other_format(settings.out)
-    histories = open_histories(recording)
+def add_flags(command: ArgumentParser) -> None:
+    command.epilog = (
+        "Try `aepo tune example --site example --runbook example/keda.yaml --max-wait 30s "
+        "--out tuned.yaml`."
+    )
+    flags.add_recording_flags(command)
+    for flag, meaning in {
+        "--site": "from `aepo fit`, or example",
+        "--runbook": "TOML rules or a KEDA ScaledObject",
+        "--out": "gets the runbook with its new numbers, and may be the runbook itself",
+    }.items():
+        command.add_argument(flag, type=Path, required=True, metavar="FILE", help=meaning)
+    flags.add_max_wait_flag(command, required=True)
+    command.add_argument(
+        "--max-consumers",
+        type=within(int, 1, 10_000),
+        metavar="N",
+        help="let the runbook's maximum rise as far as this (default: it never rises)",
+    )
+    flags.add_start_consumers_flag(command)
+    flags.add_output_flags(command)
+
+
+def run(settings: Settings) -> int:
+    recording, options, out = settings.recording, settings.options, settings.out
+    file, outputs = open_runbook(settings.runbook), {"--out": out, "--report": settings.report}
+    reports.check_outputs(outputs, recording, options.site)  # --out may be the runbook itself.
+    reports.check_outputs({"--report": settings.report}, recording, runbooks=[settings.runbook])
+    file.refuse_other_format(out)
+    request = options.request(recording, file)
     with progress_bar() as progress:
-        request = TuneRequest(
-            histories,
-            file,
-            sites=sites,
-            max_wait=settings.max_wait,
-            max_consumers=settings.max_consumers,
-            start_consumers=settings.start_consumers,
-        )
         result = pipeline_container().tune()(request, progress)
-    (tuning,) = result.groups
-    if tuning.met:
-        file.write(tuning.best.values, settings.out)
-    if settings.json:
-        print_json({"out": str(settings.out) if tuning.met else None, **tuning.document()})
-    else:
-        _print(tuning, file.named.name)
-    done = "The tuned runbook is" if tuning.met else "The limit was not met, so nothing went to"
-    say(f"{done} {settings.out}.", stderr=True)
+    if result.met:
+        file.write(result.groups[0].best.values, out)
     if settings.report:
         from aepo.adapters.reports.html.tuning_page import tuning_report
 
-        flags = {
-            "--site": settings.site,
+        given = {
+            "--site": options.site,
             "--runbook": settings.runbook,
-            "--max-wait": in_seconds(settings.max_wait),
-            "--max-consumers": settings.max_consumers,
-            "--start-consumers": settings.start_consumers,
-            **outputs,
+            "--max-wait": in_seconds(options.max_wait),
+            "--max-consumers": options.max_consumers,
+            "--start-consumers": options.start_consumers,
         }
-        made = reports.provenance("tune", recording, histories, flags)
-        reports.write_report(settings.report, lambda: tuning_report(result, made))
-    return 0 if tuning.met else 1
+        made = reports.provenance("tune", recording, request.recordings, given | outputs)
+        reports.write(settings.report, lambda: tuning_report(result, made))
+    document = {"out": str(out) if result.met else None, **result.document()}
+    show(document if settings.json else terminal.tune(result))
+    done = "The tuned runbook is" if result.met else "The limit was not met, so nothing went to"
+    say(f"{done} {out}.", stderr=True)
+    reports.announce(settings.report)
+    return 0 if result.met else 1

@@ -9,13 +9,13 @@ from advising import PlainModel, PlainSteppedRun, advised, rows_of
 from pipelines import PLAIN, SITE, known, recording, steps
 
 from aepo.application.diagnostics import Code, messages
-from aepo.application.pipeline.advise.agent import Agent
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.trials import Trials
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.research.policies.base import Choice
+from aepo.application.switch.agent import Agent
 from aepo.domain.environments.switch.decisions import Above, Admit, Decisions, Resize, Shards
 from aepo.domain.pipeline.scaling.runbook import Runbook
 

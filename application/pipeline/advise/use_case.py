@@ -1,0 +1,67 @@
+"""Advises on every group of a source until it ends, and never acts."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from aepo.application.clock import Clock
+from aepo.application.diagnostics import Diagnostic, documented
+from aepo.application.pipeline.advise.announcing import LastPublished
+from aepo.application.pipeline.advise.fleet import Fleet
+from aepo.application.pipeline.advise.fleet_status import FleetStatus, Standing
+from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
+from aepo.application.pipeline.advise.model import ModelOf
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.recordings.readings.ports import AdviceSink, BatchSource, Log
+from aepo.application.recordings.stream.assembler import StreamSettings
+from aepo.application.recordings.stream.samples import Samples
+from aepo.application.recordings.time_series import Labels
+from aepo.application.shadow.follow import Follower
+
+Connect = Callable[[Follower[Samples]], tuple[BatchSource[Samples], AdviceSink]]
+"""Opens where the samples come from and where the lines go. It may serve the follower's counts."""
+
+
+@dataclass(frozen=True)
+class AdviseRequest:
+    goal: Goal
+    stream: StreamSettings
+    sites: Sequence[FittedSite] = ()
+    """A group that has none learns its own."""
+    published: Mapping[Labels, LastPublished] = field(default_factory=dict)
+    """What an earlier run last wrote of each group."""
+
+
+@dataclass(frozen=True)
+class AdviseResult:
+    groups: Sequence[Standing]
+    """How each stood at the end, the worst first. Every line has gone to the sink."""
+    summary: Mapping[str, Any]
+    """What became of the readings, in counts."""
+    diagnostics: Sequence[Diagnostic]
+
+    def document(self) -> dict[str, Any]:
+        """For JSON."""
+        groups = [standing.document() for standing in self.groups]
+        return {**self.summary, "groups": groups, **documented(self.diagnostics)}
+
+
+@dataclass(frozen=True)
+class Advise:
+    model_of: ModelOf
+    clock: Clock
+    log: Log
+
+    def __call__(
+        self, request: AdviseRequest, connect: Connect, status: FleetStatus
+    ) -> AdviseResult:
+        """`status` is kept up to date, for other threads to read."""
+        advisor_for = partial(GroupAdvisor, goal=request.goal, model_of=self.model_of)
+        fleet = Fleet(
+            request.sites, advisor_for, request.stream, status, self.clock, request.published
+        )
+        follower = Follower(fleet, self.clock, self.log, warns_of_abstention=False)
+        follower.run(*connect(follower))
+        return AdviseResult(status.worst_first(), follower.summary(), fleet.diagnostics)

@@ -1,0 +1,63 @@
+"""Opens the recordings, sites and runbooks that a job names. `example` is the shipped one."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from aepo.adapters import example
+from aepo.adapters.manifests.runbook_file import RunbookFile
+from aepo.adapters.sources.opening import read_histories
+from aepo.adapters.storage.site_file import read_sites
+from aepo.application.pipeline.fit.results import FitResult
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.recordings.history import History
+from aepo.application.recordings.request import ReadRequest
+
+EXAMPLE = Path("example")
+File = str | PathLike[str]
+Recordings = ReadRequest | Sequence[History]
+
+
+def _names_the_example(given: object) -> bool:
+    return given in (str(EXAMPLE), EXAMPLE) and not EXAMPLE.is_file()
+
+
+def is_the_example(recordings: Recordings) -> bool:
+    return isinstance(recordings, ReadRequest) and all(
+        isinstance(it, str | Path) and _names_the_example(it) for it in recordings.sources
+    )
+
+
+def open_recordings(given: Recordings) -> Sequence[History]:
+    return read_histories(given) if isinstance(given, ReadRequest) else given
+
+
+def site_path(given: File) -> Path:
+    return example.SITE if _names_the_example(given) else Path(given)
+
+
+def open_sites(given: File | FitResult) -> list[FittedSite]:
+    return given.sites if isinstance(given, FitResult) else read_sites(site_path(given))
+
+
+def runbook_path(given: File) -> Path:
+    """`example/keda.yaml` is the shipped one, unless the user has such a file."""
+    path, shipped = Path(given), {EXAMPLE / it.name: it for it in example.RUNBOOKS}
+    return path if path.exists() else shipped.get(path, path)
+
+
+def open_runbook(given: File) -> RunbookFile:
+    return RunbookFile(runbook_path(given))
+
+
+def open_runbooks(given: Iterable[File]) -> list[NamedRunbook]:
+    """A runbook goes by its path where its stem would be taken for another row's name."""
+    opened = {Path(file): open_runbook(file).named for file in given}
+    uses = Counter(["recorded", "replayed", *(named.name for named in opened.values())])
+    return [
+        named if uses[named.name] == 1 else replace(named, name=str(path))
+        for path, named in opened.items()
+    ]
