@@ -152,6 +152,35 @@ def test_a_refusal_in_a_later_step_leads_to_its_control_by_keyboard(visit):
     current(tab, "This is what was read")
 
 
+@pytest.mark.slow
+def test_a_doubt_is_put_at_its_control_and_a_name_stays_text(visit):
+    tab, name = visit("#backtest"), "<img src=x onerror=alert(1)>.csv"
+    choose(tab, {name: AWKWARD["1252"]})
+    tab.sees("choose which comes first", '[data-control="day_first"]')
+    assert control(tab, "encoding").input_value() == "windows-1252"
+    control(tab, "day_first").select_option("true")
+    assert "from 2026-03-04 14:00:00" in current(tab, f"peaks at {PEAK:,}")
+    tab.sees(name, '[data-control="files"]')
+    assert tab.page.locator("main img").count() == 0
+    control(tab, "encoding").select_option("utf-8")
+    tab.sees("choose its encoding", '[data-control="encoding"]')
+
+
+@pytest.mark.slow
+def test_a_file_over_the_limit_is_not_sent(visit):
+    tab = visit("#backtest")
+    tab.sees("Use the example")
+    tab.page.evaluate(
+        """() => {
+          const data = new DataTransfer();
+          data.items.add(new File(["0"], "huge.csv"));
+          Object.defineProperty(data.files[0], "size", { value: 2 ** 30 });
+          dispatchEvent(new DragEvent("drop", { dataTransfer: data }));
+        }"""
+    )
+    tab.sees("huge.csv is over the limit of 512 MiB", '[data-control="files"]')
+
+
 @pytest.mark.release
 def test_work_survives_a_restart_and_the_planner_repeats_too(visit, serve, aepo_cli, tmp_path):
     with serve() as first:

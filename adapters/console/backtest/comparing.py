@@ -10,6 +10,7 @@ from aepo.adapters.console.backtest.requests import CompareRequest, SiteRequest
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, for_the_page, only_about
+from aepo.adapters.console.jobs import ControlError, RunningJob
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
@@ -21,7 +22,6 @@ from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
 from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
-from aepo.application.screens import ControlError, RunningJob
 
 REPORT_NAME = "report.html"
 

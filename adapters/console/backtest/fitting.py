@@ -10,6 +10,7 @@ from aepo.adapters.console.backtest.requests import FitRequest
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, for_the_page, only_about
+from aepo.adapters.console.jobs import RunningJob
 from aepo.adapters.reports.fit_numbers import site_numbers
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.storage.site_file import sites_text
@@ -23,7 +24,6 @@ from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, FittedSite, site_for
 from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.trust import trust
-from aepo.application.screens import RunningJob
 
 
 def _fitted(request: FitRequest, reading: Reading, job: RunningJob) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """How much the console plays at once."""
 
+from aepo.adapters.console.jobs import ControlError
 from aepo.application.recordings.history import History
-from aepo.application.screens import ControlError
 
 # A run can't be interrupted, and takes about a second for each 600 of these.
 MAX_PARTITION_DAYS = 2000

@@ -12,10 +12,11 @@ import tomlkit
 from aepo.adapters.console.backtest.wording import MEASURES
 from aepo.adapters.console.forms import mapping_form as form
 from aepo.adapters.console.forms.plots import plotted
+from aepo.adapters.console.forms.recording_request import MeasureChoice, NamedFile, RecordingRequest
 from aepo.adapters.console.forms.typed import whole_number
 from aepo.adapters.console.forms.wording import about, for_the_page
+from aepo.adapters.console.jobs import ControlError, RunningJob
 from aepo.adapters.reports.provenance import Provenance, provenance_of
-from aepo.adapters.schemas.recording_request import MeasureChoice, NamedFile, RecordingRequest
 from aepo.adapters.sources.guessing import guesses
 from aepo.adapters.sources.guessing.samples import Candidate, Sample, sample_of
 from aepo.adapters.sources.histories import mapped_histories
@@ -36,7 +37,6 @@ from aepo.application.recordings.pipelines import Recorded, joined
 from aepo.application.recordings.preview import Preview, history_preview, time_series_preview
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.time_series import COUNTS
-from aepo.application.screens import ControlError, RunningJob
 
 # The model plays every second, so its memory goes with the days.
 MAX_DAYS = 16

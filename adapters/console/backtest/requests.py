@@ -4,8 +4,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from aepo.adapters.console.forms.recording_request import RecordingRequest, Typed
 from aepo.adapters.schemas.codec import Message
-from aepo.adapters.schemas.recording_request import RecordingRequest, Typed
 
 MAX_RUNBOOKS = 5
 

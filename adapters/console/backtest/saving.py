@@ -11,8 +11,8 @@ from aepo.adapters.console.backtest.requests import SaveRequest
 from aepo.adapters.console.backtest.texts import SITE_NAME
 from aepo.adapters.console.forms.mapping_form import MAPPING_NAME
 from aepo.adapters.console.forms.wording import about
+from aepo.adapters.console.jobs import RunningJob
 from aepo.adapters.reports.html.backtest_page import backtest_report
-from aepo.application.screens import RunningJob
 
 
 def _report(inputs: BacktestInputs, job: RunningJob) -> str:

@@ -8,12 +8,12 @@ from typing import Any
 from aepo.adapters import example as shipped
 from aepo.adapters.console.backtest.requests import NamedText
 from aepo.adapters.console.forms.wording import only_about
+from aepo.adapters.console.jobs import ControlError, RunningJob
 from aepo.adapters.manifests.runbook_file import RunbookText
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.sources.histories import EXAMPLE
 from aepo.adapters.storage.site_file import sites_in
 from aepo.application.pipeline.fitted_site import FittedSite
-from aepo.application.screens import ControlError, RunningJob
 from aepo.domain.pipeline.site import throughput
 
 SITE_NAME = "site.toml"

@@ -7,11 +7,11 @@ from aepo.adapters.console.backtest.comparing import OnSite
 from aepo.adapters.console.backtest.requests import TuneRequest
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.wording import about, for_the_page
+from aepo.adapters.console.jobs import ControlError, RunningJob
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.pipeline.tune import use_case
-from aepo.application.screens import ControlError, RunningJob
 
 _REPORT_NAME = "tuning.html"
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from aepo.adapters.console.forms.recording_request import RecordingRequest
 from aepo.adapters.console.forms.wording import only_about
-from aepo.adapters.schemas.recording_request import RecordingRequest
+from aepo.adapters.console.jobs import ControlError
 from aepo.adapters.sources.mappings.rail_mapping_file import CellSettings
 from aepo.adapters.storage.toml_file import parse_toml
-from aepo.application.screens import ControlError
 from aepo.domain.errors import InvalidInputError
 
 MAPPING_NAME = "mapping.toml"

@@ -3,19 +3,19 @@
 import re
 from contextlib import suppress
 
+from aepo.adapters.console.jobs import ControlError
 from aepo.adapters.sources.mappings.units import COUNTS, seconds_in
 from aepo.adapters.sources.tables.numbers import NumberReader
 from aepo.application.recordings.readings.vocabulary import Measure
-from aepo.application.screens import ControlError
 
 _COUNT = Measure("count", units=COUNTS)
 
 
-def amount(text: str, measure: Measure = _COUNT, bare_unit: float = 1.0) -> float:
-    """Such as 200k, 200,000 or 1,5, in bare units. It is NaN if it is no number."""
+def amount(text: str) -> float:
+    """Such as 200k, 200,000 or 1,5. It is NaN if it is no number."""
     decimal = "." if re.fullmatch(r"\s*[1-9]\d{0,2}(,\d{3})+\D*", text) else None
     reader = NumberReader(decimal, point_is_usual=True)
-    return float(reader.column([text], measure, bare_unit, lambda *_: None)[0]) / bare_unit
+    return float(reader.column([text], _COUNT, 1.0, lambda *_: None)[0])
 
 
 def number(control: str, text: str, least: float, most: float) -> float:

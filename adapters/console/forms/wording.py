@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from aepo.adapters.console.jobs import ControlError
 from aepo.application.diagnostics import Diagnostic, FrontEnd, diagnosis, messages
-from aepo.application.screens import ControlError
 from aepo.domain.errors import InvalidInputError
 
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import structlog
 from pydantic_core import to_json
 
+from aepo.adapters.console.jobs import ControlError
 from aepo.adapters.server.jobs import uploads
 from aepo.adapters.server.jobs.memory import BoundedMemory
 from aepo.adapters.server.jobs.tools import Tools
 from aepo.adapters.server.jobs.uploads import MEBIBYTE, FileGoneError, Upload
 from aepo.adapters.server.wire import refusal_for
-from aepo.application.screens import ControlError
 from aepo.domain.errors import AepoError, InvalidInputError
 
 if TYPE_CHECKING:
