@@ -87,7 +87,9 @@ def shadow_rate(address: Address) -> float:
     with (
         TemporaryDirectory() as scratch,
         appending_to(Path(scratch, "advice.jsonl")) as sink,
-        closing(KafkaSource(address, TelemetryMapping(VOCABULARY), {}, container.log())) as source,
+        closing(
+            KafkaSource(address, TelemetryMapping(vocabulary=VOCABULARY), {}, container.log())
+        ) as source,
         suppress(DoneError),
     ):
 

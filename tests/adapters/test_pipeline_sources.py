@@ -175,7 +175,7 @@ def test_what_is_wrong_is_named(text, mapping, message):
 
 
 def test_the_rail_sends_a_pipelines_mapping_to_site(aepo_cli):
-    run = aepo_cli("backtest", "example", "--mapping", STORED / "mapping-v2.toml")
+    run = aepo_cli("shadow", "example", "--mapping", STORED / "mapping-v2.toml")
     assert (run.code, "it needs --site" in run.err) == (2, True)
 
 

@@ -13,8 +13,11 @@ from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mappin
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.kafka.client import parse_address
 from aepo.adapters.sources.kafka.properties import read_properties
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document, read_mapping
+from aepo.adapters.sources.mappings.rail_mapping import (
+    TelemetryMapping,
+    mapping_from_document,
+    read_mapping,
+)
 from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
 from aepo.adapters.sources.tables.records import Records
 from aepo.adapters.sources.tables.rows import Rows
@@ -190,7 +193,7 @@ def test_a_draft_avoids_the_usual_traps():
 
 
 def test_one_odd_message_does_not_change_how_a_stream_is_read():
-    translate = Translator(TelemetryMapping(VOCABULARY), live=True)
+    translate = Translator(TelemetryMapping(vocabulary=VOCABULARY), live=True)
 
     def one(time, lag):
         found = translate(Rows(["id"], Records([{"time": time, "kafka_lag": lag}]), {}))
@@ -203,14 +206,14 @@ def test_one_odd_message_does_not_change_how_a_stream_is_read():
 
 def test_a_pipe_survives_a_stray_quotation_mark_and_an_endless_line():
     chunks = [b'time,kafka_lag\n1,"2\n3,4\n', *[b"x" * 2**16] * 40, b"\n5,6\n"]
-    batches = list(PipeSource(chunks, "stdin", TelemetryMapping(VOCABULARY)).batches())
+    batches = list(PipeSource(chunks, "stdin", TelemetryMapping(vocabulary=VOCABULARY)).batches())
     assert [each for batch in batches for each in batch.ids] == ["stdin:3", "stdin:5"]
     assert sum(batch.skipped["no valid CSV"] for batch in batches) == 2
 
 
 def test_a_pipe_keeps_its_order_and_survives_an_ambiguous_cell():
     lines = io.BytesIO(b'time,kafka_lag\n60,1\n30,"1,000"\n1/2/2026,3\n')
-    batches = list(PipeSource(lines, "stdin", TelemetryMapping(VOCABULARY)).batches())
+    batches = list(PipeSource(lines, "stdin", TelemetryMapping(vocabulary=VOCABULARY)).batches())
     assert [each for batch in batches for each in batch.ids] == ["stdin:2", "stdin:3"]
     assert sum(sum(batch.skipped.values()) for batch in batches) == 1
 

@@ -8,7 +8,7 @@ import pytest
 
 from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+from aepo.adapters.sources.mappings.rail_mapping import mapping_from_document
 from aepo.adapters.sources.tables import translator
 from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
 from aepo.adapters.sources.tables.records import Records

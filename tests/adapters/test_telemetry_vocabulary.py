@@ -5,8 +5,7 @@ import sys
 
 import numpy as np
 
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.mappings.rail_mapping_file import mapping_from_document
+from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping, mapping_from_document
 from aepo.adapters.sources.tables.file_source import read_recording
 from aepo.application.recordings.readings.gap_filling import SystemMemory, fill_gaps
 from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure, Vocabulary
@@ -28,7 +27,7 @@ def test_units_critical_lines_and_actions_are_the_vocabularys():
 
 
 def test_gaps_are_filled_with_the_given_stand_ins():
-    found = read_recording([b"time,level\n0,7\n30,\n"], "f", TelemetryMapping(TANK))
+    found = read_recording([b"time,level\n0,7\n30,\n"], "f", TelemetryMapping(vocabulary=TANK))
     (batch,), memory = found.batches(), SystemMemory()
     stand_ins = {"level": np.nan, "heat": 20}
     filled = fill_gaps(batch, found.expectations, stand_ins, memory, memory.group(None, 2))

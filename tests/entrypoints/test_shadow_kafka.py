@@ -275,7 +275,7 @@ def test_a_row_that_waits_for_its_other_partitions_is_not_committed(tmp_path):
             record = {"time": 1_790_000_000 + second, "partition": partition, "kafka_lag": 10}
             producer.produce("lag", json.dumps(record), "rail", partition=0)
         producer.flush()
-        mapping = TelemetryMapping(PRICED_RAIL.load_telemetry().vocabulary)
+        mapping = TelemetryMapping(vocabulary=PRICED_RAIL.load_telemetry().vocabulary)
         with closing(
             KafkaSource(Address(broker.address, "lag", "g"), mapping, {}, ListLog())
         ) as source:

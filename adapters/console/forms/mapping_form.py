@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from aepo.adapters.console.forms.recording_request import RecordingRequest
 from aepo.adapters.console.forms.wording import only_about
 from aepo.adapters.console.jobs import ControlError
-from aepo.adapters.sources.mappings.rail_mapping_file import CellSettings
+from aepo.adapters.sources.mappings.base import CellSettings
 from aepo.adapters.storage.toml_file import parse_toml
 from aepo.domain.errors import InvalidInputError
 

@@ -86,6 +86,10 @@ def _could_hold(measure: str, name: str, candidate: Candidate) -> bool:
     return measure in TIMED or not (is_flag or candidate.is_part)
 
 
+def _measure_of(name: str, candidate: Candidate) -> str | None:
+    return next((it for it in clues.measures_named(name) if _could_hold(it, name, candidate)), None)
+
+
 def _narrowed(measure: str, fitting: dict[str, Candidate]) -> dict[str, Candidate]:
     """A total and its parts are one candidate, and so are the partitions of several topics."""
     if measure == "wait":
@@ -103,6 +107,13 @@ def _narrowed(measure: str, fitting: dict[str, Candidate]) -> dict[str, Candidat
         ((part,), (total,)) = parts.values(), totals.values()
         return parts if np.isclose(part.level, total.level, rtol=0.01) else totals
     return parts | rest
+
+
+def candidates_for(measure: str, sample: Sample) -> dict[str, Candidate]:
+    """By their names and values alone."""
+    named = {k: it for k, it in sample.candidates.items() if _measure_of(k, it) == measure}
+    exact = {name: it for name, it in named.items() if not clues.is_only_near(measure, name)}
+    return _narrowed(measure, exact or named)
 
 
 class _Guesser:
@@ -128,7 +139,7 @@ class _Guesser:
         return not (is_spare or measure in self._settled or measure in self.guess.measures)
 
     def _take_known(self, mapping: KnownNames) -> None:
-        by_words = {words(name): name for name in reversed(self._free)}
+        by_words = {words(name): name for name in reversed(self._free) if "*" not in name}
         for measure, sources in mapping.candidates().items():
             known = [(by_words.get(words(str(it.field))), it) for it in sources]
             found = [(name, it) for name, it in known if name and name in self._free]
@@ -148,9 +159,8 @@ class _Guesser:
         """Each measure's candidates, with the file's title if that is about the measure."""
         named: dict[str, dict[str, Candidate]] = {}
         for name, candidate in self._free.items():
-            own = [it for it in clues.measures_named(name) if _could_hold(it, name, candidate)]
-            if own:
-                named.setdefault(own[0], {})[name] = candidate
+            if measure := _measure_of(name, candidate):
+                named.setdefault(measure, {})[name] = candidate
         title, is_panel = clues.title_of(self._sample.name)
         about = clues.measures_named(title)
         about = [it for it in about if it not in ("consumed", "wait") or it == about[0]]

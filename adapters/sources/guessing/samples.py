@@ -21,8 +21,8 @@ from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import is_label
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.mappings.units import COUNTS, MILLISECONDS, rates
-from aepo.adapters.sources.tables.cells import header_score, metric_column
 from aepo.adapters.sources.tables.csv_header import HeaderScore
+from aepo.adapters.sources.tables.measure_columns import header_score, metric_column
 from aepo.adapters.sources.tables.numbers import UNDECODED, NumberReader
 from aepo.adapters.sources.tables.rows import Column, Rows
 from aepo.adapters.sources.tables.text_tables import Table, open_table
@@ -68,7 +68,7 @@ class Sample:
 def families(columns: Sequence[str]) -> list[tuple[str | list[str], list[str]]]:
     """Columns that share a name or differ only in numbers, with a `from` that fits just them."""
     by_shape: dict[tuple[str, ...], list[str]] = {}
-    for column in columns:
+    for column in (it for it in columns if not re.fullmatch(r"column \d+", it)):  # No header.
         by_shape.setdefault(tuple(re.split(r"\d+", column)), []).append(column)
     found: list[tuple[str | list[str], list[str]]] = []
     for between, members in [it for it in by_shape.items() if len(it[1]) > 1][:_MOST_NAMES]:
@@ -196,7 +196,7 @@ def _header_score(mapping: PipelineMapping) -> HeaderScore:
     def score(cells: Sequence[str]) -> float:
         """A title with one such word in it loses to the header below."""
         clues = sum(not _HEADER_WORDS.isdisjoint(words(it).split()) for it in cells[:90])
-        return (known(cells) + clues / 200) * (len(_filled(cells)) > 1)
+        return (known(cells) + clues / 200) * (1 if len(_filled(cells)) > 1 else 0.1)
 
     return score
 
@@ -224,4 +224,4 @@ def sample_of(chunks: Iterable[bytes], name: str, mapping: KnownNames) -> Sample
     found = candidates_in(cells)
     if not found:
         raise InvalidInputError(f"{name} holds no readings: no column of it has numbers")
-    return Sample(name, list(shown), times, found, garbled)
+    return Sample(name, names, times, found, garbled)

@@ -10,6 +10,9 @@ from aepo.domain.errors import InvalidInputError
 
 TIME_NAMES = ("time", "timestamp", "@timestamp", "ts")
 USUAL_TIMES = (*TIME_NAMES, "datetime", "date")
+TOTALS = {"total", "sum", "all"}
+"""What a row of totals has in the place of a partition."""
+NAMES_SHOWN = 20
 
 _PREFIX = r"(?:(?:kafka|labels?|tags?|metric|attributes) )*"
 _PART = re.compile(rf"{_PREFIX}(?:partition|topic|shard)(?: id| name)?")
@@ -21,6 +24,10 @@ _DURATION = re.compile(
 )
 _SUMMARY = re.compile(r"\b(?:total|sum|all|max|avg|average|mean)\b")
 _LABEL = re.compile(r'(\w+) ?= ?"([^"]*)"')
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(map(quoted, names[:NAMES_SHOWN])) + ", ..." * (len(names) > NAMES_SHOWN)
 
 
 def folded(name: str) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from pathlib import Path, PurePath
-from typing import Annotated, Any, Final, Literal, Self
+from typing import Any, Final, Literal
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from aepo.adapters.schemas.codec import Message, first_problem
 from aepo.adapters.schemas.tables import checked_table
+from aepo.adapters.sources.mappings.base import CellSettings, Name, SourceKeys, from_file, validated
 from aepo.adapters.sources.mappings.column_names import fits_pattern
-from aepo.adapters.sources.mappings.rail_mapping_file import CellSettings, Name
 from aepo.adapters.sources.mappings.units import COUNTS as COUNT_UNITS
 from aepo.adapters.sources.mappings.units import (
     DURATIONS,
@@ -19,8 +18,6 @@ from aepo.adapters.sources.mappings.units import (
     seconds_in,
     speed_of,
 )
-from aepo.adapters.storage.toml_file import read_toml
-from aepo.application.diagnostics import Code
 from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.application.recordings.time_series import COUNTS, MEASURES, Kind
 from aepo.domain.errors import InvalidInputError
@@ -30,22 +27,14 @@ _SECONDS = {unit: worth / 1000 for unit, worth in MILLISECONDS.items()}
 TIMED = ("downstream", "wait")
 """The measures that are lengths of time."""
 
-WRONG_KEY = Code("wrong-mapping-key", "{problem}", control="{control}")
-
-Names = Name | Annotated[list[Name], Field(min_length=1)]
-
 
 def _listed(names: str | list[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else names or []
 
 
-class Source(Message):
-    field: Names | None = Field(None, alias="from")
-    file: Names | None = None
-    query: Name | None = None
-    constant: Annotated[float, Field(ge=0, le=1e15)] | None = None
+class Source(SourceKeys):
+    file: Name | list[Name] | None = None
     kind: Literal["offset", "counter", "rate", "increase"] | None = None
-    unit: str | None = None
     over: float | None = None
     """The seconds that an increase covers, unless that is since the row before."""
 
@@ -53,12 +42,6 @@ class Source(Message):
     @classmethod
     def _as_seconds(cls, value: object) -> float:
         return seconds_in(value)
-
-    @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if (self.field is None and self.query is None) == (self.constant is None):
-            raise ValueError("give either a constant, or where it comes from (from or query)")
-        return self
 
     @property
     def fields(self) -> list[str]:
@@ -132,21 +115,11 @@ def mapping_from_document(document: Mapping[str, Any]) -> PipelineMapping:
         )
     checked_table(document, PipelineMapping.model_fields, "")
     checked_table(document.get("measures", {}), MEASURES, "measures")
-    try:
-        mapping = PipelineMapping.model_validate(dict(document))
-    except ValidationError as error:
-        problem, (key, *inner) = first_problem(error), error.errors()[0]["loc"]
-        control = key if key in CellSettings.model_fields else "mapping"
-        control = f"measure-{inner[0]}" if key == "measures" and inner else control
-        raise WRONG_KEY.error(problem=problem, control=control) from None
+    mapping = validated(PipelineMapping, document)
     for measure, source in mapping.measures.items():
         _check(measure, source)
     return mapping
 
 
 def read_mapping(path: Path) -> PipelineMapping:
-    document = read_toml(path)
-    try:
-        return mapping_from_document(document)
-    except InvalidInputError as error:
-        raise InvalidInputError(f"{path}: {error}") from None
+    return from_file(path, mapping_from_document)

@@ -6,7 +6,7 @@ from aepo.adapters.sources.mappings.labelled import track_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.queries import Answer, ask_timed, labels_of, moments, naming
-from aepo.adapters.sources.tables.cells import is_total
+from aepo.adapters.sources.tables.measure_columns import is_total
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.recordings.assemble import Origin

@@ -21,6 +21,7 @@ _ZONES = (
     *("Pacific/Auckland", "America/Santiago", "Asia/Jerusalem", "Africa/Cairo", "Asia/Beirut"),
 )
 _SHORTENED = re.compile(rf"\d+(?:[.,](\d*))?\s*(?:[eE]\+?(\d\d?)|({'|'.join(COUNTS)}))")
+_HUGE = re.compile(r"\d{16,}(?:\.0*)?|\d[.,]?\d*[eE]\+?(?:1[5-9]|2\d)")
 _TOLERATED = 0.05
 """The share of a row's messages that rounding may take."""
 
@@ -44,7 +45,7 @@ def refuse_clock_change(name: str, times: Floats, values: Floats) -> None:
     ordered, steps = times[order], np.diff(times)
     gaps = np.diff(ordered)
     usual = np.median(gaps[gaps > 0]) if gaps.any() else 0.0
-    against = steps * np.sign(np.median(steps))
+    against = steps * np.sign(np.sign(steps).sum())
     jumped = np.minimum(times[1:], times[:-1])[(against >= -_HOUR) & (against < -_HOUR / 2)]
     twice = ordered[1:][(gaps == 0) & (np.diff(values[order]) != 0)]
     repeated = twice if len(twice) and np.ptp(twice) < _HOUR else twice[:0]
@@ -75,11 +76,7 @@ def refuse_coarse_times(name: str, measure: str, cell: Any, times: Floats, value
 
 def refuse_too_large(name: str, measure: str, cells: Sequence[Any]) -> None:
     """A few such cells are an exporter's way to say "unknown"."""
-    large = [
-        it
-        for it in cells
-        if re.fullmatch(r"\d{16,}(?:\.0*)?|\d[.,]?\d*[eE]\+?(?:1[5-9]|2\d)", str(it))
-    ]
+    large = [it for it in cells if _HUGE.fullmatch(str(it))]
     if 2 * len(large) > len(cells):
         raise codes.TOO_LARGE.error(name, measure=measure, cell=quoted(large[-1]), largest=LARGEST)
 

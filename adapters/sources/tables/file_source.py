@@ -14,9 +14,10 @@ from threading import Thread
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.mappings.column_names import folded, matching
+from aepo.adapters.sources.mappings.column_names import folded, matching, some_of
 from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.tables.codes import WRONG_ENCODING
+from aepo.adapters.sources.tables.damage import refuse_clock_change
 from aepo.adapters.sources.tables.numbers import UNDECODED
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.text_tables import (
@@ -27,6 +28,7 @@ from aepo.adapters.sources.tables.text_tables import (
     open_table,
 )
 from aepo.adapters.sources.tables.translator import Translator, required_fields
+from aepo.application.arrays import Floats
 from aepo.application.recordings.readings.ports import Readings
 from aepo.application.recordings.readings.recording import (
     BATCH_ROWS,
@@ -38,7 +40,6 @@ from aepo.application.recordings.readings.series import SeriesRows
 from aepo.domain.errors import InvalidInputError
 
 CHUNK_BYTES = 2**16
-_NAMES_SHOWN = 20
 
 
 def file_chunks(path: Path) -> Iterator[bytes]:
@@ -55,8 +56,7 @@ def content_chunks(content: bytes) -> Iterator[bytes]:
 
 def _refuse_missing(missing: Sequence[str], table: Table, name: str) -> None:
     if missing:
-        columns = [quoted(column) for column in table.columns if column]
-        shown = ", ".join(columns[:_NAMES_SHOWN]) + ", ..." * (len(columns) > _NAMES_SHOWN)
+        shown = some_of([column for column in table.columns if column])
         hint = "`aepo shadow init FILE` drafts a mapping"
         if any(UNDECODED in column for column in table.columns):
             hint = f"Its header {WRONG_ENCODING}"
@@ -91,6 +91,8 @@ def read_recording(chunks: Iterable[bytes], name: str, mapping: TelemetryMapping
     table = _mapped_table(chunks, name, mapping)
     translate = Translator(mapping, point_is_usual=table.point_is_usual)
 
+    times: list[Floats] = []
+
     def batches() -> Iterator[SeriesRows]:
         rows, unseen = table.rows(), required_fields(mapping)
         while part := list(islice(rows, BATCH_ROWS)):
@@ -100,12 +102,15 @@ def read_recording(chunks: Iterable[bytes], name: str, mapping: TelemetryMapping
                 for field in unseen
                 if batch.cells.column(field) is None and not matching(field, batch.cells.names)
             ]
-            yield translate.apart(batch)
+            yield (parts := translate.apart(batch))
+            times.append(parts.readings.times)
         if table.columns and not isinstance(table, Csv):
             _refuse_missing(unseen, table, name)
 
     expectations = translate.expectations(table.has_column)
     recording = collect_series(name, expectations, batches(), translate.combiner)
+    if translate.cells.assumed_utc:
+        refuse_clock_change(name, every := np.concatenate(times), np.zeros(len(every)))
     if complaint := translate.hidden_labels.complaint(name):
         raise InvalidInputError(complaint)
     if isinstance(table, Csv) and table.restarts and _times_clash(recording):

@@ -8,12 +8,16 @@ from unicodedata import normalize
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.mappings.column_names import folded, names_a_reporter, names_a_system
+from aepo.adapters.sources.mappings.column_names import (
+    TOTALS,
+    folded,
+    names_a_reporter,
+    names_a_system,
+)
 from aepo.application.arrays import Floats, Ints
 
 _MOST_COLUMNS = 50
 _MISSING = {"nan", "null", "undefined", "n/a", "#n/a"}
-_TOTALS = {"total", "sum", "all"}
 
 
 def label_text(cell: Any) -> str:
@@ -28,7 +32,7 @@ def row_keys(columns: dict[str, Sequence[Any]]) -> list[str]:
     for cells in zip(*columns.values(), strict=True):
         texts = list(map(label_text, cells))
         pairs = (f"{name}={text}" for name, text in zip(columns, texts, strict=True) if text)
-        is_total = not any(texts) or any(text in _TOTALS for text in texts if text)
+        is_total = not any(texts) or any(text in TOTALS for text in texts if text)
         keys.append("" if is_total else intern(", ".join(pairs)))
     return keys
 

@@ -2,18 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import partial
 from math import isnan, nan
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
 from aepo.adapters.sources.mappings.labelled import COLUMN, strand_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
-from aepo.adapters.sources.tables import codes
-from aepo.adapters.sources.tables.cells import (
-    CellReader,
+from aepo.adapters.sources.tables.cells import NO_TIME
+from aepo.adapters.sources.tables.measure_columns import (
     Found,
     Held,
+    MeasureColumns,
     is_total,
     metric_column,
 )
@@ -24,10 +23,9 @@ from aepo.application.recordings.time_series import QUEUE, SeriesKey
 from aepo.domain.errors import InvalidInputError
 
 NOTHING_MAPPED = "none of the mapping's columns"
-NO_TIME = "no readable time"
 
 
-class SampleReader(CellReader):
+class SampleReader(MeasureColumns):
     def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
         super().__init__(name, mapping, point_is_usual=point_is_usual, live=True)
         self._has_header = self._has_read = self._has_complained = False
@@ -71,12 +69,11 @@ class SampleReader(CellReader):
         by_row: list[list[Sample]] = [[] for _ in rows.ids]
         if held:
             self._fill(by_row, rows, held)
+            self._note_bad_cell(rows)
         elif rows.ids:
             self._skipped[NOTHING_MAPPED] += len(rows.ids)
-        skipped, self._skipped, notes = +self._skipped, Counter(), []
-        if self._unread and not self._has_complained:
-            self._has_complained = True
-            notes.append(codes.UNREAD(self._name, example=self._unread[0]))
+        skipped, self._skipped = +self._skipped, Counter()
+        notes, self._has_complained = self._unread[self._has_complained :], bool(self._unread)
         values = [sample for row in by_row for sample in row]
         self._has_read |= bool(values)
         whole = bool(values) and not metric_column(rows) and self._rows_are_whole(by_row)
@@ -117,9 +114,7 @@ class SampleReader(CellReader):
                             strands.append(strand)
                             places.append(at)
                             cells.append(column[at])
-            complain = partial(self._complain, rows.ids, places, columns[0].found.name, cells)
-            unit = source.bare_unit(measure)
-            values = self._numbers.column(cells, source.cells(measure), unit, complain).tolist()
+            values = self._values_of(columns[0].found, cells, places).tolist()
             for strand, at, value in zip(strands, places, values, strict=True):
                 if isnan(time := times[at]):
                     continue

@@ -10,8 +10,8 @@ from aepo.adapters.sources.guessing.samples import Sample, candidates_in
 from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import is_label
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
-from aepo.adapters.sources.tables.cells import header_score
 from aepo.adapters.sources.tables.file_source import arriving_rows
+from aepo.adapters.sources.tables.measure_columns import header_score
 from aepo.adapters.sources.tables.sample_reader import SampleReader
 from aepo.adapters.sources.tables.text_tables import Csv, open_table
 from aepo.application.diagnostics import Diagnostic

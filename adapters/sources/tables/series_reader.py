@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import islice, tee
 from typing import Any
 
@@ -16,7 +15,7 @@ from aepo.adapters.sources.mappings.labelled import (
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables import codes, damage
-from aepo.adapters.sources.tables.cells import CellReader, header_score, is_total
+from aepo.adapters.sources.tables.measure_columns import MeasureColumns, header_score, is_total
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.text_tables import open_table
 from aepo.application.arrays import Floats
@@ -46,7 +45,7 @@ def _a_second(times: Floats, increases: Floats) -> Floats:
     )
 
 
-class SeriesReader(CellReader):
+class SeriesReader(MeasureColumns):
     """Is given batches of rows, and then gives all the tracks that were in them."""
 
     def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
@@ -59,25 +58,24 @@ class SeriesReader(CellReader):
         if not (held := self._held(rows)):
             return
         times = self._times_of(rows)
-        for (measure, rank, source, own_labels, name), column, groups in held:
+        for found, column, groups in held:
+            measure, rank, _, own_labels, _ = found
             for labels, places in groups:
                 chosen = np.array(places)
                 own = column if len(places) == len(column) else [column[at] for at in places]
-                complain = partial(self._complain, rows.ids, places, name, own)
-                unit = source.bare_unit(measure)
-                values = self._numbers.column(own, source.cells(measure), unit, complain)
-                piece = np.array([times[chosen], values])
+                piece = np.array([times[chosen], self._values_of(found, own, places)])
                 self._pieces[measure, rank, (*labels, *own_labels.items())].append(piece)
                 self._values += len(chosen)
                 if len(some := self._some_cells[measure, rank]) < _CELLS_KEPT:
                     some += filter(None, own[:: 1 + len(own) // 20])
+        self._note_bad_cell(rows)
         self._rows += len(rows.ids)
         self._refuse_too_much()
 
     def _series(self, measure: str, rank: int, labels: Labels) -> TimeSeries:
         source, name = self._candidates[measure][rank], self._name
         times, values = np.concatenate(self._pieces[measure, rank, labels], axis=1)
-        if self._times.assumed_utc:
+        if self._cells.assumed_utc:
             damage.refuse_clock_change(name, times, values)
         if self._a_time is not None:
             damage.refuse_coarse_times(name, measure, self._a_time, times, values)
@@ -118,11 +116,10 @@ class SeriesReader(CellReader):
         warnings = list(notes)
         if skipped := +self._skipped:
             warnings.append(codes.SKIPPED(self._name, reasons=skipped_in_words(skipped)))
-        if self._unread:
-            warnings.append(codes.UNREAD(self._name, example=self._unread[0]))
         mapping = self._mapping
         return Recorded(
-            Origin(self._name, mapping.timezone, mapping.stale_after, tuple(warnings)), tracks
+            Origin(self._name, mapping.timezone, mapping.stale_after, (*warnings, *self._unread)),
+            tracks,
         )
 
     def _refuse_too_much(self) -> None:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from time import monotonic
 
 import numpy as np
@@ -20,10 +20,10 @@ from aepo.adapters.sources.mappings.column_names import (
     words,
 )
 from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
+from aepo.adapters.sources.tables.cells import NO_TIME, CellReader
 from aepo.adapters.sources.tables.labels import HiddenLabels, label_text, row_keys
-from aepo.adapters.sources.tables.numbers import AmbiguousError, NumberReader
 from aepo.adapters.sources.tables.rows import Cells, Column, Rows, first_present
-from aepo.adapters.sources.tables.times import TimeReader, looks_like_time
+from aepo.adapters.sources.tables.times import looks_like_time
 from aepo.application.arrays import Floats, Ints
 from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
 from aepo.application.recordings.readings.recording import BATCH_ROWS
@@ -31,7 +31,6 @@ from aepo.application.recordings.readings.series import MAX_SERIES, SeriesCombin
 from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure
 from aepo.domain.errors import InvalidInputError
 
-NO_TIME = "no readable time"
 AMBIGUOUS_TIME = "an ambiguous time (set day_first or timezone in the mapping)"
 NO_FIELD = "none of the mapped fields"
 
@@ -61,35 +60,15 @@ def required_fields(mapping: TelemetryMapping) -> list[str]:
     return list(dict.fromkeys(filter(None, wanted)))
 
 
-class _Complaints:
-    """Collects what is wrong with a batch's cells."""
-
-    def __init__(self, ids: Sequence[str], live: bool) -> None:
-        self._ids, self._live = ids, live
-        self.warnings: defaultdict[int, list[str]] = defaultdict(list)
-        self.ambiguous: set[int] = set()
-
-    def __call__(self, field: str, cells: Column, row: int, error: ValueError) -> None:
-        cell = f"{quoted(cells[row])} in {quoted(field)}"
-        if not isinstance(error, AmbiguousError):
-            self.warnings[row].append(f"cannot read {cell}")
-        elif self._live:  # One odd message must not stop a stream.
-            self.warnings[row].append(f"{cell} {error}")
-            self.ambiguous.add(row)
-        else:
-            raise error.code.error(self._ids[row], cell=cell)
-
-
 class Translator:
-    """Turns cells into readings. It remembers how the earlier batches wrote numbers and dates."""
+    """Turns cells into readings."""
 
     def __init__(
         self, mapping: TelemetryMapping, *, point_is_usual: bool = True, live: bool = False
     ) -> None:
         self._mapping, self._live = mapping, live
         self._fields = mapped_fields(mapping)
-        self._numbers = NumberReader(mapping.decimal, point_is_usual=point_is_usual)
-        self._times = TimeReader(mapping.timezone, day_first=mapping.day_first, live=live)
+        self.cells = CellReader(mapping, point_is_usual=point_is_usual, live=live)
         self._timed = mapping.time is not None
         constants = {name for name, it in mapping.measures.items() if it.constant is not None}
         measures = [
@@ -125,17 +104,15 @@ class Translator:
         count, mapping, vocabulary = len(rows.ids), self._mapping, self._mapping.vocabulary
         found = {name: self._columns(name, rows.cells) for name in self._fields}
         mapped = {title: cells for each in found.values() for title, cells in each.items()}
-        if not self._live:  # One odd message must not change how the rest are read.
-            self._numbers.study(mapped.values())
-        complaints = _Complaints(rows.ids, self._live)
+        # One odd message must not change how the rest are read.
+        self.cells.begin(rows.ids, () if self._live else mapped.values())
         values = mapping.constant_values(count)
         split: dict[tuple[int, str], Floats] = {}
         for place, measure in enumerate(vocabulary.measures):
             source, columns = mapping.source(measure.name), found.get(measure.name, {})
             keys = series_keys(source.field or "", list(columns)) if columns else []
             for key, (title, cells) in zip(keys, columns.items(), strict=True):
-                bad = partial(complaints, title, cells)
-                numbers = self._numbers.column(cells, measure, source.bare_unit, bad) * source.scale
+                numbers = self.cells.numbers(title, cells, measure, source.bare_unit) * source.scale
                 if title == source.field:
                     values[:, place] = numbers
                 else:
@@ -143,10 +120,10 @@ class Translator:
         actions = np.full((count, len(vocabulary.actions)), UNKNOWN)
         for which, action in enumerate(vocabulary.actions):
             for title, cells in found.get(action.name, {}).items():
-                actions[:, which] = self._options(action, cells, partial(complaints, title, cells))
+                actions[:, which] = self._options(action, title, cells)
 
         stamps = self._time_cells(rows)
-        times, dropped = self._times_of(rows, stamps, complaints)
+        times, dropped = self._times_of(rows, stamps)
         required = [measure.required for measure in vocabulary.measures]
         for row in np.flatnonzero(np.isnan(values[:, required]).all(axis=1)).tolist():
             if all(cells is None or cells[row] is None for cells in (stamps, *mapped.values())):
@@ -167,9 +144,12 @@ class Translator:
         notes = self._once(self._notes(rows.cells, found, others, series, timed=bool(stamps)))
         self._rows_seen += count
 
+        warnings: defaultdict[int, list[str]] = defaultdict(list)
+        for row, shown, doubt in self.cells.bad:
+            warnings[row].append(f"{shown} {doubt}" if doubt else f"cannot read {shown}")
         skipped = Counter(rows.skipped) + Counter(dropped.values())
         readings = Readings(
-            rows.ids, times, values, actions, self._keys(rows, systems), None, complaints.warnings
+            rows.ids, times, values, actions, self._keys(rows, systems), None, warnings
         )._replace(skipped=skipped, notes=notes)
         parts = SeriesRows(readings, series, split)
         return parts.take(np.delete(np.arange(count), list(dropped))) if dropped else parts
@@ -187,14 +167,12 @@ class Translator:
             )
         return {title: column for title in titles if (column := cells.column(title))}
 
-    def _options(
-        self, action: LoggedAction, cells: Column, bad: Callable[[int, ValueError], None]
-    ) -> Ints:
+    def _options(self, action: LoggedAction, title: str, cells: Column) -> Ints:
         words = {word: at for at, word in enumerate(action.options)}
-        numbers = self._numbers.column(cells, Measure(action.name, words=words), 1.0, bad)
+        numbers = self.cells.numbers(title, cells, Measure(action.name, words=words), 1.0)
         known = np.isin(numbers, range(len(words)))
         for row in np.flatnonzero(~known & ~np.isnan(numbers)).tolist():
-            bad(row, ValueError())
+            self.cells.reject(title, cells, (), row, None)
         return np.where(known, numbers, UNKNOWN).astype(np.int64)
 
     def _time_names(self) -> Sequence[str]:
@@ -206,20 +184,19 @@ class Translator:
         self._timed = True
         return reduce(first_present, columns)
 
-    def _times_of(
-        self, rows: Rows, stamps: Column | None, complaints: _Complaints
-    ) -> tuple[Floats, dict[int, str]]:
+    def _times_of(self, rows: Rows, stamps: Column | None) -> tuple[Floats, dict[int, str]]:
         """With the rows to skip for want of one, and why."""
         named, dropped = self._mapping.time, {}
         arrived = rows.arrival_times() if rows.arrival_times else np.full(len(rows.ids), np.nan)
         if stamps is None:
             return arrived, {}
-        times = self._times.column(stamps, partial(complaints, named or "time", stamps))
+        times = self.cells.times(named or "time", stamps)
+        ambiguous = {it.row for it in self.cells.bad if it.doubt}
         for row in np.flatnonzero(np.isnan(times)).tolist():
             if stamps[row] is None and not named and not np.isnan(arrived[row]):
                 times[row] = arrived[row]
             else:
-                dropped[row] = AMBIGUOUS_TIME if row in complaints.ambiguous else NO_TIME
+                dropped[row] = AMBIGUOUS_TIME if row in ambiguous else NO_TIME
         return times, dropped
 
     def _labelled(self, rows: Rows, others: Sequence[str]) -> tuple[list[str] | None, list[str]]:

@@ -2,40 +2,34 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import islice, tee
+from collections.abc import Collection, Iterable, Sequence
+from itertools import tee
 from string import digits
 from typing import Any
 
-import numpy as np
 import tomlkit
 
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
+from aepo.adapters.sources.guessing.clues import time_unit_in
+from aepo.adapters.sources.guessing.guesses import candidates_for
+from aepo.adapters.sources.guessing.samples import Sample, sample_of
 from aepo.adapters.sources.mappings.column_names import (
+    USUAL_TIMES,
+    folded,
     labels_in,
     matching,
-    metric_words,
     names_a_duration,
-    names_a_part,
-    names_a_summary,
     names_a_system,
     unnumbered,
     words,
 )
-from aepo.adapters.sources.mappings.rail_mapping_file import FORMAT_VERSION
-from aepo.adapters.sources.tables.numbers import UNDECODED, NumberReader
-from aepo.adapters.sources.tables.rows import Column
-from aepo.adapters.sources.tables.text_tables import open_table
-from aepo.adapters.sources.tables.times import looks_like_time
-from aepo.application.arrays import Floats
-from aepo.application.recordings.readings.recording import BATCH_ROWS
-from aepo.application.recordings.readings.series import MAX_SERIES
+from aepo.adapters.sources.mappings.known_names import KnownNames
+from aepo.adapters.sources.mappings.rail_mapping import FORMAT_VERSION
 from aepo.application.research.registration import MappingDraft
 from aepo.domain.environments.rail.decisions import Decision
 from aepo.domain.environments.rail.recorded import NEUTRAL
-from aepo.domain.errors import InvalidInputError
 
-# In order: "p99 latency" is a p99, and "response time" is no timestamp.
+# In order: "p99 latency" is a p99.
 _CLUES = {
     "kafka_lag": "lag|backlog|queue depth",
     "rolling_p99": "p99|99th|0 99",
@@ -47,14 +41,9 @@ _CLUES = {
     "system_entropy": "entropy",
     "merchant_tier": "tier",
     "transaction_type": "channel|transaction type",
-    "time": "time|timestamp|ts|datetime",
 }
 # Prometheus's `up` is 1 for healthy, and 1 is our degraded.
 _MISLEADING = re.compile(r"up\b")
-_ALERT = re.compile(r"\b(?:alerts?|firing|alarms?|threshold|limit)\b")
-# As in "partition 3" and "p3", but not in "5m" or "p99".
-_PART_NUMBER = re.compile(r"\b(?:partition\d+|p[0-4]?\d|\d+)\b")
-_UNIT_WORDS = {"seconds": "s", "sec": "s", "s": "s", "ms": "ms", "us": "us", "ratio": "fraction"}
 
 
 def _anywhere(clue: str) -> str:
@@ -65,64 +54,17 @@ def _is_named_like(name: str, column: str) -> bool:
     return bool(re.fullmatch(_anywhere(_CLUES[name]), words(column)))
 
 
-def _guesses(
-    columns: Sequence[str], fits: Callable[[str, str], bool] = lambda *_: True
-) -> dict[str, str]:
+def _other_signals(columns: Iterable[str]) -> dict[str, str]:
     """By name: exact names first, then clues. No column is used twice."""
     free = {it: words(it) for it in columns if not _MISLEADING.match(it)}
     found: dict[str, str] = {}
     exact = [(name, rf"(.* )?{words(name)}") for name in (*NEUTRAL._fields, *Decision._fields)]
-    clues = [(name, _anywhere(it)) for name, it in (*_CLUES.items(), ("time", "date"))]
-    for name, pattern in exact + clues:
-        named = (it for it in free if re.fullmatch(pattern, free[it]) and fits(name, it))
-        if name not in found and (column := next(named, None)) is not None:
+    for name, pattern in exact + [(name, _anywhere(it)) for name, it in _CLUES.items()]:
+        column = next((it for it in free if re.fullmatch(pattern, free[it])), None)
+        if name not in (*found, "kafka_lag") and column is not None:
             found[name] = column
             del free[column]
     return found
-
-
-class _Sample:
-    """A file's first rows, which bear out or rule out what the names suggest."""
-
-    def __init__(self, chunks: Iterable[bytes], name: str, encoding: str) -> None:
-        # Always under 1, so that a title with one clue in it loses to the header below.
-        table = open_table(chunks, name, encoding, lambda cells: len(_guesses(cells[:1000])) / 100)
-        self.cells = table.batch(list(islice(table.rows(), BATCH_ROWS))).cells
-        self.columns = list(self.cells.names[:MAX_SERIES])
-
-    def _filled(self, column: str) -> Column:
-        return [cell for cell in self.cells.column(column) or () if cell not in (None, "")]
-
-    def is_garbled(self, column: str) -> bool:
-        return UNDECODED in column or any(UNDECODED in str(it) for it in self._filled(column))
-
-    def numbers(self, column: str, signal: str) -> Floats:
-        """Of the cells that can be read. If nothing shows the decimal mark, it is the point."""
-        cells, reader = self._filled(column), NumberReader(None, point_is_usual=True)
-        reader.study([cells, ["0.5"]])
-        numbers = reader.column(cells, VOCABULARY.measure(signal), 1.0, lambda *_: None)
-        return numbers[~np.isnan(numbers)]
-
-    def holds_times(self, column: str) -> bool:
-        cells = self._filled(column)[:20]
-        return 2 * sum(map(looks_like_time, cells)) > len(cells)
-
-    def could_be_lag(self, column: str) -> bool:
-        if names_a_duration(column) or _ALERT.search(metric_words(column)):
-            return False
-        if not len(numbers := self.numbers(column, "kafka_lag")):
-            # A partition that reported nothing is still a part of the total.
-            is_part = _PART_NUMBER.search(words(column)) and not column.startswith("column ")
-            return bool(is_part) or (words(column).endswith("lag") and not self._filled(column))
-        is_flag = set(numbers.tolist()) == {0, 1} and not words(column).endswith("lag")
-        return not is_flag or bool(_PART_NUMBER.search(words(column)))
-
-    def fits(self, name: str, column: str) -> bool:
-        if name == "kafka_lag":
-            return self.could_be_lag(column)
-        if name == "time":  # "CPU time" is no timestamp.
-            return self.holds_times(column) or words(column) in (*_CLUES["time"].split("|"), "date")
-        return True
 
 
 def _shared_start(names: Sequence[str]) -> str:
@@ -141,55 +83,46 @@ def _pattern_for(parts: Sequence[str], columns: Sequence[str]) -> str | None:
     return None
 
 
-def _lag_source(sample: _Sample, found: Mapping[str, str]) -> str | None:
-    """All the partitions' columns if there are several, or else the one that is most like a lag."""
-    taken = {column for name, column in found.items() if name != "kafka_lag"}
-    free = [it for it in sample.columns if it not in taken and not names_a_part(it)]
-    named = found.get("kafka_lag")
-    if named and not _PART_NUMBER.search(words(named)) and not names_a_summary(named):
-        return named
-    if named:
-        free = [it for it in free if _is_named_like("kafka_lag", it)]
-    likely = [it for it in free if sample.could_be_lag(it) and not sample.holds_times(it)]
-    parts = [it for it in likely if _PART_NUMBER.search(words(it)) and not names_a_summary(it)]
+def _lag_source(sample: Sample, taken: Collection[str]) -> str | None:
+    """What the pipeline would take for its lag, or else the only numbers that are left."""
+    left = [
+        it
+        for name, it in sample.candidates.items()
+        if len(it.values) and not (it.is_part or name in taken or names_a_duration(name))
+    ]
+    lag = next(iter(candidates_for("lag", sample).values() or left * (len(left) == 1)), None)
+    if lag is None:
+        return None
     # Another consumer group's partitions are no part of this one's lag.
-    systems = [{k: v for k, v in labels_in(it).items() if names_a_system(k)} for it in parts]
-    parts = [it for it, system in zip(parts, systems, strict=True) if system == systems[0]]
-    has_header = sample.columns[:1] != ["column 1"]
-    if len(parts) > 1 and has_header and (pattern := _pattern_for(parts, sample.columns)):
-        return pattern
-    return named or (likely[0] if len(likely) == 1 else None)
+    systems = [{k: v for k, v in labels_in(it).items() if names_a_system(k)} for it in lag.columns]
+    parts = [it for it, system in zip(lag.columns, systems, strict=True) if system == systems[0]]
+    return _pattern_for(parts, sample.columns) if len(parts) > 1 else parts[0]
 
 
 def draft_mapping(chunks: Iterable[bytes], name: str) -> MappingDraft:
     mapping: dict[str, Any] = {"version": FORMAT_VERSION}
     chunks, again = tee(chunks)
-    sample = _Sample(chunks, name, "utf-8")
-    if any(map(sample.is_garbled, sample.columns)):
+    if (sample := sample_of(chunks, name, KnownNames(version=3))).garbled:
         mapping["encoding"] = "windows-1252"
-        sample = _Sample(again, name, mapping["encoding"])
+        sample = sample_of(again, name, KnownNames(version=3, encoding=mapping["encoding"]))
     columns = sample.columns
-    found = _guesses(columns, sample.fits)
-    if not found and not any(len(sample.numbers(it, "kafka_lag")) for it in columns):
-        raise InvalidInputError(f"{name} holds no readings: no column of it has numbers")
-    unused = (it for it in columns if it not in found.values() and sample.holds_times(it))
-    if time := found.get("time") or next(unused, None):
-        found["time"], mapping["time"] = time, unnumbered(time)
-    if lag := _lag_source(sample, found):
-        # "lag payments risk" may have been taken for another signal.
-        parts = matching(lag, columns)
-        found = {it: column for it, column in found.items() if column not in parts}
-        found["kafka_lag"] = lag
+    if times := sample.times or [it for it in columns if folded(it) in USUAL_TIMES]:
+        mapping["time"] = times[0]
+    free = [it for it in columns if unnumbered(it) != mapping.get("time")]
+    lag = _lag_source(sample, _other_signals(free).values())
+    # "lag payments risk" is no other signal.
+    parts = {lag, *matching(lag or "", columns)}
+    found = _other_signals(it for it in free if it not in parts)
+    found |= {"kafka_lag": lag} if lag else {}
     mapping["signals"] = {}
-    for signal in (each for each in _CLUES if each in found and each != "time"):
-        source = mapping["signals"][signal] = {"from": found[signal]}
+    for signal in (each for each in _CLUES if each in found):
+        source = mapping["signals"][signal] = {"from": (column := found[signal])}
         units = VOCABULARY.measure(signal).units
-        for word in words(found[signal]).split():
-            if _UNIT_WORDS.get(word) in units:
-                source["unit"] = _UNIT_WORDS[word]
-        if "fraction" in units:
-            numbers = sample.numbers(found[signal], signal)
-            if ((numbers > 0) & (numbers < 1)).any() and not (numbers > 1).any():
+        if "ms" in units and (unit := time_unit_in(column)):
+            source["unit"] = unit
+        if "fraction" in units and (numbers := sample.candidates.get(column)):
+            is_fraction = (numbers.values % 1).any() and numbers.values.max() <= 1
+            if is_fraction or "ratio" in words(column).split():
                 source["unit"] = "fraction"
     if actions := {each: {"from": found[each]} for each in Decision._fields if each in found}:
         mapping["actions"] = actions
@@ -226,7 +159,7 @@ def _as_toml(columns: Sequence[str], mapping: dict[str, Any]) -> str:
             )
             lines.append(f"# {why}, and not added to it: {column!r}")
     lines.append("# critical = 200000  # The lag at which your rail is down. Without it: 4000.")
-    for signal in (each for each in _CLUES if each not in ("kafka_lag", "time")):
+    for signal in (each for each in _CLUES if each != "kafka_lag"):
         if signal in signals:
             lines += table(f"signals.{signal}", signals[signal])
             if "ms" in VOCABULARY.measure(signal).units and "unit" not in signals[signal]:
