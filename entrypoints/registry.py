@@ -1,7 +1,5 @@
 """The list of environments. Each also has a line in `gym_ids.py`."""
 
-import gymnasium
-
 from aepo.adapters.environments.forensics.registration import FORENSICS
 from aepo.adapters.environments.ledger.registration import LEDGER
 from aepo.adapters.environments.rail.registration import PRICED_RAIL, RAIL
@@ -15,7 +13,7 @@ from aepo.entrypoints.gym_ids import offer_to_gymnasium
 # The first is the default for `--env`, and is served at the server's root.
 ENVIRONMENTS = (RAIL, PRICED_RAIL, TRIAGE, ROOT_CAUSE, LEDGER, FORENSICS, PIPELINE)
 DEFAULT_ENV = ENVIRONMENTS[0].name
-# The one that `shadow`, `backtest` and `train --recording` read telemetry for.
+# The one that `aepo shadow` reads telemetry for.
 TELEMETRY_ENV = PRICED_RAIL
 
 _registered: dict[str, Registration] = {each.name: each for each in ENVIRONMENTS}
@@ -26,7 +24,3 @@ def register(environment: Registration) -> None:
     """Offers an environment to Gymnasium, to every command and to any server started later."""
     _registered[environment.name] = environment
     offer_to_gymnasium(environment.name, environment.gym_id, environment.batch is not None)
-
-
-def unregister(environment: Registration) -> None:
-    del _registered[environment.name], gymnasium.registry[environment.gym_id]

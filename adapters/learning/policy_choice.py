@@ -1,4 +1,4 @@
-"""From a policy's name to what shadow mode and backtests need to know of it."""
+"""From a policy's name to what shadow mode needs to know of it."""
 
 from collections.abc import Callable
 from hashlib import sha256

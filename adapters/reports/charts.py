@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 WIDTH = 8.5
 _WIDTHS_AND_TICKS = ((WIDTH, 6), (4.1, 3))
-_RIGHT_INCHES = 0.42
+_LEFT_INCHES, _RIGHT_INCHES = 0.75, 0.42
 
 
 class Chart(NamedTuple):
@@ -19,9 +19,7 @@ class Chart(NamedTuple):
     """Names and their colours. They are written as HTML, so users' names belong here."""
 
 
-def svgs(
-    figure: Figure, place_ticks: Callable[[int], object], left_inches: float = 0.75
-) -> list[str]:
+def svgs(figure: Figure, place_ticks: Callable[[int], object]) -> list[str]:
     """`place_ticks` is told about how many the horizontal axis has room for."""
     # Fixed margins, so that every chart's axis lines up with the others.
     figure.set_layout_engine(None)
@@ -30,7 +28,7 @@ def svgs(
         place_ticks(ticks)
         figure.axes[0].tick_params(labelsize=9)
         figure.set_figwidth(width)
-        left, right = left_inches / width, 1 - _RIGHT_INCHES / width
+        left, right = _LEFT_INCHES / width, 1 - _RIGHT_INCHES / width
         figure.subplots_adjust(left, 0.45 / height, right, 1 - 0.08 / height)
         text = StringIO()
         figure.savefig(

@@ -1,14 +1,13 @@
 """Chooses the quickest Gymnasium vector environment that an environment's rules allow."""
 
-from functools import partial
 from typing import Any
 
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import SyncVectorEnv, VectorEnv
 
-from aepo.adapters.rl.interpreted_batch_env import InterpretedBatchEnv
+from aepo.adapters.rl.single_env import SessionEnv
 from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.episodes.ports import RandomSource
-from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.session import Preferences, Session
 from aepo.domain.environments.core.task import AnyTask
 
 
@@ -20,5 +19,9 @@ def batch_env_for_learners(
         from aepo.adapters.rl.compiled_batch_env import CompiledBatchEnv
 
         return CompiledBatchEnv(environment, randomness, task, num_envs)
-    make_session = partial(Session.open, randomness=randomness)
-    return InterpretedBatchEnv(make_session, environment, task, num_envs)
+
+    def make_copy() -> SessionEnv:
+        session = Session.open(environment, randomness)
+        return SessionEnv(session, Preferences(task), None, with_info=False)
+
+    return SyncVectorEnv([make_copy] * num_envs)

@@ -65,8 +65,11 @@ class ModelCodec(ABC):
     def action_from_numbers(self, numbers: tuple[int, ...], observation: Any) -> Any: ...
     @abstractmethod
     def action_from_model(self, model: Any) -> Any: ...
-    @abstractmethod
-    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any: ...
+
+    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any:
+        from aepo.adapters.reports.text_picture import draw_text
+
+        return draw_text(task.render(states[-1]))
 
     @property
     def feature_limits(self) -> Floats:

@@ -9,7 +9,6 @@ import numpy as np
 from aepo.adapters.schemas.codec import ModelCodec, Schema
 from aepo.application.arrays import Features, Floats
 from aepo.domain.environments.core.rules import decisions_of
-from aepo.domain.environments.core.task import AnyTask
 
 
 class RecordCodec(ModelCodec):
@@ -49,8 +48,3 @@ class RecordCodec(ModelCodec):
     def action_from_model(self, model: Any) -> Any:
         numbers = tuple(getattr(model, name) for name in self._action._fields)
         return self.action_from_numbers(numbers, None)
-
-    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any:
-        from aepo.adapters.reports.text_picture import draw_text
-
-        return draw_text(task.render(states[-1]))

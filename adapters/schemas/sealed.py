@@ -13,7 +13,6 @@ from pydantic import ConfigDict, Field, ValidationError
 from aepo.adapters.schemas.codec import ModelCodec, Schema, first_problem
 from aepo.application.arrays import Features, Floats
 from aepo.domain.environments.core.sealed import as_json
-from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -79,8 +78,3 @@ class SealedCodec(ModelCodec):
     def action_json(self, action: Any) -> dict[str, Any]:
         fields: dict[str, Any] = as_json(action)
         return fields
-
-    def picture(self, task: AnyTask, states: Sequence[Any]) -> Any:
-        from aepo.adapters.reports.text_picture import draw_text
-
-        return draw_text(task.render(states[-1]))

@@ -18,12 +18,13 @@ class AppendError(AepoError, OSError):
     """The lines were not written, and the file is as it was."""
 
 
-def _is_whole(line: bytes) -> bool:
+def is_torn(line: bytes, opening: bytes) -> bool:
+    """Whether it starts as our lines do, and is no whole JSON."""
     try:
         msgspec.json.decode(line, type=msgspec.Raw)
     except (ValueError, RecursionError):
-        return False
-    return True
+        return opening.startswith(line[: len(opening)])
+    return False
 
 
 class Appender:
@@ -80,7 +81,7 @@ class Appender:
             return size
         self._file.seek(max(0, size - _LONGEST_LINE))
         tail = self._file.readall().rpartition(b"\n")[2]
-        if self._opening.startswith(tail[: len(self._opening)]) and not _is_whole(tail):
+        if is_torn(tail, self._opening):
             return self._file.truncate(size - len(tail))
         self._write(b"\n")
         return size + 1

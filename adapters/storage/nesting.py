@@ -15,10 +15,9 @@ def refuse_deep_nesting(document: object, name: object) -> None:
     level = [document]
     for _ in range(MAX_DEPTH + 1):
         containers = (each for each in level if isinstance(each, Mapping | list))
-        # By identity, since YAML can name one container many times over.
         level = [
             inner
-            for each in {id(each): each for each in containers}.values()
+            for each in containers
             for inner in (each.values() if isinstance(each, Mapping) else each)
         ]
     if level:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from aepo.adapters.storage.appender import Appender
+from aepo.adapters.storage.appender import Appender, is_torn
 from aepo.application.research.evaluation.records import EpisodeRecord, Run, check_same_settings
 from aepo.domain.errors import InvalidInputError
 
@@ -43,13 +43,7 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 def _is_torn(line: bytes) -> bool:
     """A crash left it half written, and the next append will cut it off."""
-    if line.endswith(b"\n") or b"\r" in line or not _OPENING.startswith(line[: len(_OPENING)]):
-        return False
-    try:
-        msgspec.json.decode(line, type=msgspec.Raw)
-    except (ValueError, RecursionError):
-        return True
-    return False
+    return not line.endswith(b"\n") and b"\r" not in line and is_torn(line, _OPENING)
 
 
 def _parsed(path: Path, number: int, line: bytes, event: str, kind: type[Parsed]) -> Parsed:

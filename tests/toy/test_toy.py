@@ -14,7 +14,8 @@ from starlette.testclient import TestClient
 from aepo.adapters.rl.compiled_batch_env import CompiledBatchEnv
 from aepo.adapters.simulation.kernel import Kernel
 from aepo.adapters.simulation.loading import load_simulator
-from aepo.entrypoints.registry import register, unregister
+from aepo.entrypoints.registry import _registered as registered
+from aepo.entrypoints.registry import register
 from aepo.entrypoints.server.container import ServerContainer
 
 from .registration import TOY
@@ -27,7 +28,7 @@ HERE = Path(__file__).parent
 def _registered():
     register(TOY)
     yield
-    unregister(TOY)
+    del registered[TOY.name], gymnasium.registry[TOY.gym_id]
 
 
 class TestToy(Conformance):

@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from aepo.application.rail.shadow.wording import many, unit_of
+from aepo.application.rail.shadow.wording import unit_of
 from aepo.application.recordings.readings.ports import Advice
 from aepo.application.recordings.readings.recording import skipped_in_words
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.shadow.ports import StyledLine
+from aepo.application.words import counted
 
 _GAUGES = {"kafka_lag": "lag", "rolling_p99": "p99", "risk_score": "risk"}
 _WIDE = {"kafka_lag": 4000, "rolling_p99": 1000, "risk_score": 100}
@@ -54,7 +55,7 @@ class RailWording:
     def summary(self, summary: Mapping[str, Any]) -> str:
         skipped, errors = summary["skipped"], summary["lag_model"]
         text = (
-            f"Advised on {many(summary['advised'], 'reading')} ({summary['vetoed']:,} vetoed),"
+            f"Advised on {counted(summary['advised'], 'reading')} ({summary['vetoed']:,} vetoed),"
             f" abstained on {summary['abstained']:,} and skipped {sum(skipped.values()):,}"
             + (f": {skipped_in_words(skipped)}." if skipped else ".")
         )
@@ -66,7 +67,7 @@ class RailWording:
             return (
                 f"The lag model's typical error was {words(errors['model_rmse'])}, against"
                 f' {words(errors["no_change_rmse"])} for "no change",'
-                f" over {many(errors['predictions'], 'step')}."
+                f" over {counted(errors['predictions'], 'step')}."
             )
         why = (
             "the readings are further apart than the mapping's stale_after. Raise it to compare"

@@ -30,7 +30,7 @@ class MappingEvidence:
         self.top_lag = np.fmax.reduce(values[:, LAG], initial=self.top_lag)
         self.top_risk = np.fmax.reduce(values[:, RISK], initial=self.top_risk)
 
-    def doubts(self, units: SiteUnits, fewest_rows: int = 0) -> dict[str, str]:
+    def doubts(self, units: SiteUnits, fewest_rows: int) -> dict[str, str]:
         """By signal. What is usual isn't judged from fewer than `fewest_rows`."""
         doubts, lag, enough = {}, units.of("kafka_lag"), self.rows >= fewest_rows
         if enough and 0 < self.top_risk <= 1:

@@ -1,10 +1,6 @@
-"""Counts, and the rail's numbers in a site's own units."""
+"""The rail's numbers in a site's own units."""
 
 from aepo.application.recordings.readings.site_units import SiteUnit, SiteUnits
-
-
-def many(count: int, one: str, several: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else several or one + 's'}"
 
 
 def unit_of(signal: str, units: SiteUnits) -> SiteUnit:

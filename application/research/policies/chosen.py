@@ -1,4 +1,4 @@
-"""A policy that a user picked to advise with or to backtest."""
+"""A policy that a user picked to advise with."""
 
 from typing import NamedTuple
 

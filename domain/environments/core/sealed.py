@@ -43,8 +43,8 @@ def as_json(value: Any) -> Any:
     return value.value if isinstance(value, Enum) else value
 
 
-def share(part: float, whole: float, if_none: float = 0.0) -> float:
-    return part / whole if whole else if_none
+def share(part: float, whole: float) -> float:
+    return part / whole if whole else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)

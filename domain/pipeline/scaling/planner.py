@@ -134,7 +134,7 @@ def _most_admitted(
 
 
 def plan(site: Site, now: Situation, queues: Cells, limits: Limits, cells: Cells) -> Plan:
-    """`queues` has each partition's backlog (see `share_out`). `cells` is `cell_count` spare cells.
+    """`queues` has each partition's backlog. `cells` is `cell_count` spare cells.
 
     If no size keeps the wait down, it gives the fewest that do nearly as well as any.
     """

@@ -70,12 +70,6 @@ def downstream_at(now: Situation, seconds: float) -> float:
     return at_least(now.downstream / 4.0, later)
 
 
-def share_out(site: Site, messages: float, queues: Cells) -> None:
-    """Fills the queues for a caller who knows only the total."""
-    for partition in range(len(site.shares)):
-        queues[partition] = messages * site.shares[partition]
-
-
 def _resumed(site: Site, now: Situation, queues: Cells, cells: Cells) -> State:
     partitions, queued = len(site.shares), 0.0
     for partition in range(partitions):

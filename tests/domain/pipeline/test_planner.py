@@ -5,7 +5,7 @@ import pytest
 from aepo.domain.pipeline.following import Interval, follow
 from aepo.domain.pipeline.queues import cell_count
 from aepo.domain.pipeline.scaling.planner import Limits, Plan, Standing, plan, settle
-from aepo.domain.pipeline.scaling.projection import Situation, project, share_out
+from aepo.domain.pipeline.scaling.projection import Situation, project
 from aepo.domain.pipeline.site import Site
 
 # A consumer handles 20 messages a second.
@@ -14,9 +14,7 @@ LIMITS = Limits(20.0, 1, 100)
 
 
 def buffers(site, lag):
-    queues = [0.0] * len(site.shares)
-    share_out(site, lag, queues)
-    return queues, [0.0] * cell_count(site)
+    return [lag * share for share in site.shares], [0.0] * cell_count(site)
 
 
 def planned(offered, members, lag=0.0, site=SITE, limits=LIMITS):
