@@ -1,6 +1,6 @@
 """Reads an audit trail back, a line at a time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -58,14 +58,11 @@ def _entry(number: int, text: str) -> Entry:
     return entry._replace(action=line.action) if isinstance(line, _Step) else entry
 
 
-def trail_entries(lines: Iterable[str]) -> Iterator[Entry]:
-    return (_entry(number, text) for number, text in enumerate(lines, 1) if text.strip())
-
-
 def read_trail(path: Path) -> Iterator[Entry]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            yield from trail_entries(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""))
+            lines = enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1)
+            yield from (_entry(number, text) for number, text in lines if text.strip())
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:

@@ -60,7 +60,6 @@ def test_episodes_of_one_id_are_told_apart_and_a_bad_action_is_still_named():
 
     mixed = [entry for pair in zip(unnamed(1), unnamed(2), strict=True) for entry in pair]
     assert replay(mixed) == (2, 200, 0, None)
-    assert len({entry.identity for entry in mixed}) == 2
     mixed[4] = mixed[4]._replace(action={})
     with pytest.raises(InvalidInputError, match="line 3: risk_decision"):
         replay(mixed)

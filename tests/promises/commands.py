@@ -18,6 +18,7 @@ TELEMETRY = STORED / "telemetry-for-mapping-v1.csv"
 
 _VALUES = {"N": "1", "SECONDS": "1", "NAME=VALUE": "name=1", "N,N,N,N,N,N": "0,1,0,0,0,2"}
 _VALUES |= {"ENV": "rail", "TASK": "easy", "P": "heuristic", "TIME": "2h", "LENGTH": "15s"}
+_VALUES |= {"MB": "100", "URL": "http://127.0.0.1", "FACTOR": "1"}
 
 
 def flags_in(help_text):

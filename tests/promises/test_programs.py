@@ -25,6 +25,8 @@ REQUIRED = {
     "evaluate": ["--policy", "heuristic"],
     "shadow": ["example"],
     "backtest": ["example"],
+    "fit": ["example"],
+    "tune": ["example", "--site", "x", "--runbook", "x", "--out", "x", "--max-wait", "1s"],
     "scenario": ["show"],
     "replay": ["trail.jsonl"],
 }

@@ -30,12 +30,6 @@ class Entry(NamedTuple):
     opening: Opening | None = None
     action: Mapping[str, Any] | None = None
 
-    @property
-    def identity(self) -> str:
-        """The same on all of an episode's lines. Players may give many episodes one id."""
-        seed = self.opening.seed if self.opening else self.facts.get("seed")
-        return repr((self.episode_id, self.facts.get("episode_key"), seed))
-
 
 class Difference(NamedTuple):
     line: int
