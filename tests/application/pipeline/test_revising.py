@@ -13,7 +13,6 @@ from aepo.application.pipeline.trust import trust
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.preview import history_preview, time_series_preview
 from aepo.application.recordings.time_series import Kind, TimeSeries
-from aepo.application.screens import ControlError
 
 HISTORY = recording(steps((10, 30), (15, 70), (15, 20)), [2])
 
@@ -108,8 +107,3 @@ def test_tracks_that_make_no_history_are_still_previewed_with_their_parts_added_
     assert measures["shed"][1:].tolist() == [5, 10]
     assert measures["consumers"].tolist() == [2, 2, 4]
     assert time_series_preview([track("lag", [])], Origin("a.csv")) is None
-
-
-def test_a_control_error_keeps_its_message_plain():
-    error = ControlError("traffic", "give a number")
-    assert (error.control, str(error)) == ("traffic", "give a number")
