@@ -18,10 +18,10 @@ from confluent_kafka import Consumer, Producer
 from threadpoolctl import threadpool_limits
 
 from aepo.adapters.environments.rail.telemetry.kafka import KafkaSource
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.environments.rail.telemetry.support import EXAMPLE
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.kafka.client import Address
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.storage.advice_file import appending_to
 from aepo.application.recordings.times import iso_times
 from aepo.domain.environments.rail.signals import Signals

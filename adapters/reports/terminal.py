@@ -10,7 +10,7 @@ from aepo.application.pipeline.backtest.results import FITTED_FIRST, BacktestRes
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.groups import title_of
 from aepo.application.pipeline.tune.results import TuneResult
-from aepo.application.recordings.readings.recording import skipped_in_words
+from aepo.application.recordings.readings.ports import skipped_in_words
 from aepo.application.words import counted
 
 

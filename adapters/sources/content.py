@@ -14,13 +14,25 @@ from typing import Any
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.tables.file_source import CHUNK_BYTES, content_chunks, file_chunks
 from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
 from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
 
 _PASSWORD = re.compile(r":(?!\\).*@", re.DOTALL)  # Not a Windows drive.
 _ROWS_AT_ONCE = 1024
+CHUNK_BYTES = 2**16
+
+
+def file_chunks(path: Path) -> Iterator[bytes]:
+    try:
+        with path.open("rb") as file:
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def content_chunks(content: bytes) -> Iterator[bytes]:
+    return (content[at : at + CHUNK_BYTES] for at in range(0, len(content), CHUNK_BYTES))
 
 
 def without_password(address: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded
-from aepo.adapters.sources.mappings.labelled import constant_tracks
+from aepo.adapters.sources.mappings.labelled import constant_series
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded, histories_in, joined
@@ -30,6 +30,6 @@ def mapped_histories(
         for label in (each for each in mapping.series or () if folded(each) not in labels):
             raise InvalidInputError(f"{origin.name} has no {quoted(label)}, which series names")
         histories += histories_in(
-            Recorded(origin, [*time_series, *constant_tracks(mapping, time_series)]), group
+            Recorded(origin, [*time_series, *constant_series(mapping, time_series)]), group
         )
     return histories

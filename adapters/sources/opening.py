@@ -1,14 +1,14 @@
 """Opens whatever a request names. A server's client is imported only when one is named."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 
 from aepo.adapters.sources.content import content_of
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.kafka.properties import read_properties
-from aepo.adapters.sources.mappings.known_names import KnownNames, choose_mapping
-from aepo.adapters.sources.mappings.mapping import PipelineMapping, mapping_from_document
+from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.samples import PipedSamples, RecordedSamples
 from aepo.adapters.sources.tables.series_reader import SeriesReader, read_table
 from aepo.application.recordings.history import History
@@ -20,11 +20,7 @@ from aepo.domain.errors import InvalidInputError
 
 
 def mapping_of(request: ReadRequest) -> PipelineMapping:
-    if not isinstance(request.mapping, Mapping):
-        return choose_mapping(request.mapping, request.group)
-    if (mapping := mapping_from_document(request.mapping)).measures:
-        return mapping
-    return KnownNames.model_construct(**dict(mapping), group=request.group)
+    return choose_mapping(request.mapping, request.group)
 
 
 def refuse_misplaced_range(request: ReadRequest) -> None:

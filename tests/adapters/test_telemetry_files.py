@@ -9,19 +9,19 @@ import pytest
 from telemetry import interpreted_what_if
 
 from aepo.adapters.environments.rail.compiled_what_if import CompiledWhatIf
-from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
-from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.sources.kafka.client import parse_address
-from aepo.adapters.sources.kafka.properties import read_properties
-from aepo.adapters.sources.mappings.rail_mapping import (
+from aepo.adapters.environments.rail.telemetry.mapping import (
     TelemetryMapping,
     mapping_from_document,
     read_mapping,
 )
-from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
+from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
+from aepo.adapters.environments.rail.telemetry.tables import PipeSource, read_recording
+from aepo.adapters.environments.rail.telemetry.translator import Translator
+from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
+from aepo.adapters.sources.kafka.client import parse_address
+from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.tables.records import Records
 from aepo.adapters.sources.tables.rows import Rows
-from aepo.adapters.sources.tables.translator import Translator
 from aepo.adapters.storage.advice_file import appending_to
 from aepo.domain.environments.rail.decisions import ALL_DECISIONS
 from aepo.domain.environments.rail.priced import PRICED_RULES

@@ -6,11 +6,11 @@ import tomllib
 import numpy as np
 import pytest
 
+from aepo.adapters.environments.rail.telemetry import translator
+from aepo.adapters.environments.rail.telemetry.mapping import mapping_from_document
 from aepo.adapters.environments.rail.telemetry.mapping_draft import draft_mapping
+from aepo.adapters.environments.rail.telemetry.tables import PipeSource, read_recording
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
-from aepo.adapters.sources.mappings.rail_mapping import mapping_from_document
-from aepo.adapters.sources.tables import translator
-from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
 from aepo.adapters.sources.tables.records import Records
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.domain.errors import InvalidInputError

@@ -5,9 +5,12 @@ import sys
 
 import numpy as np
 
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping, mapping_from_document
-from aepo.adapters.sources.tables.file_source import read_recording
-from aepo.application.recordings.readings.gap_filling import SystemMemory, fill_gaps
+from aepo.adapters.environments.rail.telemetry.mapping import (
+    TelemetryMapping,
+    mapping_from_document,
+)
+from aepo.adapters.environments.rail.telemetry.tables import read_recording
+from aepo.application.rail.shadow.gap_filling import SystemMemory, fill_gaps
 from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure, Vocabulary
 
 TANK = Vocabulary(
@@ -40,4 +43,6 @@ def test_a_server_starts_without_the_readers_or_the_charts():
         "ServerContainer().app(); print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"aepo.adapters.sources.tables.file_source", "numba", "matplotlib"} & set(loaded)
+    assert not {"aepo.adapters.environments.rail.telemetry.tables", "numba", "matplotlib"} & set(
+        loaded
+    )

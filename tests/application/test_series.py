@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aepo.application.recordings.readings import recording, series
+from aepo.application.rail.shadow import recording, series
+from aepo.application.rail.shadow.series import SeriesCombiner, SeriesRows
 from aepo.application.recordings.readings.ports import Expectations, Readings
-from aepo.application.recordings.readings.series import SeriesCombiner, SeriesRows
 from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.domain.errors import InvalidInputError
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from telemetry import LAG_ONLY, ListLog, make_advise, readings, recording
 
-from aepo.application.recordings.readings import gap_filling
-from aepo.application.recordings.readings import recording as recordings
+from aepo.application.rail.shadow import gap_filling
+from aepo.application.rail.shadow import recording as recordings
 from aepo.application.research.policies.base import FALLBACK, Choice
 from aepo.application.research.policies.baselines import ConstantPolicy
 from aepo.application.shadow.follow import Follower

@@ -20,8 +20,8 @@ from telemetry import ListLog
 
 from aepo.adapters.environments.rail.registration import PRICED_RAIL
 from aepo.adapters.environments.rail.telemetry.kafka import KafkaSource
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.sources.kafka.client import Address
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 
 pytestmark = pytest.mark.slow
 

@@ -4,8 +4,8 @@ import numpy as np
 from fakes import RAIL, linear_lag_model
 
 from aepo.application.rail.shadow.advise import Advise
+from aepo.application.rail.shadow.recording import collect
 from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
-from aepo.application.recordings.readings.recording import collect
 from aepo.application.research.policies.baselines import RulePolicy
 from aepo.domain.environments.rail.decisions import DECISION_BY_NUMBERS
 from aepo.domain.environments.rail.priced import PRICED_RULES

@@ -5,8 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from aepo.application.rail.shadow.wording import unit_of
-from aepo.application.recordings.readings.ports import Advice
-from aepo.application.recordings.readings.recording import skipped_in_words
+from aepo.application.recordings.readings.ports import Advice, skipped_in_words
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.shadow.ports import StyledLine
 from aepo.application.words import counted

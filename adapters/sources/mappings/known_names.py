@@ -3,11 +3,13 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from aepo.adapters.sources.mappings.mapping import (
     FORMAT_VERSION,
     PipelineMapping,
     Source,
+    mapping_from_document,
     read_mapping,
 )
 
@@ -71,10 +73,13 @@ class KnownNames(PipelineMapping):
         return source.model_copy(update={"query": f"{source.field}{matcher}"})
 
 
-def choose_mapping(given: Path | None, group: str | None = None) -> PipelineMapping:
+def choose_mapping(
+    given: Path | Mapping[str, Any] | None, group: str | None = None
+) -> PipelineMapping:
     """A mapping with no measures only says how the cells are written."""
-    if given is None or (str(given) == KAFKA_EXPORTER and not given.is_file()):
+    if given is None or (str(given) == KAFKA_EXPORTER and not Path(KAFKA_EXPORTER).is_file()):
         return KnownNames(version=FORMAT_VERSION, only_exporter=given is not None, group=group)
-    if (mapping := read_mapping(given)).measures and not mapping.guess:
+    mapping = mapping_from_document(given) if isinstance(given, Mapping) else read_mapping(given)
+    if mapping.measures and not mapping.guess:
         return mapping
     return KnownNames.model_construct(**dict(mapping), group=group)

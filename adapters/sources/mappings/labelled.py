@@ -74,7 +74,7 @@ def _role(label: str, series: tuple[str, ...] | None, add_up: tuple[str, ...]) -
     return "reporter" if names_a_reporter(label) else "unknown"
 
 
-def strand_of(
+def series_key_of(
     measure: str, kind: Kind, labels: Mapping[str, str], mapping: PipelineMapping, rank: int = 0
 ) -> SeriesKey:
     series, reporter, other = dict[str, str](), list[str](), list[str]()
@@ -100,7 +100,7 @@ def strand_of(
     return SeriesKey(measure, kind, tuple(series.items()), *parts, rank)
 
 
-def track_of(
+def time_series_of(
     measure: str,
     kind: Kind,
     labels: Mapping[str, str],
@@ -110,7 +110,7 @@ def track_of(
     mapping: PipelineMapping,
     where: str,
 ) -> TimeSeries:
-    strand = strand_of(measure, kind, labels, mapping)
+    strand = series_key_of(measure, kind, labels, mapping)
     ordered, known, clashes = in_time_order(times, np.where(values >= 0, values, np.nan))
     if clashes > _MOST_CLASHES * len(ordered):
         raise SEVERAL_SERIES.error(where, measure=measure)
@@ -127,7 +127,7 @@ def track_of(
     )
 
 
-def constant_tracks(mapping: PipelineMapping, beside: Sequence[TimeSeries]) -> list[TimeSeries]:
+def constant_series(mapping: PipelineMapping, beside: Sequence[TimeSeries]) -> list[TimeSeries]:
     constants = {name: it for name, it in mapping.measures.items() if it.constant is not None}
     if not (constants and beside):
         return []

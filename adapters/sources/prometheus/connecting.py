@@ -13,7 +13,7 @@ from aepo.adapters.sources.mappings.units import seconds_in
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.tables.times import TimeReader
 from aepo.application.arrays import Floats
-from aepo.application.recordings.readings.recording import MAX_ROWS
+from aepo.application.recordings.readings.ports import MAX_ROWS
 from aepo.application.recordings.request import ReadRequest
 from aepo.domain.errors import InvalidInputError
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aepo.adapters.sources.mappings.labelled import track_of
+from aepo.adapters.sources.mappings.labelled import time_series_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.queries import Answer, ask_timed, labels_of, moments, naming
@@ -75,7 +75,9 @@ def read_range(
     refuse_without_queries(mapping)
     chosen = first_answered(client, mapping, moments(client, times, step), step)
     time_series = [
-        track_of(measure, source.counted_as, labels, *columns, mapping=mapping, where=client.name)
+        time_series_of(
+            measure, source.counted_as, labels, *columns, mapping=mapping, where=client.name
+        )
         for measure, (source, answer) in chosen.items()
         for series, *columns in zip(
             answer.series, answer.sampled, measured(measure, source, answer), strict=True

@@ -8,7 +8,7 @@ import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded
-from aepo.adapters.sources.mappings.labelled import strand_of
+from aepo.adapters.sources.mappings.labelled import series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus import measures
 from aepo.adapters.sources.prometheus.client import PrometheusClient
@@ -103,7 +103,7 @@ class _MeasureQueries:
     def _key_of(self, measure: str, series: bytes) -> SeriesKey | None:
         if (labels := measures.part_labels(series)) is None:
             return None
-        return strand_of(measure, self._sources[measure].counted_as, labels, self._mapping)
+        return series_key_of(measure, self._sources[measure].counted_as, labels, self._mapping)
 
 
 class PrometheusSamples(LivePrometheus[Samples]):

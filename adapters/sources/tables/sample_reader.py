@@ -6,7 +6,7 @@ from math import isnan, nan
 
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
-from aepo.adapters.sources.mappings.labelled import COLUMN, strand_of
+from aepo.adapters.sources.mappings.labelled import COLUMN, series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.cells import NO_TIME
 from aepo.adapters.sources.tables.measure_columns import (
@@ -106,7 +106,7 @@ class SampleReader(MeasureColumns):
                 for labels, chosen in groups:
                     if is_total(labels := (*labels, *found.labels.items())):
                         continue
-                    strand = strand_of(
+                    strand = series_key_of(
                         measure, source.counted_as, dict(labels), self._mapping, rank
                     )
                     for at in chosen:

@@ -10,14 +10,13 @@ from aepo.adapters.sources.guessing.samples import Sample, candidates_in
 from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import is_label
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
-from aepo.adapters.sources.tables.file_source import arriving_rows
 from aepo.adapters.sources.tables.measure_columns import header_score
+from aepo.adapters.sources.tables.pipes import arriving_rows
 from aepo.adapters.sources.tables.sample_reader import SampleReader
 from aepo.adapters.sources.tables.text_tables import Csv, open_table
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.pipelines import Recorded
-from aepo.application.recordings.readings.ports import Expectations
-from aepo.application.recordings.readings.recording import BATCH_ROWS
+from aepo.application.recordings.readings.ports import BATCH_ROWS, Expectations
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.time_series import SeriesKey

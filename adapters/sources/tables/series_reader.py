@@ -11,7 +11,7 @@ from aepo.adapters.sources.guessing.guesses import completed
 from aepo.adapters.sources.guessing.samples import sample_of
 from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import (
-    track_of,
+    time_series_of,
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables import codes, damage
@@ -22,7 +22,7 @@ from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
-from aepo.application.recordings.readings.recording import MAX_ROWS, skipped_in_words
+from aepo.application.recordings.readings.ports import MAX_ROWS, skipped_in_words
 from aepo.application.recordings.time_series import FALLS, Kind, Labels, TimeSeries
 from aepo.domain.errors import InvalidInputError
 
@@ -84,7 +84,7 @@ class SeriesReader(MeasureColumns):
             # The first row has none before it, so it needs no rate.
             first, second = np.argsort(times)[:2]
             values[first] = values[second if np.isnan(values[first]) else first]
-        return track_of(
+        return time_series_of(
             measure,
             source.counted_as,
             dict(labels),

@@ -12,17 +12,17 @@ from aepo.application.arrays import Bools, Floats, Ints
 from aepo.application.rail.acting import start_rail_batch
 from aepo.application.rail.lag_model import LAG, LagModel
 from aepo.application.rail.shadow.doubts import MappingEvidence
-from aepo.application.rail.shadow.logged import logged_or_default
-from aepo.application.rail.shadow.ports import WhatIf
-from aepo.application.rail.shadow.reasons import RESTS_ON, reasons_for
-from aepo.application.rail.shadow.wording import unit_of
-from aepo.application.rail.veto import safer_actions
-from aepo.application.recordings.readings.gap_filling import (
+from aepo.application.rail.shadow.gap_filling import (
     Filled,
     Grouping,
     SystemMemory,
     fill_gaps,
 )
+from aepo.application.rail.shadow.logged import logged_or_default
+from aepo.application.rail.shadow.ports import WhatIf
+from aepo.application.rail.shadow.reasons import RESTS_ON, reasons_for
+from aepo.application.rail.shadow.wording import unit_of
+from aepo.application.rail.veto import safer_actions
 from aepo.application.recordings.readings.ports import Advice, Expectations, Readings
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.times import iso_times

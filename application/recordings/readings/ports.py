@@ -9,6 +9,8 @@ from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.readings.site_units import SiteUnits
 
 UNKNOWN = -1
+MAX_ROWS = 5_000_000
+BATCH_ROWS = 4096
 DEFAULT_STALE_AFTER = 900.0
 
 Advice = dict[str, Any]
@@ -54,6 +56,10 @@ class Batch(Protocol):
     def skipped(self) -> Mapping[str, int]: ...
     @property
     def notes(self) -> Sequence[str | Diagnostic]: ...
+
+
+def skipped_in_words(skipped: Mapping[str, int]) -> str:
+    return "; ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
 
 
 Read = TypeVar("Read", bound=Batch, covariant=True)

@@ -6,11 +6,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
+from aepo.adapters.environments.rail.telemetry.tables import read_recording
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
-from aepo.adapters.sources.tables.file_source import read_recording
 from aepo.adapters.sources.tables.samples import PipedSamples
 from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.application.diagnostics import DiagnosedError

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from confluent_kafka import TopicPartition
 
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
+from aepo.adapters.environments.rail.telemetry.translator import Translator
 from aepo.adapters.sources.kafka.client import Address
 from aepo.adapters.sources.kafka.stream import KafkaStream
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.tables.rows import Rows
-from aepo.adapters.sources.tables.translator import Translator
 from aepo.application.recordings.readings.ports import Log, Readings
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import tomlkit
 
+from aepo.adapters.environments.rail.telemetry.mapping import FORMAT_VERSION
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.guessing.clues import time_unit_in
 from aepo.adapters.sources.guessing.guesses import candidates_for
@@ -24,7 +25,6 @@ from aepo.adapters.sources.mappings.column_names import (
     words,
 )
 from aepo.adapters.sources.mappings.known_names import KnownNames
-from aepo.adapters.sources.mappings.rail_mapping import FORMAT_VERSION
 from aepo.application.research.registration import MappingDraft
 from aepo.domain.environments.rail.decisions import Decision
 from aepo.domain.environments.rail.recorded import NEUTRAL

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from aepo.adapters.environments.rail.telemetry.mapping import read_mapping
 from aepo.adapters.environments.rail.telemetry.resuming import last_advised
+from aepo.adapters.environments.rail.telemetry.tables import PipeSource, read_recording
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
 from aepo.adapters.sources.content import content_of
 from aepo.adapters.sources.kafka.properties import read_properties
-from aepo.adapters.sources.mappings.rail_mapping import read_mapping
-from aepo.adapters.sources.tables.file_source import PipeSource, read_recording
 from aepo.application.recordings.readings.ports import Log, TelemetrySource
 from aepo.application.recordings.request import ReadRequest, is_kafka, is_prometheus
 

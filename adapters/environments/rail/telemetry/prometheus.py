@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.prometheus.client import POINTS_PER_REQUEST, PrometheusClient
 from aepo.adapters.sources.prometheus.freshness import Freshness
 from aepo.adapters.sources.prometheus.queries import ask, moments, naming
 from aepo.application.arrays import Bools, Floats
+from aepo.application.rail.shadow.recording import Recording, collect
 from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
-from aepo.application.recordings.readings.recording import Recording, collect
 from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 

@@ -8,6 +8,8 @@ from time import monotonic
 
 import numpy as np
 
+from aepo.adapters.environments.rail.telemetry.labels import HiddenLabels, label_text, row_keys
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import (
     TIME_NAMES,
@@ -19,15 +21,12 @@ from aepo.adapters.sources.mappings.column_names import (
     siblings,
     words,
 )
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.tables.cells import NO_TIME, CellReader
-from aepo.adapters.sources.tables.labels import HiddenLabels, label_text, row_keys
 from aepo.adapters.sources.tables.rows import Cells, Column, Rows, first_present
 from aepo.adapters.sources.tables.times import looks_like_time
 from aepo.application.arrays import Floats, Ints
-from aepo.application.recordings.readings.ports import UNKNOWN, Expectations, Readings
-from aepo.application.recordings.readings.recording import BATCH_ROWS
-from aepo.application.recordings.readings.series import MAX_SERIES, SeriesCombiner, SeriesRows
+from aepo.application.rail.shadow.series import MAX_SERIES, SeriesCombiner, SeriesRows
+from aepo.application.recordings.readings.ports import BATCH_ROWS, UNKNOWN, Expectations, Readings
 from aepo.application.recordings.readings.vocabulary import LoggedAction, Measure
 from aepo.domain.errors import InvalidInputError
 

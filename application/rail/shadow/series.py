@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.recordings.readings.gap_filling import MAX_SYSTEMS
+from aepo.application.rail.shadow.gap_filling import MAX_SYSTEMS
 from aepo.application.recordings.readings.ports import UNKNOWN, Readings
 from aepo.application.recordings.readings.vocabulary import Measure
 

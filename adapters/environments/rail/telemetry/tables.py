@@ -1,57 +1,31 @@
-"""The telemetry source port for files, which are sorted by time, and for pipes, which can't be."""
+"""The rail's readings from files, which are sorted by time, and for pipes, which can't be."""
 
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import islice
-from pathlib import Path
-from queue import Empty, Queue
-from threading import Thread
 
 import numpy as np
 
+from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
+from aepo.adapters.environments.rail.telemetry.translator import Translator, required_fields
 from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources.mappings.column_names import folded, matching, some_of
-from aepo.adapters.sources.mappings.rail_mapping import TelemetryMapping
 from aepo.adapters.sources.tables.codes import WRONG_ENCODING
 from aepo.adapters.sources.tables.damage import refuse_clock_change
 from aepo.adapters.sources.tables.numbers import UNDECODED
-from aepo.adapters.sources.tables.rows import Rows
+from aepo.adapters.sources.tables.pipes import arriving_rows
 from aepo.adapters.sources.tables.text_tables import (
     JOIN_PANELS,
     Csv,
-    Row,
     Table,
     open_table,
 )
-from aepo.adapters.sources.tables.translator import Translator, required_fields
 from aepo.application.arrays import Floats
-from aepo.application.recordings.readings.ports import Readings
-from aepo.application.recordings.readings.recording import (
-    BATCH_ROWS,
-    MAX_ROWS,
-    Recording,
-    collect_series,
-)
-from aepo.application.recordings.readings.series import SeriesRows
+from aepo.application.rail.shadow.recording import Recording, collect_series
+from aepo.application.rail.shadow.series import SeriesRows
+from aepo.application.recordings.readings.ports import BATCH_ROWS, MAX_ROWS, Readings
 from aepo.domain.errors import InvalidInputError
-
-CHUNK_BYTES = 2**16
-
-
-def file_chunks(path: Path) -> Iterator[bytes]:
-    try:
-        with path.open("rb") as file:
-            yield from iter(partial(file.read, CHUNK_BYTES), b"")
-    except OSError as error:
-        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
-
-
-def content_chunks(content: bytes) -> Iterator[bytes]:
-    return (content[at : at + CHUNK_BYTES] for at in range(0, len(content), CHUNK_BYTES))
 
 
 def _refuse_missing(missing: Sequence[str], table: Table, name: str) -> None:
@@ -122,38 +96,6 @@ def _times_clash(recording: Recording) -> bool:
     """Whether one time has two different readings."""
     changed = np.nan_to_num(np.diff(recording.values, axis=0)).any(axis=1)
     return bool((changed & (np.diff(recording.times) == 0)).any())
-
-
-def _pump(table: Table, queue: Queue[Row | Exception | None]) -> None:
-    try:
-        for row in table.rows():
-            queue.put(row)
-    except Exception as error:
-        queue.put(error)
-    else:
-        queue.put(None)
-
-
-def arriving_rows(table: Table, most: int = BATCH_ROWS) -> Iterator[tuple[Rows, bool]]:
-    """Rows as soon as they come, and whether they are the last.
-
-    A thread waits for them, so that a second of silence gives an empty batch.
-    """
-    queue: Queue[Row | Exception | None] = Queue(2 * most)
-    Thread(target=_pump, args=(table, queue), daemon=True).start()
-    while True:
-        items = []
-        with suppress(Empty):
-            items.append(queue.get(timeout=1))
-            while len(items) < most:
-                items.append(queue.get_nowait())
-        rows = [item for item in items if isinstance(item, Row)]
-        ended, batch = len(rows) < len(items), table.batch(rows)
-        yield batch._replace(arrival_times=partial(np.full, len(batch.ids), time.time())), ended
-        if ended:
-            if isinstance(items[-1], Exception):
-                raise items[-1]
-            return
 
 
 class PipeSource:

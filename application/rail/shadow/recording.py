@@ -9,18 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aepo.application.arrays import Floats, Ints
-from aepo.application.recordings.readings.ports import Expectations, Readings
-from aepo.application.recordings.readings.series import MAX_SERIES, SeriesCombiner, SeriesRows
+from aepo.application.rail.shadow.series import MAX_SERIES, SeriesCombiner, SeriesRows
+from aepo.application.recordings.readings.ports import (
+    BATCH_ROWS,
+    MAX_ROWS,
+    Expectations,
+    Readings,
+    skipped_in_words,
+)
 from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 
-MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
-BATCH_ROWS = 4096
-
-
-def skipped_in_words(skipped: Mapping[str, int]) -> str:
-    return "; ".join(f"{count:,} with {reason}" for reason, count in skipped.items())
 
 
 @dataclass(frozen=True)
