@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources import refusals
 from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
 from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
@@ -69,10 +70,7 @@ def _as_csv(columns: Columns) -> Iterator[bytes]:
 
 def _path_of(source: str, example: Path) -> Path:
     if (shown := without_password(source)) != source and not os.path.exists(source):  # noqa: PTH110
-        raise InvalidInputError(
-            f"{shown} is no file. An address starts with kafka://, http:// or https://,"
-            " and Kafka's credentials go in --kafka-config"
-        )
+        raise refusals.NO_SUCH_SOURCE.error(shown)
     if "://" in source:
         raise InvalidInputError(f"cannot read a {source.partition('://')[0]}:// address here")
     return example if source == EXAMPLE and not Path(source).is_file() else Path(source)

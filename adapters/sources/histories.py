@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.column_names import folded
 from aepo.adapters.sources.mappings.labelled import constant_series
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
@@ -22,9 +23,8 @@ def mapped_histories(
     for origin, time_series in joined(sources):
         for measure in sorted(set(mapping.required) - {it.measure for it in time_series}):
             source = mapping.measures[measure]
-            raise InvalidInputError(
-                f"{origin.name} has nothing for {quoted(source.field or source.query)},"
-                f" which the mapping gives for {measure}"
+            raise refusals.MEASURE_MISSING.error(
+                origin.name, field=quoted(source.field or source.query), measure=measure
             )
         labels = {label for it in time_series for label in it.series}
         for label in (each for each in mapping.series or () if folded(each) not in labels):

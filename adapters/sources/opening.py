@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
 
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.content import content_of
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.kafka.properties import read_properties
@@ -26,7 +27,7 @@ def mapping_of(request: ReadRequest) -> PipelineMapping:
 def refuse_misplaced_range(request: ReadRequest) -> None:
     given = request.start or request.end or request.step or request.headers
     if given and not any(map(is_prometheus, request.sources)):
-        raise InvalidInputError("--start, --end, --step and --header are for a Prometheus URL")
+        raise refusals.NOT_PROMETHEUS.error()
 
 
 def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) -> Recorded:
@@ -57,7 +58,7 @@ def read_histories(request: ReadRequest) -> list[History]:
         raise InvalidInputError("give a recording to read")
     refuse_misplaced_range(request)
     if request.kafka_config and not any(map(is_kafka, request.sources)):
-        raise InvalidInputError("--kafka-config is for a kafka:// address")
+        raise refusals.NOT_KAFKA.error()
     mapping = mapping_of(request)
     once = {it if isinstance(it, str | PathLike) else id(it): it for it in request.sources}
     recorded = [_recorded(source, mapping, request) for source in once.values()]

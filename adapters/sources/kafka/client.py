@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from confluent_kafka import KafkaError, KafkaException
 
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.kafka.properties import place_of, refusal, without_secrets
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.shadow.troubles import RefusedError, Troubles
@@ -39,10 +40,7 @@ class Address(NamedTuple):
 def parse_address(url: str) -> Address:
     # The URL is not quoted back, in case someone put a password in it.
     if not (found := _ADDRESS.fullmatch(url)):
-        raise InvalidInputError(
-            "a Kafka address is kafka://HOST:PORT/TOPIC, then perhaps ?group=NAME;"
-            " credentials go in --kafka-config"
-        )
+        raise refusals.WRONG_KAFKA_ADDRESS.error()
     return Address(found[1], found[2], found[3] or DEFAULT_GROUP)
 
 

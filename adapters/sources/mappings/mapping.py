@@ -7,7 +7,14 @@ from typing import Any, Final, Literal
 from pydantic import Field, field_validator
 
 from aepo.adapters.schemas.tables import checked_table
-from aepo.adapters.sources.mappings.base import CellSettings, Name, SourceKeys, from_file, validated
+from aepo.adapters.sources.mappings.base import (
+    WRONG_KEY,
+    CellSettings,
+    Name,
+    SourceKeys,
+    from_file,
+    validated,
+)
 from aepo.adapters.sources.mappings.column_names import fits_pattern
 from aepo.adapters.sources.mappings.units import COUNTS as COUNT_UNITS
 from aepo.adapters.sources.mappings.units import (
@@ -89,22 +96,23 @@ class PipelineMapping(CellSettings):
         return [measure for measure, source in self.measures.items() if source.constant is None]
 
 
-def _check(measure: str, source: Source) -> None:
+def _problem(measure: str, source: Source) -> str | None:
     key = f"measures.{measure}"
     if measure in COUNTS and source.kind is None:
-        raise InvalidInputError(f'{key} needs kind = "offset", "counter", "rate" or "increase"')
+        return f'{key} needs kind = "offset", "counter", "rate" or "increase"'
     if source.over and source.kind != "increase":
-        raise InvalidInputError(f'{key}.over is for kind = "increase"')
+        return f'{key}.over is for kind = "increase"'
     if source.is_per_row and not (source.field and source.query is None):
-        raise InvalidInputError(f'{key} needs the time that it covers, such as over = "5m"')
+        return f'{key} needs the time that it covers, such as over = "5m"'
     if measure not in COUNTS and source.kind:
-        raise InvalidInputError(f"{key} takes no kind: only {', '.join(COUNTS)} do")
+        return f"{key} takes no kind: only {', '.join(COUNTS)} do"
     if source.constant is not None and (measure == "lag" or source.kind in ("offset", "counter")):
-        raise InvalidInputError(f"{key} can't be a constant")
+        return f"{key} can't be a constant"
     if source.unit is not None and source.unit not in source.cells(measure).units:
         counts = [*PER, *COUNT_UNITS] if source.kind == "rate" else COUNT_UNITS
         allowed = ", ".join(DURATIONS if measure in TIMED else counts)
-        raise InvalidInputError(f"{key}.unit must be one of {allowed}, not {source.unit!r:.40}")
+        return f"{key}.unit must be one of {allowed}, not {source.unit!r:.40}"
+    return None
 
 
 def mapping_from_document(document: Mapping[str, Any]) -> PipelineMapping:
@@ -117,7 +125,8 @@ def mapping_from_document(document: Mapping[str, Any]) -> PipelineMapping:
     checked_table(document.get("measures", {}), MEASURES, "measures")
     mapping = validated(PipelineMapping, document)
     for measure, source in mapping.measures.items():
-        _check(measure, source)
+        if problem := _problem(measure, source):
+            raise WRONG_KEY.error(problem=problem, control=f"measure-{measure}")
     return mapping
 
 

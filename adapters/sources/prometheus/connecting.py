@@ -9,10 +9,12 @@ from math import isnan
 
 import numpy as np
 
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.units import seconds_in
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.tables.times import TimeReader
 from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Code
 from aepo.application.recordings.readings.ports import MAX_ROWS
 from aepo.application.recordings.request import ReadRequest
 from aepo.domain.errors import InvalidInputError
@@ -46,7 +48,7 @@ def step_of(request: ReadRequest) -> float:
     try:
         return round(seconds_in(request.step or "15s"), 3)
     except ValueError as error:
-        raise InvalidInputError(f"--step: {error}") from None
+        raise refusals.WRONG_STEP.error(problem=str(error)) from None
 
 
 def range_of(
@@ -54,21 +56,22 @@ def range_of(
 ) -> tuple[Floats, float]:
     """Its times, and the step between them."""
     if request.start is None:
-        raise InvalidInputError("a range of Prometheus needs --start, such as 2h for two hours ago")
+        raise refusals.NO_START.error()
     now = int(time.time())
 
-    def moment(flag: str, text: str) -> float:
+    def moment(wrong: Code, text: str) -> float:
         with suppress(ValueError):
             return now - (0 if text == "now" else seconds_in(text))
         reader = TimeReader(timezone, day_first=day_first)
         if isnan(seconds := float(reader.column([text], lambda _row, _error: None)[0])):
-            raise InvalidInputError(f"{flag}: give a time such as 2026-03-01T10:00Z, or 2h for ago")
+            raise wrong.error()
         return round(seconds, 3)
 
-    start, end = moment("--start", request.start), moment("--end", request.end or "now")
+    start = moment(refusals.WRONG_START, request.start)
+    end = moment(refusals.WRONG_END, request.end or "now")
     step = step_of(request)
     if end < start:
-        raise InvalidInputError("--start must come before --end")
+        raise refusals.ENDS_FIRST.error()
     if (points := int((end - start) / step + 1e-6) + 1) > MAX_ROWS:
-        raise InvalidInputError(f"that is over {MAX_ROWS:,} points: give a longer --step")
+        raise refusals.TOO_MANY_POINTS.error(most=MAX_ROWS)
     return start + step * np.arange(points, dtype=np.float64), step

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import isnan, nan
 
 from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
 from aepo.adapters.sources.mappings.labelled import COLUMN, series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
@@ -46,16 +47,12 @@ class SampleReader(MeasureColumns):
         measures = {each.measure for each in found}
         for measure in sorted(set(mapping.required) - measures):
             field = quoted(mapping.measures[measure].field or mapping.measures[measure].query)
-            raise InvalidInputError(
-                f"{self._name} has nothing for {field}, which the mapping gives for {measure}"
-            )
+            raise refusals.MEASURE_MISSING.error(self._name, field=field, measure=measure)
         labels = {*map(folded, names), *(folded(it) for each in found for it in each.labels)}
         for label in (each for each in mapping.series or () if folded(each) not in labels):
             raise InvalidInputError(f"{self._name} has no {quoted(label)}, which series names")
         if len((measures | mapping.measures.keys()) & {*QUEUE}) < 2:
-            raise InvalidInputError(
-                f"{self._name} needs two of lag, produced and consumed: name them in a --mapping"
-            )
+            raise refusals.MEASURES_UNNAMED.error(self._name)
 
     def check_end(self) -> None:
         if self._has_read:
