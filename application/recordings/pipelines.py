@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aepo.application.recordings import codes
 from aepo.application.recordings.assemble import Origin, assemble
 from aepo.application.recordings.history import History
-from aepo.application.recordings.time_series import TimeSeries
+from aepo.application.recordings.time_series import OWN, TimeSeries
 from aepo.domain.errors import InvalidInputError
 
 _NAMES_SHOWN = 10
@@ -54,7 +54,7 @@ def joined(sources: Iterable[Recorded]) -> list[Recorded]:
 def _silent_parts(time_series: Sequence[TimeSeries]) -> dict[object, TimeSeries]:
     """Such as a partition with no commit yet, or a label that one row misspells. Waiting for
     them would leave no row with a total."""
-    own = [it for it in time_series if it.measure in ("lag", "consumed")]
+    own = [it for it in time_series if it.measure in OWN]
     rows = max((len(it.times) for it in own), default=0)
     stray = max(1, rows * _STRAY_SHARE) if rows > 2 else 0
     heard = {it.part for it in own if len(it.times) > stray}
@@ -68,10 +68,10 @@ def _history(
     origin: Origin,
 ) -> History:
     """A topic's end offsets name no group, so each group takes those of the topics it reads."""
-    topics = {it.topic for it in own if it.measure in ("lag", "consumed")} or {None}
+    topics = {it.topic for it in own if it.measure in OWN} or {None}
     shared = [it for it in shared if it.series.items() <= series.items()]
     if None in topics and len({it.topic for it in shared if it.measure == "produced"}) > 1:
-        if {"lag", "consumed"} <= {it.measure for it in own}:
+        if {*OWN} <= {it.measure for it in own}:
             shared = [it for it in shared if it.measure != "produced"]
         else:
             origin = origin.noting(codes.ALL_TOPICS(origin.name))

@@ -1,6 +1,6 @@
 """One series of one measure, as it was recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from aepo.application.arrays import Floats
 
 QUEUE = ("lag", "consumed", "produced")
 """Any two give the third."""
+OWN = ("lag", "consumed")
+"""What only a group has. A topic's end offsets may serve several."""
 COUNTS = ("produced", "consumed", "shed")
 MEASURES = (*COUNTS, "lag", "consumers", "downstream", "wait")
 
@@ -53,6 +55,11 @@ class SeriesKey(NamedTuple):
         """Two exporters see the same offset, but two pods each count their own messages."""
         return self.kind in (Kind.LEVEL, Kind.OFFSET) or self.partition is not None
 
+    @property
+    def may_be_a_total(self) -> bool:
+        """Beside its measure's partitions, it is their total, or is about something else."""
+        return self.partition is None and not self.topic
+
     def described(self) -> str:
         partition = None if self.partition is None else f"partition {self.partition}"
         where = ", ".join(filter(None, (self.topic, partition, self.other)))
@@ -90,6 +97,11 @@ class TimeSeries:
 
     def described(self) -> str:
         return self.key.described()
+
+
+def without_totals(time_series: Sequence[TimeSeries]) -> list[TimeSeries]:
+    split = {it.measure for it in time_series if it.partition is not None and len(it.times)}
+    return [it for it in time_series if not (it.measure in split and it.key.may_be_a_total)]
 
 
 def in_time_order(times: Floats, values: Floats) -> tuple[Floats, Floats, int]:

@@ -1,4 +1,4 @@
-"""Makes a track of a labelled series, by what each of its labels stands for."""
+"""Makes a time series of a labelled series, by what each of its labels stands for."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -110,7 +110,7 @@ def time_series_of(
     mapping: PipelineMapping,
     where: str,
 ) -> TimeSeries:
-    strand = series_key_of(measure, kind, labels, mapping)
+    key = series_key_of(measure, kind, labels, mapping)
     ordered, known, clashes = in_time_order(times, np.where(values >= 0, values, np.nan))
     if clashes > _MOST_CLASHES * len(ordered):
         raise SEVERAL_SERIES.error(where, measure=measure)
@@ -119,11 +119,11 @@ def time_series_of(
         kind=kind,
         times=ordered,
         values=known,
-        series=dict(strand.series),
-        topic=strand.topic,
-        partition=strand.partition,
-        other=strand.other,
-        reporter=strand.reporter,
+        series=dict(key.series),
+        topic=key.topic,
+        partition=key.partition,
+        other=key.other,
+        reporter=key.reporter,
     )
 
 
@@ -131,7 +131,7 @@ def constant_series(mapping: PipelineMapping, beside: Sequence[TimeSeries]) -> l
     constants = {name: it for name, it in mapping.measures.items() if it.constant is not None}
     if not (constants and beside):
         return []
-    times = np.unique(np.concatenate([track.times for track in beside]))
+    times = np.unique(np.concatenate([it.times for it in beside]))
     return [
         TimeSeries(
             measure=measure,

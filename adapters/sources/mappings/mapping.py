@@ -1,12 +1,14 @@
 """The mapping file, versions 2 and 3: where each of a pipeline's measures comes from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Any, Final, Literal
 
 from pydantic import Field, field_validator
 
+from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.schemas.tables import checked_table
+from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.base import (
     WRONG_KEY,
     CellSettings,
@@ -15,7 +17,7 @@ from aepo.adapters.sources.mappings.base import (
     from_file,
     validated,
 )
-from aepo.adapters.sources.mappings.column_names import fits_pattern
+from aepo.adapters.sources.mappings.column_names import fits_pattern, folded
 from aepo.adapters.sources.mappings.units import COUNTS as COUNT_UNITS
 from aepo.adapters.sources.mappings.units import (
     DURATIONS,
@@ -94,6 +96,15 @@ class PipelineMapping(CellSettings):
     @property
     def required(self) -> list[str]:
         return [measure for measure, source in self.measures.items() if source.constant is None]
+
+    def refuse_unmet(self, where: str, measures: Iterable[str], labels: Iterable[str]) -> None:
+        """Whatever it names must be among what a source was found to have."""
+        for measure in sorted(set(self.required).difference(measures)):
+            given = quoted(self.measures[measure].field or self.measures[measure].query)
+            raise refusals.MEASURE_MISSING.error(where, field=given, measure=measure)
+        known = set(map(folded, labels))
+        for label in (each for each in self.series or () if folded(each) not in known):
+            raise InvalidInputError(f"{where} has no {quoted(label)}, which series names")
 
 
 def _problem(measure: str, source: Source) -> str | None:

@@ -11,6 +11,7 @@ from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
+from aepo.application.recordings.time_series import without_totals
 from aepo.domain.errors import InvalidInputError
 
 SERVER_WARNED = Code("server-warned", "The server warned of {subject}: {warning}")
@@ -88,4 +89,4 @@ def read_range(
         raise NO_EXPORTER.error(client.name)
     found = (each for measure, (_, answer) in chosen.items() for each in doubts(measure, answer))
     origin = Origin(client.name, mapping.timezone, mapping.stale_after, tuple(found))
-    return Recorded(origin, time_series)
+    return Recorded(origin, without_totals(time_series))

@@ -7,7 +7,6 @@ from operator import itemgetter
 import numpy as np
 
 from aepo.adapters.schemas.codec import quoted
-from aepo.adapters.sources.mappings.column_names import folded
 from aepo.adapters.sources.mappings.labelled import series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus import measures
@@ -83,11 +82,8 @@ class _MeasureQueries:
             raise InvalidInputError(
                 f"{self.client.name} gives fewer than two of lag, produced and consumed"
             )
-        labels = {folded(it) for each in found.values() for one in each for it in labels_of(one)}
-        for label in (each for each in mapping.series or () if folded(each) not in labels):
-            raise InvalidInputError(
-                f"{self.client.name} has no {quoted(label)}, which series names"
-            )
+        labels = {label for each in found.values() for it in each for label in labels_of(it)}
+        mapping.refuse_unmet(self.client.name, found, labels)
 
     def _samples(self, measure: str, answer: Answer) -> Iterator[Sample]:
         known = self._keys[measure]

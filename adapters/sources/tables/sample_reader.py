@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import isnan, nan
 
-from aepo.adapters.schemas.codec import quoted
 from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.column_names import folded, labels_in, names_a_summary
 from aepo.adapters.sources.mappings.labelled import COLUMN, series_key_of
@@ -45,12 +44,8 @@ class SampleReader(MeasureColumns):
             raise self._nothing_found()
         self._refuse_part_of_a_list()
         measures = {each.measure for each in found}
-        for measure in sorted(set(mapping.required) - measures):
-            field = quoted(mapping.measures[measure].field or mapping.measures[measure].query)
-            raise refusals.MEASURE_MISSING.error(self._name, field=field, measure=measure)
-        labels = {*map(folded, names), *(folded(it) for each in found for it in each.labels)}
-        for label in (each for each in mapping.series or () if folded(each) not in labels):
-            raise InvalidInputError(f"{self._name} has no {quoted(label)}, which series names")
+        labels = [*names, *(label for each in found for label in each.labels)]
+        mapping.refuse_unmet(self._name, measures, labels)
         if len((measures | mapping.measures.keys()) & {*QUEUE}) < 2:
             raise refusals.MEASURES_UNNAMED.error(self._name)
 
@@ -80,8 +75,8 @@ class SampleReader(MeasureColumns):
     def _rows_are_whole(self, by_row: Sequence[Sequence[Sample]]) -> bool:
         """Whether the only labels in a row's cells are those that name its pipeline."""
         last = next(row for row in reversed(by_row) if row)
-        series = {name for strand, *_ in last for name, _ in strand.series}
-        measures = {strand.measure for strand, *_ in last} | self._mapping.measures.keys()
+        series = {name for key, *_ in last for name, _ in key.series}
+        measures = {key.measure for key, *_ in last} | self._mapping.measures.keys()
         return len(measures & {*QUEUE}) > 1 and series >= set(map(folded, self._columns[1]))
 
     def _fill(self, by_row: list[list[Sample]], rows: Rows, held: Sequence[Held]) -> None:
@@ -96,27 +91,27 @@ class SampleReader(MeasureColumns):
             alike[each.found.measure, each.found.rank].append(each)
         is_json = isinstance(rows.cells, Records)
         for (measure, _), columns in alike.items():
-            strands, places, cells = [], [], []
+            keys, places, cells = [], [], []
             source = columns[0].found.source
             for found, column, groups in columns:
                 rank = 2 * found.rank + self._may_be_a_total(found)
                 for labels, chosen in groups:
                     if is_total(labels := (*labels, *found.labels.items())):
                         continue
-                    strand = series_key_of(
+                    key = series_key_of(
                         measure, source.counted_as, dict(labels), self._mapping, rank
                     )
                     for at in chosen:
                         if column[at] is not None or not is_json:
-                            strands.append(strand)
+                            keys.append(key)
                             places.append(at)
                             cells.append(column[at])
             values = self._values_of(columns[0].found, cells, places).tolist()
-            for strand, at, value in zip(strands, places, values, strict=True):
+            for key, at, value in zip(keys, places, values, strict=True):
                 if isnan(time := times[at]):
                     continue
-                seconds = self._since_last(strand, time) if source.is_per_row else 1.0
-                by_row[at].append((strand, time, value / seconds))
+                seconds = self._since_last(key, time) if source.is_per_row else 1.0
+                by_row[at].append((key, time, value / seconds))
 
     def _since_last(self, key: SeriesKey, time: float) -> float:
         last = self._last_times.get(key, nan)

@@ -75,15 +75,15 @@ class RecordedSamples:
         self.expectations = Expectations(frozenset(), recorded.origin.stale_after)
 
     def batches(self) -> Iterator[Samples]:
-        origin, tracks = self._recorded
-        strands = [track.key for track in tracks]
-        times = np.concatenate([track.times for track in tracks])
-        values = np.concatenate([track.values for track in tracks])
-        owners = np.repeat(np.arange(len(tracks)), [len(track.times) for track in tracks])
+        origin, time_series = self._recorded
+        keys = [it.key for it in time_series]
+        times = np.concatenate([it.times for it in time_series])
+        values = np.concatenate([it.values for it in time_series])
+        owners = np.repeat(np.arange(len(time_series)), [len(it.times) for it in time_series])
         order = np.argsort(times, kind="stable")
         # A part that never has a value still takes the other measures of its partition with it.
         first = float(times.min(initial=np.inf))
-        blank = [(it.key, first, np.nan) for it in tracks if len(times) and not len(it.times)]
+        blank = [(it.key, first, np.nan) for it in time_series if len(times) and not len(it.times)]
         yield Samples(blank, notes=origin.diagnostics)
         in_order, start = times[order], 0
         due, last = time.monotonic(), first
@@ -93,7 +93,7 @@ class RecordedSamples:
                 time.sleep(max(due - time.monotonic(), 0.0))
             last = in_order[start if self._speed else min(start + _BATCH_VALUES, len(order)) - 1]
             part = order[start : (start := int(np.searchsorted(in_order, last, "right")))]
-            named = map(strands.__getitem__, owners[part].tolist())
+            named = map(keys.__getitem__, owners[part].tolist())
             samples = list(zip(named, times[part].tolist(), values[part].tolist(), strict=True))
             yield Samples(samples, Ending.SETTLED if start == len(order) else Ending.OPEN)
 

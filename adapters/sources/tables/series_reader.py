@@ -1,4 +1,4 @@
-"""Tracks from rows of cells: wide or long CSV, JSON Lines, or a topic's messages."""
+"""Time series from rows of cells: wide or long CSV, JSON Lines, or a topic's messages."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,7 @@ from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import MAX_ROWS, skipped_in_words
-from aepo.application.recordings.time_series import FALLS, Kind, Labels, TimeSeries
+from aepo.application.recordings.time_series import FALLS, Kind, Labels, TimeSeries, without_totals
 from aepo.domain.errors import InvalidInputError
 
 MAX_VALUES = 100_000_000
@@ -46,7 +46,7 @@ def _a_second(times: Floats, increases: Floats) -> Floats:
 
 
 class SeriesReader(MeasureColumns):
-    """Is given batches of rows, and then gives all the tracks that were in them."""
+    """Is given batches of rows, and then gives all the time series that were in them."""
 
     def __init__(self, name: str, mapping: PipelineMapping, *, point_is_usual: bool = True) -> None:
         super().__init__(name, mapping, point_is_usual=point_is_usual)
@@ -99,27 +99,24 @@ class SeriesReader(MeasureColumns):
             raise self._nothing_found()
         self._refuse_part_of_a_list()
         best = {measure: rank for measure, rank, _ in sorted(self._pieces, key=lambda it: -it[1])}
-        tracks = [
+        time_series = [
             self._series(measure, rank, labels)
             for measure, rank, labels in self._pieces
             if rank == best[measure] and not is_total(labels)
         ]
         for measure, rank in best.items():
-            if counts := [it.values for it in tracks if it.measure == measure and it.kind in FALLS]:
+            if counts := [
+                it.values for it in time_series if it.measure == measure and it.kind in FALLS
+            ]:
                 damage.refuse_too_large(self._name, measure, self._some_cells[measure, rank])
                 damage.refuse_rounded(self._name, measure, self._some_cells[measure, rank], counts)
-        # Beside its partitions, a row with no partition is their total, or is about something else.
-        split = {it.measure for it in tracks if it.partition is not None and len(it.times)}
-        tracks = [
-            it for it in tracks if it.partition is not None or it.topic or it.measure not in split
-        ]
         warnings = list(notes)
         if skipped := +self._skipped:
             warnings.append(codes.SKIPPED(self._name, reasons=skipped_in_words(skipped)))
         mapping = self._mapping
         return Recorded(
             Origin(self._name, mapping.timezone, mapping.stale_after, (*warnings, *self._unread)),
-            tracks,
+            without_totals(time_series),
         )
 
     def _refuse_too_much(self) -> None:

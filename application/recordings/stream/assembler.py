@@ -10,7 +10,7 @@ from aepo.application.recordings.stream.parts import LastTwoSamples, usual_spaci
 from aepo.application.recordings.stream.running_totals import RunningTotals
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.stream.snapshot import Snapshot
-from aepo.application.recordings.time_series import Labels, SeriesKey
+from aepo.application.recordings.time_series import OWN, Labels, SeriesKey
 
 MAX_PIPELINES = 10_000
 MAX_SERIES = 400_000
@@ -22,7 +22,6 @@ CLASHING = (
     " apart, name it in the mapping, as series = [...]"
 )
 TOO_MANY = f"more than {MAX_PIPELINES:,} pipelines or {MAX_SERIES:,} series at once"
-_OWN = ("lag", "consumed")
 _NEXT_ROUND = 0.9
 _TIMES_TO_GO_BACK = 3
 _WITNESSES = 5
@@ -105,7 +104,7 @@ class Assembler:
                 continue
             if time == report.last[0] and abs(value - report.last[1]) > 0:
                 self.skipped[CLASHING] += 1
-            if key.measure in _OWN and time > series.closed:
+            if key.measure in OWN and time > series.closed:
                 self._join_round(series, report, time)
             elif time <= series.closed:  # It missed its reading. The next one waits for it.
                 series.awaited[report] = time
@@ -153,7 +152,7 @@ class Assembler:
 
     def _admit(self, key: SeriesKey) -> tuple[LastTwoSamples, _Series] | None:
         group, labels = self._settings.group, key.series
-        if group is not None and key.measure in _OWN and group not in dict(labels).values():
+        if group is not None and key.measure in OWN and group not in dict(labels).values():
             return None
         is_new = labels not in self._series
         if len(self._reports) >= MAX_SERIES or (is_new and len(self._series) >= MAX_PIPELINES):
@@ -180,8 +179,8 @@ class Assembler:
     def _borrowed(self, series: _Series) -> Iterator[LastTwoSamples]:
         """A topic's end offsets name no group, so each group takes those of the topics it reads."""
         own, labels = {key.measure for key in series.reports}, dict(series.labels)
-        topics = {key.topic for key in series.reports if key.measure in _OWN}
-        unwanted = own | {*_OWN} | ({"produced"} if own >= {*_OWN} else set())
+        topics = {key.topic for key in series.reports if key.measure in OWN}
+        unwanted = own | {*OWN} | ({"produced"} if own >= {*OWN} else set())
         for shape in sorted(it for it in self._shapes if set(it) < labels.keys()):
             if lender := self._series.get(tuple((name, labels[name]) for name in shape)):
                 for topic in lender.by_topic if None in topics else (*topics, None):

@@ -9,16 +9,24 @@ from aepo.application.recordings import codes
 from aepo.application.recordings.partitions import numbering
 from aepo.application.recordings.stream.parts import LastTwoSamples, Part
 from aepo.application.recordings.stream.snapshot import Snapshot
-from aepo.application.recordings.time_series import COUNTS, FALLS, MEASURES, QUEUE, Kind, SeriesKey
+from aepo.application.recordings.time_series import (
+    COUNTS,
+    FALLS,
+    MEASURES,
+    OWN,
+    QUEUE,
+    Kind,
+    SeriesKey,
+)
 
 
 def _preferred(reports: Sequence[LastTwoSamples]) -> list[LastTwoSamples]:
-    """Those of a measure's best name. Beside its partitions, a row with none is their total."""
+    """Those of a measure's best name."""
     best = min(report.key.rank for report in reports)
     kept = [report for report in reports if report.key.rank == best]
     if all(report.key.partition is None for report in kept):
         return kept
-    return [it for it in kept if it.key.partition is not None or it.key.topic]
+    return [it for it in kept if not it.key.may_be_a_total]
 
 
 def _are_offsets(parts: Sequence[Part]) -> bool:
@@ -45,7 +53,7 @@ class RunningTotals:
         for report in reports:
             by_measure.setdefault(report.key.measure, []).append(report)
         chosen = [report for each in by_measure.values() for report in _preferred(each)]
-        own = [it for it in chosen if it.key.measure in ("lag", "consumed")]
+        own = [it for it in chosen if it.key.measure in OWN]
         heard = {it.key.part for it in own if it.last[0] > -inf}
         silent = {it.key.part: it for it in own if heard and it.key.part not in heard}
         known, self._known = self._known, {}

@@ -8,9 +8,11 @@ import pytest
 from metrics_server import MetricsServer, Proxy
 
 from aepo.adapters.sources.mappings.known_names import choose_mapping
+from aepo.adapters.sources.opening import read_histories
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.measures import read_range
 from aepo.adapters.sources.prometheus.samples import PrometheusSamples
+from aepo.application.recordings.request import ReadRequest
 from aepo.domain.errors import AepoError
 
 pytestmark = pytest.mark.slow
@@ -88,3 +90,14 @@ def test_a_partial_reply_is_left_out_and_the_servers_warning_is_passed_on(promet
     assert {len(it.times) for it in found} == {0}
     about_lag = [(it.code, it.figures) for it in origin.diagnostics if it.subject == "lag"]
     assert about_lag == [("server-warned", {"warning": "a store is down"}), ("partial-reply", {})]
+
+
+def test_a_total_beside_its_partitions_is_not_counted_twice(prometheus):
+    lag = 'kafka_consumergroup_lag{consumergroup="lasting"}'
+    measures = {
+        "lag": {"query": f"{lag} or sum by (consumergroup) ({lag})"},
+        "produced": {"constant": 1, "kind": "rate"},
+    }
+    span = {"start": str(TIMES[0]), "end": str(TIMES[1])}
+    request = ReadRequest([prometheus.url], {"version": 2, "measures": measures}, **span)
+    assert read_histories(request)[0].lag.tolist() == [30, 60]

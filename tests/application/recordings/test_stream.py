@@ -148,8 +148,8 @@ def test_a_first_row_that_holds_everything_waits_for_nothing():
 
 
 def test_parts_with_times_of_their_own_make_one_reading_a_round():
-    strands = [lag(0), outs(0), lag(1), outs(1)]
-    values = [(it, 10.0 * row + at, 5.0) for row in range(4) for at, it in enumerate(strands)]
+    keys = [lag(0), outs(0), lag(1), outs(1)]
+    values = [(it, 10.0 * row + at, 5.0) for row in range(4) for at, it in enumerate(keys)]
     del values[8]  # The next round begins with a part that this one lacks.
     readings = Assembler(StreamSettings()).take(Samples(values, Ending.SETTLED), 0.0)
     assert [(it.time, it.lag) for _, it in readings] == [(3, 10), (13, 10), (23, 10), (33, 10)]

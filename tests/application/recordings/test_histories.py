@@ -1,4 +1,4 @@
-"""From tracks to histories: what is repaired, and what is named."""
+"""From time_series to histories: what is repaired, and what is named."""
 
 import numpy as np
 import pytest
@@ -14,18 +14,18 @@ NAN = np.nan
 STEADY = [0, 100, 200, 300, 400, 500]
 
 
-def track(measure, values, kind="level", times=None, **labels):
+def recorded(measure, values, kind="level", times=None, **labels):
     times = np.array(times or 10.0 * np.arange(len(values)), float)
     times, values, _ = in_time_order(times, np.array(values, float))
     return TimeSeries(measure=measure, kind=Kind(kind), times=times, values=values, **labels)
 
 
-def histories(*tracks, group=None, **origin):
-    return histories_in(Recorded(Origin("rec", **origin), tracks), group)
+def histories(*time_series, group=None, **origin):
+    return histories_in(Recorded(Origin("rec", **origin), time_series), group)
 
 
-def history(*tracks, **settings):
-    (only,) = histories(*tracks, **settings)
+def history(*time_series, **settings):
+    (only,) = histories(*time_series, **settings)
     return only
 
 
@@ -40,20 +40,20 @@ def test_any_two_measures_give_the_third(steps):
         produced.append(produced[-1] + came)
         consumed.append(min(produced[-1], consumed[-1] + went))
     lag = np.subtract(produced, consumed)
-    tracks = [
-        track("produced", produced, "offset"),
-        track("consumed", consumed, "offset"),
-        track("lag", lag),
+    time_series = [
+        recorded("produced", produced, "offset"),
+        recorded("consumed", consumed, "offset"),
+        recorded("lag", lag),
     ]
     for left_out in range(4):
-        found = history(*tracks[:left_out], *tracks[left_out + 1 :])
+        found = history(*time_series[:left_out], *time_series[left_out + 1 :])
         assert (found.lag == lag).all()
         assert (found.produced + 5000 == produced).all()
 
 
 def test_two_rates_start_from_no_lag_and_never_go_below_it():
     found = history(
-        track("produced", [9, 1, 5, 5], "rate"), track("consumed", [9, 3, 3, 3], "rate")
+        recorded("produced", [9, 1, 5, 5], "rate"), recorded("consumed", [9, 3, 3, 3], "rate")
     )
     assert (found.produced.tolist(), found.lag.tolist()) == ([0, 10, 60, 110], [0, 0, 20, 40])
     assert "first lag is taken as zero" in said(found)
@@ -68,54 +68,58 @@ def test_two_rates_start_from_no_lag_and_never_go_below_it():
     ],
 )
 def test_a_fall_is_no_traffic(values, kind, words):
-    found = history(track("produced", values, kind), track("lag", [0] * 6), timezone="Asia/Kolkata")
+    found = history(
+        recorded("produced", values, kind), recorded("lag", [0] * 6), timezone="Asia/Kolkata"
+    )
     assert found.produced.tolist() == STEADY
     assert words in said(found)
 
 
 @pytest.mark.parametrize("measures", ["produced consumed", "consumed lag", "produced consumed lag"])
 def test_messages_that_a_rewind_brings_back_are_work_to_do_again(measures):
-    tracks = {
-        "produced": track("produced", np.add(STEADY, 1000), "offset"),
-        "consumed": track("consumed", [1000, 1100, 1200, 300, 400, 500], "offset"),
-        "lag": track("lag", [0, 0, 0, 1000, 1000, 1000]),
+    time_series = {
+        "produced": recorded("produced", np.add(STEADY, 1000), "offset"),
+        "consumed": recorded("consumed", [1000, 1100, 1200, 300, 400, 500], "offset"),
+        "lag": recorded("lag", [0, 0, 0, 1000, 1000, 1000]),
     }
-    found = history(*map(tracks.get, measures.split()))
+    found = history(*map(time_series.get, measures.split()))
     assert (found.lag[-1], found.consumed.tolist()) == (1000, STEADY)
     assert "consumed was rewound" in said(found)
 
 
 def test_a_missing_partition_is_never_zero():
-    came, first = track("produced", STEADY, "offset"), track("lag", [1] * 6, partition=0)
-    hole = track("lag", [10, 20, NAN, 40, 50, 60], partition=1)
+    came, first = recorded("produced", STEADY, "offset"), recorded("lag", [1] * 6, partition=0)
+    hole = recorded("lag", [10, 20, NAN, 40, 50, 60], partition=1)
     bridged = history(came, first, hole)
     assert bridged.lag.tolist() == [11, 21, 31, 41, 51, 61]
     assert "lag (partition 1) skips some rows" in said(bridged)
     assert history(came, first, hole, stale_after=15).lag.tolist() == [11, 21, 41, 51, 61]
-    ended = history(came, first, track("lag", [10, 20, 30], partition=1))
+    ended = history(came, first, recorded("lag", [10, 20, 30], partition=1))
     assert (ended.lag.tolist(), "missing from 3 of 6 rows" in said(ended)) == ([11, 21, 31], True)
-    absent = history(came, first, track("lag", [1] * 6, partition=2))
+    absent = history(came, first, recorded("lag", [1] * 6, partition=2))
     assert (absent.partitions, "such as 1, are in no row" in said(absent)) == (3, True)
-    assert "hardly any row" in said(history(came, first, track("lag", [NAN] * 6, partition=1)))
+    assert "hardly any row" in said(history(came, first, recorded("lag", [NAN] * 6, partition=1)))
     with pytest.raises(InvalidInputError, match=r"no two times.*partition 0"):
         history(
-            came, track("lag", [NAN] * 3 + [1] * 3, partition=0), track("lag", [7] * 3, partition=1)
+            came,
+            recorded("lag", [NAN] * 3 + [1] * 3, partition=0),
+            recorded("lag", [7] * 3, partition=1),
         )
-    stray = history(came, first, track("lag", [7], topic="paymnets", partition=0))
+    stray = history(came, first, recorded("lag", [7], topic="paymnets", partition=0))
     assert (set(stray.lag), "paymnets" in said(stray)) == ({1}, True)
 
 
 def test_two_exporters_count_once_and_two_pods_add_up():
     def twice(*described, **labels):
-        return [track(*described, reporter=name, **labels) for name in "ab"]
+        return [recorded(*described, reporter=name, **labels) for name in "ab"]
 
     found = history(
         *twice("lag", [7] * 6, partition=0),
         *twice("produced", STEADY, "offset", partition=0),
         *twice("consumers", [4] * 6),
         *twice("downstream", [0.1] * 6),
-        track("shed", [0, 1, 2], "counter", reporter="old pod"),
-        track("shed", [NAN, NAN, 0, 5, 10, 15], "counter", reporter="new pod"),
+        recorded("shed", [0, 1, 2], "counter", reporter="old pod"),
+        recorded("shed", [NAN, NAN, 0, 5, 10, 15], "counter", reporter="new pod"),
     )
     assert (set(found.lag), set(found.consumers), set(found.downstream)) == ({7}, {4}, {0.1})
     assert (found.produced.tolist(), found.shed.tolist()) == (STEADY, [0, 1, 2, 7, 12, 17])
@@ -124,15 +128,17 @@ def test_two_exporters_count_once_and_two_pods_add_up():
 
 def test_one_exporter_may_take_over_from_another():
     offsets = [[0, 100, 200], [NAN, NAN, NAN, 300, 400, 500]]
-    reports = [track("produced", it, "offset", reporter=str(at)) for at, it in enumerate(offsets)]
-    assert history(*reports, track("lag", [0] * 6)).produced.tolist() == STEADY
+    reports = [
+        recorded("produced", it, "offset", reporter=str(at)) for at, it in enumerate(offsets)
+    ]
+    assert history(*reports, recorded("lag", [0] * 6)).produced.tolist() == STEADY
 
 
 def test_reporters_that_disagree_and_gaps_are_named():
     times = [0, 10, 20, 30, 500, 510]
-    lags = [track("lag", [size] * 6, times=times, reporter=str(size)) for size in (1, 9)]
+    lags = [recorded("lag", [size] * 6, times=times, reporter=str(size)) for size in (1, 9)]
     found = history(
-        track("produced", [1] * 6, "rate", times), *lags, track("shed", [0, 5], "counter")
+        recorded("produced", [1] * 6, "rate", times), *lags, recorded("shed", [0, 5], "counter")
     )
     assert (found.produced[-1], found.shed[-1]) == (510, 5)
     for words in ("report lag differently", "1 gap. The longest lasts 470 s", "rows lack shed"):
@@ -141,31 +147,31 @@ def test_reporters_that_disagree_and_gaps_are_named():
 
 def test_partitions_that_are_read_a_moment_apart_share_a_row():
     lags = [
-        track("lag", [5] * 6, times=[10 * row + at / 10 for row in range(6)], partition=at)
+        recorded("lag", [5] * 6, times=[10 * row + at / 10 for row in range(6)], partition=at)
         for at in range(4)
     ]
-    assert history(track("produced", STEADY, "offset"), *lags).lag.tolist() == [20] * 6
+    assert history(recorded("produced", STEADY, "offset"), *lags).lag.tolist() == [20] * 6
 
 
 def test_shares_come_from_what_each_partition_was_sent():
     found = history(
-        *(track("consumed", STEADY, "offset", partition=at) for at in (0, 1)),
-        track("lag", [0] * 6, partition=0),
-        track("lag", np.multiply(STEADY, 2), partition=1),
+        *(recorded("consumed", STEADY, "offset", partition=at) for at in (0, 1)),
+        recorded("lag", [0] * 6, partition=0),
+        recorded("lag", np.multiply(STEADY, 2), partition=1),
     )
     assert found.shares.tolist() == [0.25, 0.75]
 
 
 def test_each_group_takes_the_end_offsets_of_its_own_topics():
     ends = [
-        track("produced", np.multiply(STEADY, size), "offset", topic=topic)
+        recorded("produced", np.multiply(STEADY, size), "offset", topic=topic)
         for size, topic in ((1, "x"), (3, "y"))
     ]
 
     def of(group, measure="lag", kind="level", **labels):
-        return track(measure, [0] * 6, kind, series={"group": group}, **labels)
+        return recorded(measure, [0] * 6, kind, series={"group": group}, **labels)
 
-    tracks = [
+    time_series = [
         *ends,
         of("a", topic="x"),
         of("b", topic="y"),
@@ -174,18 +180,18 @@ def test_each_group_takes_the_end_offsets_of_its_own_topics():
         of("d", "consumed", "offset"),
         of("e", topic="z"),
     ]
-    found = histories(*tracks)
+    found = histories(*time_series)
     assert [each.produced[-1] for each in found] == [500, 1500, 2000, 0]
     assert "all are added up" in said(found[2])
     assert "1 of the 5 series can't be used: rec group=e has only lag" in said(found[0])
-    assert history(*tracks, group="b").series == {"group": "b"}
+    assert history(*time_series, group="b").series == {"group": "b"}
     with pytest.raises(InvalidInputError, match="no group 'f', only 'a', 'b'"):
-        histories(*tracks, group="f")
+        histories(*time_series, group="f")
 
 
 def test_files_join_only_when_they_hold_other_things_about_the_same_time():
     def file(name, measure, start=0):
-        return Recorded(Origin(name), [track(measure, [1, 2], times=[start, start + 10])])
+        return Recorded(Origin(name), [recorded(measure, [1, 2], times=[start, start + 10])])
 
     files = [
         file("a", "lag"),

@@ -13,10 +13,10 @@ from metrics_server import KINDS, MetricsServer
 from sidecar import Broker
 
 from aepo import AepoError, InvalidInputError
-from aepo.entrypoints.cli.pipeline.recordings import open_histories
-from aepo.entrypoints.cli.settings import PrometheusSettings, RecordingSettings
+from aepo.adapters.sources.opening import read_histories
+from aepo.application.recordings.request import ReadRequest
 
-STORED = Path(__file__).parents[1] / "stored"
+STORED = Path(__file__).parents[2] / "stored"
 PLAIN = "time,end_offset,lag,members\n1790000000,50,5,2\n1790000010,150,25,3\n"
 MAPPED = 'version = 2\n[measures]\nproduced = {from = "in", kind = "rate"}\nlag = {from = "p*"}\n'
 
@@ -30,10 +30,7 @@ def read(*sources, mapping=None, group=None, start=None, end=None):
     if mapping and "\n" in str(mapping):
         Path("mapping.toml").write_text(mapping)
         mapping = "mapping.toml"
-    prometheus = PrometheusSettings(start, end, None, None)
-    return open_histories(
-        RecordingSettings(sources, mapping and Path(mapping), group, None, prometheus)
-    )
+    return read_histories(ReadRequest(sources, mapping and Path(mapping), group, start, end))
 
 
 def saved(text, name="rec.csv"):

@@ -169,7 +169,7 @@ def test_a_bad_mapping_gets_its_key(document, cause):
 
 
 def test_a_stored_mapping_still_opens():
-    mapping = read_mapping(Path(__file__).parents[1] / "stored/mapping-v1.toml", VOCABULARY)
+    mapping = read_mapping(Path(__file__).parents[2] / "stored/mapping-v1.toml", VOCABULARY)
     assert (mapping.stale_after, mapping.source("kafka_lag").scale) == (90, 0.02)
 
 
