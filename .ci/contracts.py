@@ -6,7 +6,7 @@ from importlinter import Contract, ContractCheck, fields, output
 _HOMES = (
     "aepo.domain.environments",
     "aepo.application",
-    "aepo.entrypoints.cli",
+    "aepo.entrypoints",
     "aepo.adapters.environments",
 )
 

@@ -24,8 +24,8 @@ from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.mapping import read_mapping
 from aepo.adapters.sources.tables.series_reader import read_table
+from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.rows import Row
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook

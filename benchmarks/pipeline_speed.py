@@ -14,7 +14,7 @@ import aepo.adapters.simulation.pipeline
 from aepo.adapters.manifests.runbook_file import read_runbook
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.history import History

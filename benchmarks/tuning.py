@@ -8,7 +8,7 @@ import numpy as np
 from aepo.adapters import example
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.storage.site_file import read_sites
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site, sustainable_rate

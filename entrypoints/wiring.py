@@ -1,4 +1,4 @@
-"""The wiring that every entrypoint's container starts from.
+"""The environments' wiring, which the containers that need them start from.
 
 Adapters that are slow to import are imported inside the functions that build them.
 """

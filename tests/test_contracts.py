@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 SETTINGS = ROOT / "pyproject.toml"
 APART = "Neither shared code nor another environment imports an environment"
+PRODUCT = "The pipeline's product imports no environment"
 PLANTED = [
     ("Imports point inward", "application/arrays.py", "import aepo.adapters.storage.atomic"),
     ("The domain has no array library", "domain/errors.py", "import random"),
@@ -22,6 +23,9 @@ PLANTED = [
     (APART, "adapters/environments/ledger/codec.py", "import aepo.application.rail.veto"),
     (APART, "adapters/storage/atomic.py", "import aepo.domain.environments.rail.signals"),
     (APART, "entrypoints/cli/output.py", "import aepo.adapters.environments.rail.codec"),
+    (PRODUCT, "application/pipeline/trials.py", "import aepo.domain.environments.core.task"),
+    (PRODUCT, "adapters/storage/site_file.py", "import aepo.application.research.episodes.seeds"),
+    (PRODUCT, "entrypoints/cli/output.py", "import aepo.entrypoints.registry"),
     (
         "There are no cycles",
         "application/research/episodes/ports.py",

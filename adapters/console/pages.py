@@ -2,36 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
-from fastapi.staticfiles import StaticFiles
 
+from aepo.adapters.console.static_files import SHARED_FOLDER, Files
 from aepo.application.research.registration import Registration
 
 BACKTEST_SCRIPT = "backtest/screen.js"
 
-_FOLDER, _LIVE_FOLDER = Path(__file__).with_name("static"), Path(__file__).with_name("live")
 _BACKTEST_FOLDER = Path(__file__).with_name("backtest") / "static"
-_HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:;"
-        " base-uri 'none'; form-action 'none'"
-    ),
-    "X-Content-Type-Options": "nosniff",
-    # After an upgrade, old modules must not meet new ones.
-    "Cache-Control": "no-cache",
-}
-
 Handler = Callable[[Request], Awaitable[Response]]
-
-
-class _Files(StaticFiles):
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
-        response.headers.update(_HEADERS)
-        return response
 
 
 def _folders(environments: Iterable[Registration]) -> dict[str, Path]:
@@ -41,7 +22,7 @@ def _folders(environments: Iterable[Registration]) -> dict[str, Path]:
         for each in environments
         if each.board.script
     }
-    return boards | {"/console/backtest": _BACKTEST_FOLDER, "/console": _FOLDER}
+    return boards | {"/console/backtest": _BACKTEST_FOLDER, "/console": SHARED_FOLDER}
 
 
 def paths(environments: Iterable[Registration]) -> set[str]:
@@ -56,7 +37,7 @@ def paths(environments: Iterable[Registration]) -> set[str]:
 
 
 def add_console(app: FastAPI, environments: Iterable[Registration]) -> None:
-    static = _Files(directory=_FOLDER)
+    static = Files(directory=SHARED_FOLDER)
 
     async def page(request: Request) -> Response:
         return await static.get_response("page.html", request.scope)
@@ -67,19 +48,7 @@ def add_console(app: FastAPI, environments: Iterable[Registration]) -> None:
     app.add_route("/console", page, include_in_schema=False)
     app.add_route("/console/", without_slash, include_in_schema=False)
     for address, folder in _folders(environments).items():
-        app.mount(address, _Files(directory=folder))
-
-
-def add_live_page(app: FastAPI) -> None:
-    """Serves the live page at the root. Its files are under /console/own/, beside the rest."""
-    own = _Files(directory=_LIVE_FOLDER)
-
-    async def page(request: Request) -> Response:
-        return await own.get_response("page.html", request.scope)
-
-    app.add_route("/", page, include_in_schema=False)
-    app.mount("/console/own", own)
-    app.mount("/console", _Files(directory=_FOLDER))
+        app.mount(address, Files(directory=folder))
 
 
 def for_browsers(otherwise: Handler, env: str, base: str) -> Handler:

@@ -7,7 +7,7 @@ from typing import Any
 from aepo.adapters.manifests.manifest_fields import Fields
 from aepo.adapters.manifests.parsed_runbook import Edits, ParsedRunbook, Span, WrittenParameter
 from aepo.adapters.manifests.yaml_documents import manifests_in
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.runbooks import (
     MAX_CONSUMERS,

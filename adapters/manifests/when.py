@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple, NoReturn
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.units import COUNTS, MILLISECONDS
 from aepo.adapters.storage.nesting import MAX_DEPTH
 from aepo.domain.pipeline.scaling.conditions import (

@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from aepo.adapters.manifests.parsed_runbook import Span
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.storage.nesting import MAX_DEPTH, too_deep
 from aepo.domain.errors import InvalidInputError
 

@@ -1,7 +1,6 @@
 """A site's numbers as a person reads them."""
 
-from aepo.adapters.storage.site_file import MEANINGS
-from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite
+from aepo.application.pipeline.fitted_site import MEANINGS, UNITS, Estimate, FittedSite
 from aepo.application.words import figure
 
 

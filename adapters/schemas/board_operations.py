@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field, create_model
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.episodes.session import Session
 from aepo.application.research.policies.built_in import BuiltInPolicies

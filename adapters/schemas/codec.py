@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Strict, ValidationError
+from pydantic import BeforeValidator, Strict, ValidationError
 
+from aepo.adapters.schemas.base import first_problem, quoted
 from aepo.application.arrays import Bools, Features, Floats
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
-
-_LONGEST_QUOTE = 80
 
 
 def _plain(value: object) -> object:
@@ -20,29 +19,6 @@ def _plain(value: object) -> object:
 
 # Strict, so that True and "1" are refused, yet numpy's integers are welcome.
 WholeNumber = Annotated[int, Strict(), BeforeValidator(_plain)]
-
-
-class Schema(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-def quoted(value: object) -> str:
-    text = " ".join(repr(value).split())
-    return text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "..."
-
-
-def first_problem(error: ValidationError) -> str:
-    """One line that names the field."""
-    problems = error.errors(include_url=False)
-    # A misspelt key is also a missing one, and the misspelling is the better clue.
-    problem = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
-    field = ".".join(map(str, problem["loc"]))[:_LONGEST_QUOTE]
-    message = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "extra_forbidden":
-        message = "unknown key"
-    elif problem["type"] not in ("missing", "json_invalid", "value_error"):
-        message += f", not {quoted(problem['input'])}"
-    return f"{field}: {message}" if field else message
 
 
 class ModelCodec(ABC):
@@ -106,8 +82,3 @@ class ModelCodec(ABC):
             if number not in range(count):
                 raise InvalidInputError(f"{name} must be from 0 to {count - 1}, not {number}")
         return numbers  # type: ignore[return-value]
-
-
-class Message(Schema):
-    # Most are only ever documentation, and building them all would slow the start.
-    model_config = ConfigDict(strict=True, defer_build=True)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from aepo.adapters.schemas.codec import ModelCodec, Schema
+from aepo.adapters.schemas.base import Schema
+from aepo.adapters.schemas.codec import ModelCodec
 from aepo.application.arrays import Features, Floats
 from aepo.domain.environments.core.rules import decisions_of
 

@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import ConfigDict, Field, ValidationError
 
-from aepo.adapters.schemas.codec import ModelCodec, Schema, first_problem
+from aepo.adapters.schemas.base import Schema, first_problem
+from aepo.adapters.schemas.codec import ModelCodec
 from aepo.application.arrays import Features, Floats
 from aepo.domain.environments.core.sealed import as_json
 from aepo.domain.errors import InvalidInputError

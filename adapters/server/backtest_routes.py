@@ -14,7 +14,7 @@ from starlette.types import Receive, Scope, Send
 
 from aepo.adapters.console.backtest.requests import JOBS, ScreenJob
 from aepo.adapters.console.pages import BACKTEST_SCRIPT
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server.documented import DocumentedApp, Handler
 from aepo.adapters.server.fair_executor import CapacityLimit
 from aepo.adapters.server.jobs import uploads

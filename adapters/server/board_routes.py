@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import Request, Response
 from pydantic import ConfigDict, Field, create_model
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server.documented import DocumentedApp
 from aepo.adapters.server.jobs.threads import ThreadJob
 from aepo.adapters.server.models import Grade

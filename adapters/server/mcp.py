@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from pydantic import ConfigDict, Field
 from pydantic_core import to_json
 
-from aepo.adapters.schemas.codec import Message, quoted
+from aepo.adapters.schemas.base import Message, quoted
 from aepo.adapters.server.models import RpcRequest
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import validated

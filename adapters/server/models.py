@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, create_model
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.application.research.episodes.seeds import SEED_LIMIT
 from aepo.application.research.evaluation.evaluate import GRADED_EPISODES
 

@@ -8,7 +8,7 @@ from anyio import CancelScope, lowlevel, move_on_after
 from fastapi import WebSocket, WebSocketDisconnect, status
 from pydantic_core import to_json
 
-from aepo.adapters.schemas.codec import Message, quoted
+from aepo.adapters.schemas.base import Message, quoted
 from aepo.adapters.server import mcp
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import SESSION_HEADER, UnknownTypeError, parse_json, validated

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ConfigDict, Field, create_model
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server.models import Grade, Outcome, Rendering, ResetRequest, State
 from aepo.adapters.simulation.randomness import SeededDice
 from aepo.application.research.episodes.environment import Environment

@@ -8,7 +8,7 @@ from fastapi import Request, Response, WebSocket
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from aepo.adapters.console.pages import for_browsers
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server import mcp, models
 from aepo.adapters.server.documented import DocumentedApp, Handler
 from aepo.adapters.server.jobs.threads import ThreadJob

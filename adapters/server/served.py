@@ -6,7 +6,7 @@ from typing import Any
 
 import jsonref
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server.grading import Grading
 from aepo.adapters.server.operations import operations_of
 from aepo.adapters.server.service import Service

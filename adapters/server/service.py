@@ -13,7 +13,7 @@ from anyio import CancelScope
 from fastapi import Response
 from pydantic_core import to_json
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.server.deadlines import Deadlines
 from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
 from aepo.adapters.server.jobs.threads import JobRunner, Work, result_of

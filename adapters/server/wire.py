@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json, to_json
 from starlette.requests import ClientDisconnect
 
-from aepo.adapters.schemas.codec import first_problem, quoted
+from aepo.adapters.schemas.base import first_problem, quoted
 from aepo.application.research.episodes.session_pool import BusyError, UnknownSessionError
 from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
 

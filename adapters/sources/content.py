@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources import refusals
 from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
 from aepo.application.words import counted

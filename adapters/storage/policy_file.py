@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from aepo.adapters.schemas.codec import first_problem
+from aepo.adapters.schemas.base import first_problem
 from aepo.application.research.policies.saved import Arrays, SavedPolicy
 from aepo.domain.errors import InvalidInputError
 

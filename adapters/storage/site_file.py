@@ -16,6 +16,7 @@ from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.blind_spots import CODES
 from aepo.application.pipeline.fitted_site import (
     MAX_PARTITIONS,
+    MEANINGS,
     UNITS,
     Draw,
     Estimate,
@@ -35,18 +36,6 @@ _HEADER = """\
 # A pipeline's numbers, written by `aepo fit`. Edit a value to ask what if; its interval moves
 # with it. An interval holds the truth about nine times in ten, and can be edited too.
 """
-MEANINGS = {
-    "concurrency": "The messages that a consumer works on at once.",
-    "downstream": "What a message's call downstream usually takes.",
-    "own": "What the rest of a message's work takes while no other consumer is busy.",
-    "crowding": "What each other busy consumer adds to a message.",
-    "coherence": "What each pair of busy consumers adds, as when they make each other retry.",
-    "start_delay": "From asking for a consumer until it has started.",
-    "rebalance": "The pause when one consumer joins, or any leave.",
-    "stagger": "The share of that pause that is added each time the number who join doubles.",
-    "commit_interval": "How often offsets are committed.",
-    "skew": "The busiest partition's messages over the quietest one's.",
-}
 _ABOVE_ZERO = ("concurrency", "own", "skew")
 _EVEN = Estimate(1.0, 1.0, 1.0, Origin.FITTED)
 

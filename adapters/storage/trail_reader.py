@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from aepo.adapters.schemas.codec import first_problem
+from aepo.adapters.schemas.base import first_problem
 from aepo.application.research.episodes.replay import Entry, Opening
 from aepo.domain.errors import InvalidInputError
 

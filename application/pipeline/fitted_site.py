@@ -27,6 +27,18 @@ UNITS = {
 }
 """Each number's unit. All but `skew`, the busiest partition over the quietest, are `Site`'s."""
 NO_SITE = Code("no-site", "the site file has no site for {subject}; it has: {known}")
+MEANINGS = {
+    "concurrency": "The messages that a consumer works on at once.",
+    "downstream": "What a message's call downstream usually takes.",
+    "own": "What the rest of a message's work takes while no other consumer is busy.",
+    "crowding": "What each other busy consumer adds to a message.",
+    "coherence": "What each pair of busy consumers adds, as when they make each other retry.",
+    "start_delay": "From asking for a consumer until it has started.",
+    "rebalance": "The pause when one consumer joins, or any leave.",
+    "stagger": "The share of that pause that is added each time the number who join doubles.",
+    "commit_interval": "How often offsets are committed.",
+    "skew": "The busiest partition's messages over the quietest one's.",
+}
 _DRAWS_BY_HAND = 24
 
 

@@ -101,9 +101,9 @@ def backtest(
     """Plays the recordings under each runbook and policy. With no `site`, it fits them first."""
     given = _recordings(recordings)
     options = BacktestOptions(
-        site=site,
+        site=None if site is None else _site(site),
         fit=_fit_options(partitions, start_delay),
-        runbook=_listed(runbook),
+        runbook=[_file("runbook", each) for each in _listed(runbook)],
         policy=list(map(str, _listed(policy))),
         min_consumers=_whole("min_consumers", min_consumers, 1),
         max_consumers=_whole("max_consumers", max_consumers, 1),
@@ -128,13 +128,13 @@ def tune(
 ) -> TuneResult:
     """Finds the cheapest numbers that keep `max_wait`. The result's `text` is the new runbook."""
     options = TuneOptions(
-        site=site,
+        site=_site(site),
         max_wait=_seconds("max_wait", max_wait),
         max_consumers=_whole("max_consumers", max_consumers, 1),
         start_consumers=_whole("start_consumers", start_consumers, 0),
     )
     with _as_a_command():
-        request = options.request(_recordings(recordings), open_runbook(runbook))
+        request = options.request(_recordings(recordings), open_runbook(_file("runbook", runbook)))
         return pipeline_container().tune()(request)
 
 
@@ -155,6 +155,16 @@ def _listed(given: Any) -> list[Any]:
 def _recordings(given: Given) -> Recordings:
     each = _listed(given)
     return each if each and all(isinstance(it, History) for it in each) else ReadRequest(each)
+
+
+def _file(name: str, given: object) -> File:
+    if not isinstance(given, str | PathLike):
+        raise InvalidInputError(f"{name} must be a file's path, not {given!r:.40}")
+    return given
+
+
+def _site(given: File | FitResult) -> File | FitResult:
+    return given if isinstance(given, FitResult) else _file("site", given)
 
 
 def _fit_options(partitions: int | None, start_delay: float | str | None) -> FitOptions:

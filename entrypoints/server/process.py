@@ -7,7 +7,6 @@ import socket
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
-from ipaddress import ip_address
 
 import structlog
 import uvicorn
@@ -16,11 +15,10 @@ from starlette.types import ASGIApp
 from aepo.adapters.server.origins import OwnOriginOnly
 from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import MAX_BODY_BYTES
-from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.entrypoints.server.job_process import JobProcess
+from aepo.entrypoints.server.listening import BACKLOG, listen, loopback_name, url_of
 from aepo.entrypoints.server.log import json_logs
 
-_BACKLOG = 2048
 _SHUTDOWN_SECONDS = 3
 # Less, so that work which is given up is answered before its connection is dropped.
 _GRACE_SECONDS = 1
@@ -45,29 +43,6 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-    except (OSError, UnicodeError):
-        raise InvalidInputError(f"cannot listen on {host!r}: no such host") from None
-    try:
-        listener = socket.create_server(address, family=family, backlog=_BACKLOG)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno else error
-        raise AepoError(f"cannot listen on {host} port {port}: {reason}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
-
-
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def loopback_name(host: str, listener: socket.socket) -> str | None:
-    return host if ip_address(listener.getsockname()[0]).is_loopback else None
-
-
 def _announce(listener: socket.socket) -> None:
     url = url_of(listener)
     log.info("listening", url=url, console=f"{url}/console", docs=f"{url}/docs")
@@ -80,7 +55,7 @@ def _server(app: ASGIApp, service: Service) -> _Server:
             log_config=None,
             access_log=False,
             server_header=False,
-            backlog=_BACKLOG,
+            backlog=BACKLOG,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
             ws_max_size=_MAX_FRAME_BYTES,

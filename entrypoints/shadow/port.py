@@ -8,7 +8,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from aepo.adapters.server.origins import OwnOriginOnly
-from aepo.entrypoints.server.process import listen, loopback_name, url_of
+from aepo.entrypoints.server.listening import listen, loopback_name, url_of
 
 
 @contextmanager

@@ -11,9 +11,9 @@ import pytest
 from aepo.adapters import example
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.recordings.history import History
+from aepo.application.recordings.request import ReadRequest
 from aepo.domain.pipeline.site import throughput
 from aepo.entrypoints.cli.pipeline.reports import provenance
-from aepo.entrypoints.cli.settings import PrometheusSettings, RecordingSettings
 
 ON_THE_EXAMPLE = ("backtest", "example", "--site", "example")
 SIX = "version = 1\n[consumers]\nmin = 6\nmax = 6\n"
@@ -85,8 +85,7 @@ def test_a_report_keeps_names_as_text_and_its_command_makes_it_again(aepo_cli):
 
 def test_a_reports_command_has_no_secret_and_no_relative_time():
     source = "https://me:hunter2@prometheus.invalid/base?token=hunter2"
-    prometheus = PrometheusSettings("2h", None, None, ["X-Key: hunter2"])
-    recording = RecordingSettings([source], None, "a b", None, prometheus)
+    recording = ReadRequest([source], group="a b", start="2h", headers=["X-Key: hunter2"])
     unread = dict.fromkeys(("produced", "lag", "shed", "consumers", "downstream", "wait"))
     made = provenance("fit", recording, [History(name="", times=np.array([0, 60.0]), **unread)], {})
     assert "hunter2" not in str(made)
@@ -126,10 +125,11 @@ def test_each_series_gets_its_own_site_and_an_idle_one_is_named(aepo_cli):
 @pytest.mark.parametrize(
     ("command", "named"),
     [
-        ("backtest example --runbook six.toml", "--runbook needs --site"),
-        ("backtest example --traffic=1", "--traffic needs --site"),
-        ("backtest example --group a", "--group needs --site"),
-        ("backtest example --site example --window 100", "--window is for the rail"),
+        ("backtest example --window 100", "--window: it was for the rail's backtest"),
+        ("backtest example --default-action 0,1,0,0,0,2", "which is gone"),
+        ("backtest example --site example --partitions 6", "with --site there is none"),
+        ("backtest example --min-consumers 2", "is for --policy"),
+        ("backtest in.csv --policy planner", "--policy needs --max-wait"),
         ("backtest example --site example --policy heuristic", "can be planner"),
         ("backtest example --site example --max-wait 30", "--max-wait"),
         ("backtest example --site example --traffic nan", "--traffic"),

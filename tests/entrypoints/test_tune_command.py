@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from aepo import pipeline
 from aepo.adapters import example
-from aepo.application.pipeline.tune.use_case import tune
+from aepo.application.pipeline.tune.use_case import TuneRequest
 
 EXAMPLE = ("example", "--site", "example")
 FIXED = "[consumers]\nmin = 4\nmax = 4\n"
@@ -13,7 +14,8 @@ FIXED = "[consumers]\nmin = 4\nmax = 4\n"
 
 @pytest.fixture(autouse=True)
 def _short_search(monkeypatch):
-    monkeypatch.setattr("aepo.entrypoints.cli.pipeline.tune.tune", partial(tune, runs=200))
+    short = partial(TuneRequest, runs=200)
+    monkeypatch.setattr("aepo.entrypoints.pipeline.options.TuneRequest", short)
 
 
 def without_numbers(text):
@@ -32,6 +34,14 @@ def test_a_file_tuned_in_place_backtests_within_the_limit_at_more_traffic(aepo_c
     assert after.partition('"wait >')[2] == before.partition('"wait >')[2]
     busier = aepo_cli("backtest", *flags, "--traffic", "1.2").json["results"][-1]
     assert busier["max_wait_s"] <= run.json["tuned"]["worst_wait_s"] <= 30
+
+
+def test_python_tunes_as_the_command_does(aepo_cli):
+    flags = ("--runbook", "example/keda.yaml", "--max-wait", "30s", "--out", "out.yaml", "--json")
+    document = aepo_cli("tune", *EXAMPLE, *flags).json
+    result = pipeline.tune("example", "example/keda.yaml", site="example", max_wait=30)
+    assert {"out": "out.yaml", **result.document()} == document
+    assert result.text == Path("out.yaml").read_text()
 
 
 def test_a_limit_out_of_reach_writes_only_the_report_and_says_what_would_do(aepo_cli):

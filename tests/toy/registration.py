@@ -4,7 +4,8 @@ from functools import partial
 
 from pydantic import Field
 
-from aepo.adapters.schemas.codec import Schema, WholeNumber
+from aepo.adapters.schemas.base import Schema
+from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
 from aepo.adapters.simulation.kernel import Kernel
 from aepo.adapters.simulation.loading import SoloLoader, load_simulator

@@ -15,9 +15,9 @@ from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.rows import Row
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
 from aepo.application.pipeline.groups import title_of

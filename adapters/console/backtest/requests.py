@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from aepo.adapters.console.forms.recording_request import RecordingRequest, Typed
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 
 MAX_RUNBOOKS = 5
 

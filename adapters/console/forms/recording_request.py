@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from aepo.adapters.schemas.codec import Message
+from aepo.adapters.schemas.base import Message
 
 MAX_FILES = 32
 

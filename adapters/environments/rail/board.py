@@ -7,8 +7,8 @@ from pydantic import Field
 
 from aepo.adapters.environments.rail.codec import AEPOAction
 from aepo.adapters.environments.rail.legend import rail_legend
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.schemas.board_operations import advice_operation, panel_operation
-from aepo.adapters.schemas.codec import Message
 from aepo.application.rail.forecast import Forecaster
 from aepo.application.rail.panel import panel_of
 from aepo.application.research.episodes.episode import Episode

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from aepo.adapters.schemas.codec import Schema, WholeNumber
+from aepo.adapters.schemas.base import Schema
+from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.environments.rail import decisions

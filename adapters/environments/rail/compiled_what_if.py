@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import aepo.domain.environments.rail
-from aepo.adapters.simulation.numba.compiling import Compiler
+from aepo.adapters.simulation.numba.episode_compiler import episode_compiler
 from aepo.adapters.simulation.numba.records import packer, reader, width
 from aepo.application.arrays import Floats, Ints
 from aepo.domain.environments.rail.decisions import Decision
@@ -18,7 +18,7 @@ _read_rules, _read_signals = reader(Rules, 1), reader(Signals, 1)
 _read_decision = reader(Decision, 1)
 
 
-@Compiler(aepo.domain.environments.rail.__name__).entry_point
+@episode_compiler(aepo.domain.environments.rail.__name__).entry_point
 def _try_each(numbers: Any, signals: Any, actions: Any, rewards: Any, lags: Any) -> None:
     rules = _read_rules(numbers, 0)
     rows, options = rewards.shape

@@ -6,7 +6,7 @@ from typing import Any, cast
 from pydantic import Field, ValidationError
 
 from aepo.adapters.environments.rail.scenario import task_from_document
-from aepo.adapters.schemas.codec import Schema, first_problem
+from aepo.adapters.schemas.base import Schema, first_problem
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.environments.rail.signals import FULL_SCALE
 from aepo.domain.environments.rail.task import RailTask

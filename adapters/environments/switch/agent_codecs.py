@@ -9,7 +9,8 @@ from aepo.adapters.environments.switch.codec import (
     PipelineAction,
     PipelineObservation,
 )
-from aepo.adapters.schemas.codec import Schema, WholeNumber
+from aepo.adapters.schemas.base import Schema
+from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
 from aepo.domain.environments.switch.agents import (
     ATTACKER,

@@ -8,8 +8,8 @@ from pydantic import ConfigDict, Field
 
 from aepo.adapters.environments.switch.codec import PipelineAction
 from aepo.adapters.environments.switch.legend import DECISIONS, rules_in_words
+from aepo.adapters.schemas.base import Message
 from aepo.adapters.schemas.board_operations import advice_operation, panel_operation
-from aepo.adapters.schemas.codec import Message
 from aepo.application.research.episodes.episode import Episode
 from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.policies.built_in import BuiltInPolicies

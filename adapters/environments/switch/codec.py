@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ConfigDict, Field, create_model
 
-from aepo.adapters.schemas.codec import Schema, WholeNumber
+from aepo.adapters.schemas.base import Schema
+from aepo.adapters.schemas.codec import WholeNumber
 from aepo.adapters.schemas.record_codec import RecordCodec
 from aepo.application.arrays import Floats
 from aepo.domain.environments.core.rules import decisions_of

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from aepo.adapters.environments.switch.loops import DECISIONS, RULES, SIGNALS
-from aepo.adapters.simulation.numba.compiling import Compiler
+from aepo.adapters.simulation.numba.episode_compiler import episode_compiler
 from aepo.adapters.simulation.numba.records import reader, width, writer
 from aepo.application.arrays import Floats, Ints
 from aepo.domain.environments.switch import heuristic
@@ -17,7 +17,7 @@ _read_seen, _read_dials, _write = reader(Observation, 1), reader(Dials, 1), writ
 _DIALS = width(Dials)
 
 
-@Compiler(*RULES, heuristic.__name__).entry_point
+@episode_compiler(*RULES, heuristic.__name__).entry_point
 def _decide(signals: Any, dials: Any, actions: Any) -> None:
     copies, sets = len(signals) // SIGNALS, len(dials) // _DIALS
     for copy in range(copies):

@@ -7,7 +7,7 @@ from typing import Any
 
 from aepo.adapters import example
 from aepo.adapters.environments.switch.options import LIMITS, MOST_RECORDED_SECONDS
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.content import file_chunks
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping

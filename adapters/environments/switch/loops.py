@@ -6,7 +6,7 @@ import numpy as np
 
 from aepo.adapters.environments.switch.codec import FULL_SCALE
 from aepo.adapters.simulation import splitmix
-from aepo.adapters.simulation.numba.compiling import Compiler
+from aepo.adapters.simulation.numba.episode_compiler import episode_compiler
 from aepo.adapters.simulation.numba.records import reader, width, writer
 from aepo.adapters.simulation.numba.spans import span
 from aepo.domain.environments.switch import engine, money
@@ -29,7 +29,7 @@ RULES = (
     *(f"aepo.domain.pipeline.{name}" for name in ("closed_loop", "control", "queues", "site")),
     *(f"aepo.domain.environments.switch.{name}" for name in _OWN.split()),
 )
-_compiler = Compiler(*RULES, variant=repr(FULL_SCALE))
+_compiler = episode_compiler(*RULES, variant=repr(FULL_SCALE))
 
 SIGNALS, OUTCOMES, DECISIONS = width(Observation), width(Outcome), width(Decisions)
 GAME_AT = width(World)

@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model
 
 from aepo.adapters.environments.switch.codec import PipelineCodec
-from aepo.adapters.schemas.codec import Message, Schema, WholeNumber, first_problem, quoted
+from aepo.adapters.schemas.base import Message, Schema, first_problem, quoted
+from aepo.adapters.schemas.codec import WholeNumber
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.environments.switch.decisions import STEP_SECONDS, Decisions
 from aepo.domain.environments.switch.scenario import Incidents, RecordedSecond, Scenario, exactly

@@ -12,7 +12,7 @@ from aepo.adapters.environments.switch.agent_codecs import CODECS
 from aepo.adapters.rl.keywords import checked_flag
 from aepo.adapters.rl.seeding import episode_seed
 from aepo.adapters.rl.single_env import spaces_for
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.application.arrays import Features
 from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.episodes.ports import RandomSource

@@ -1,4 +1,4 @@
-"""The HTML report of a backtest on a site."""
+"""The HTML report of a backtest."""
 
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,9 @@ from aepo.adapters.reports.html.time_chart import (
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
 from aepo.adapters.reports.style import GREY
-from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
+from aepo.application.pipeline.backtest.results import FITTED_FIRST, BacktestResult, GroupBacktest
 from aepo.application.pipeline.backtest.verdict import keeps_under
-from aepo.application.pipeline.groups import title_of
+from aepo.application.pipeline.groups import left_out_in_words, title_of
 
 
 def _charts(group: GroupBacktest, colours: list[str]) -> list[Chart]:
@@ -67,6 +67,8 @@ def backtest_report(result: BacktestResult, provenance: Provenance) -> str:
         Path(__file__).with_name("backtest.html"),
         sections=list(map(_section, result.groups)),
         key=KEY,
-        left_out=result.document()["left_out"],
+        fit=result.fit,
+        fitted_first=FITTED_FIRST(),
+        left_out=left_out_in_words(result.left_out),
         provenance=provenance,
     )

@@ -18,6 +18,7 @@ from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
 from aepo.application.pipeline.backtest.results import BacktestResult
 from aepo.application.pipeline.fit.charts import ThroughputCurve, throughput_curve
 from aepo.application.pipeline.fit.results import FitResult, GroupFit
+from aepo.application.pipeline.groups import left_out_in_words
 
 
 def _throughput_chart(curve: ThroughputCurve) -> Chart:
@@ -57,6 +58,6 @@ def fit_report(result: FitResult, replays: BacktestResult, provenance: Provenanc
     return render_page(
         Path(__file__).with_name("fit.html"),
         sections=[_section(fit, replays) for fit in result.groups],
-        left_out=result.document()["left_out"],
+        left_out=left_out_in_words(result.left_out),
         provenance=provenance,
     )

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import Response
 from prometheus_client import generate_latest
 
-from aepo.adapters.console.pages import add_live_page
+from aepo.adapters.console.static_files import add_live_page
 from aepo.adapters.server.live.metrics import FleetMetrics
 from aepo.adapters.server.live.monitoring import ALERTS, DASHBOARD
 from aepo.adapters.server.sidecar import sidecar_app

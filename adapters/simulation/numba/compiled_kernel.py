@@ -13,6 +13,7 @@ from aepo.adapters.simulation.kernel import Kernel
 from aepo.adapters.simulation.numba import blocks, entries
 from aepo.adapters.simulation.numba.compiling import Compiler
 from aepo.adapters.simulation.numba.disk_cache import is_on_disk
+from aepo.adapters.simulation.numba.episode_compiler import episode_compiler
 from aepo.adapters.simulation.numba.loops import Loops, Variant
 from aepo.adapters.simulation.numba.records import SHORT_TABLE, packer
 from aepo.adapters.simulation.numba.rows import CACHE_LINE, LANES, leaves_of
@@ -56,7 +57,7 @@ def _compiler_for(kernel: Kernel) -> Compiler:
     names = [f"{part.__module__}.{part.__qualname__}" for part in parts]
     modules = [*kernel.modules, *(part.__module__ for part in parts)]
     layout = kernel.full_scale, kernel.fits_32_bits, kernel.scored, kernel.reporter.codes
-    return Compiler(*modules, variant=f"{names}{layout}")
+    return episode_compiler(*modules, variant=f"{names}{layout}")
 
 
 def _aligned_zeros(size: int) -> Any:

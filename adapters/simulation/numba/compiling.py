@@ -13,20 +13,11 @@ from typing import Any
 import numba
 from numba.extending import register_jitable
 
-import aepo.domain.environments.core
-from aepo.adapters.simulation import splitmix
 from aepo.adapters.simulation.numba.disk_cache import keep_on_disk
-from aepo.application.research.episodes import seeds
 from aepo.domain import numbers
 
 # No fast-math: compiled and interpreted episodes agree to the last bit.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_ALWAYS_USED = (
-    numbers.__name__,
-    aepo.domain.environments.core.__name__,
-    splitmix.__name__,
-    seeds.__name__,
-)
 
 
 @cache
@@ -54,7 +45,7 @@ class Compiler:
     """
 
     def __init__(self, *modules: str, variant: str = "") -> None:
-        names = sorted({*modules, *_ALWAYS_USED})
+        names = sorted({*modules, numbers.__name__})
         sources = [module for name in names for module in _modules_in(name)]
         for module in sources:
             for _, function in inspect.getmembers(module, inspect.isfunction):

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import webencodings
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from aepo.adapters.schemas.codec import Schema, first_problem
+from aepo.adapters.schemas.base import Schema, first_problem
 from aepo.adapters.sources.mappings.units import seconds_in
 from aepo.adapters.storage.toml_file import read_toml
 from aepo.application.diagnostics import Code

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.domain.errors import InvalidInputError
 
 TIME_NAMES = ("time", "timestamp", "@timestamp", "ts")

@@ -6,7 +6,7 @@ from typing import Any, Final, Literal
 
 from pydantic import Field, field_validator
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.schemas.tables import checked_table
 from aepo.adapters.sources import refusals
 from aepo.adapters.sources.mappings.base import (

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.labelled import series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus import measures

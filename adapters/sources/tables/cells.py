@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.base import CellSettings
 from aepo.adapters.sources.tables.numbers import AmbiguousError, NumberReader
 from aepo.adapters.sources.tables.rows import Column

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.units import COUNTS
 from aepo.adapters.sources.tables import codes
 from aepo.adapters.sources.tables.numbers import LARGEST

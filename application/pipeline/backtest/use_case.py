@@ -18,8 +18,6 @@ from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.trials import RUNS, Trials
 from aepo.application.recordings.history import History
 
-__all__ = ["Backtest", "BacktestRequest"]
-
 
 @dataclass(frozen=True)
 class Backtest:

@@ -16,7 +16,7 @@ from aepo.entrypoints.cli.pipeline.printing import progress_bar, show
 from aepo.entrypoints.pipeline.container import pipeline_container
 from aepo.entrypoints.pipeline.options import BacktestOptions
 
-_RAILS = "--default-action --window --timeout --retries --budget --max-tokens --temperature"
+_WITHDRAWN = "--default-action --window --timeout --retries --budget --max-tokens --temperature"
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def add_flags(command: ArgumentParser) -> None:
         action="store_true",
         help="let it shed messages when no size keeps the wait down",
     )
-    for flag in _RAILS.split():
+    for flag in _WITHDRAWN.split():
         command.add_argument(flag, type=_withdrawn, help=SUPPRESS)
 
 

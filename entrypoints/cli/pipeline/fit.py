@@ -8,7 +8,7 @@ from pathlib import Path
 from aepo.adapters.reports import terminal
 from aepo.adapters.storage.backups import write_with_backup
 from aepo.adapters.storage.site_file import write_sites
-from aepo.application.pipeline.backtest.use_case import BacktestRequest
+from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.recordings.request import ReadRequest
 from aepo.entrypoints.cli.output import say
 from aepo.entrypoints.cli.parsing import pipeline_flags as flags

@@ -7,7 +7,8 @@ import pytest
 from pipelines import PLAIN, known, recording, steps
 
 from aepo.application.diagnostics import DiagnosedError, FrontEnd, Severity
-from aepo.application.pipeline.backtest.use_case import Backtest, BacktestRequest
+from aepo.application.pipeline.backtest.request import BacktestRequest
+from aepo.application.pipeline.backtest.use_case import Backtest
 from aepo.application.pipeline.fit import blind_spots
 from aepo.application.pipeline.fit.results import FitResult, GroupFit
 from aepo.application.pipeline.fit.use_case import Fit, FitRequest

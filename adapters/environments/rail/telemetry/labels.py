@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.column_names import (
     TOTALS,
     folded,

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, InstanceOf, model_validator
 
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.schemas.tables import checked_table
 from aepo.adapters.sources.mappings.base import (
     CellSettings,

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.prometheus.client import POINTS_PER_REQUEST, PrometheusClient
 from aepo.adapters.sources.prometheus.freshness import Freshness
 from aepo.adapters.sources.prometheus.queries import ask, moments, naming

@@ -9,7 +9,7 @@ import numpy as np
 
 from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.environments.rail.telemetry.translator import Translator, required_fields
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.column_names import folded, matching, some_of
 from aepo.adapters.sources.tables.codes import WRONG_ENCODING
 from aepo.adapters.sources.tables.damage import refuse_clock_change

@@ -10,7 +10,7 @@ import numpy as np
 
 from aepo.adapters.environments.rail.telemetry.labels import HiddenLabels, label_text, row_keys
 from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
-from aepo.adapters.schemas.codec import quoted
+from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.mappings.column_names import (
     TIME_NAMES,
     folded,

@@ -44,30 +44,30 @@ class Threshold:
 
 
 class Run:
-    def __init__(self, sites=(), told=None, **reckoning):
-        self.clock, self.watches = FakeClock(), []
-        self.board = FleetStatus(self.clock, 30.0)
-        reckoning = StreamSettings(**reckoning)
-        self.fleet = Fleet(sites, self._watch, reckoning, self.board, self.clock, told or {})
+    def __init__(self, sites=(), published=None, **stream):
+        self.clock, self.advisors = FakeClock(), []
+        self.status = FleetStatus(self.clock, 30.0)
+        stream = StreamSettings(**stream)
+        self.fleet = Fleet(sites, self._advisor, stream, self.status, self.clock, published or {})
 
-    def _watch(self, site):
-        self.watches.append(Threshold(site))
-        return self.watches[-1]
+    def _advisor(self, site):
+        self.advisors.append(Threshold(site))
+        return self.advisors[-1]
 
-    def row(self, time, novelty=ReplayPhase.NEW, age=0.0, **lags):
+    def row(self, time, phase=ReplayPhase.NEW, age=0.0, **lags):
         values = [
             (SeriesKey(measure, kind, (("group", name),)), float(time), float(value))
             for name, lag in lags.items()
             for measure, kind, value in (("lag", Kind.LEVEL, lag), ("produced", Kind.OFFSET, time))
         ]
-        return self.fleet(Samples(values, Ending.SETTLED, novelty, age), None)
+        return self.fleet(Samples(values, Ending.SETTLED, phase, age), None)
 
-    def play(self, lags, start=0, novelty=ReplayPhase.NEW):
+    def play(self, lags, start=0, phase=ReplayPhase.NEW):
         rows = enumerate(lags, start)
-        return [line for at, lag in rows for line in self.row(100 * at, novelty, a=lag)]
+        return [line for at, lag in rows for line in self.row(100 * at, phase, a=lag)]
 
     def names(self):
-        return [(it.line["series"]["group"], it.stale) for it in self.board.worst_first()]
+        return [(it.line["series"]["group"], it.stale) for it in self.status.worst_first()]
 
 
 def events(lines):
@@ -75,7 +75,7 @@ def events(lines):
     return [(it["event"], it["id"]) for it in incidents if it["event"] != "open"]
 
 
-def told_by(line):
+def published_by(line):
     def seconds(text):
         return datetime.fromisoformat(text).timestamp()
 
@@ -91,35 +91,35 @@ def test_wherever_a_run_dies_each_incident_opens_and_closes_once(died, warm_up):
     story = [1, 500, 500, 500, 1, 1, 1, 1, 1, 500, 1, 1, 1, 1, 1]
     whole, before = Run().play(story), Run().play(story[:died])
     start = max(died - warm_up, 0)
-    after = Run(told=told_by(before[-1])).play(story[start:], start)
+    after = Run(published=published_by(before[-1])).play(story[start:], start)
     assert events(before + after) == events(whole)
     assert [line["id"] for line in before + after] == [line["id"] for line in whole]
 
 
-def test_the_past_gets_no_lines_and_an_incident_in_it_is_told_unless_it_was_before():
-    for novelty, event in ((ReplayPhase.PAST, "opened"), (ReplayPhase.REPEATED, "open")):
+def test_the_past_gets_no_lines_and_an_incident_in_it_is_published_unless_it_was_before():
+    for phase, event in ((ReplayPhase.PAST, "opened"), (ReplayPhase.REPEATED, "open")):
         run = Run()
-        assert run.play([1, 500], novelty=novelty) == []
+        assert run.play([1, 500], phase=phase) == []
         (line,) = run.play([500], 2)
         assert (line["incident"]["event"], line["incident"]["opened"][11:]) == (event, "00:01:40Z")
     run = Run()
-    run.play([500], novelty=ReplayPhase.PAST)
+    run.play([500], phase=ReplayPhase.PAST)
     assert events(run.play([1], 1)) == []
 
 
-def test_a_warm_up_vouches_only_for_an_incident_that_was_told():
-    told = told_by(Run().play([1, 1, 500])[-1])
-    for run, expected in ((Run(), (True, False)), (Run(told=told), (False, True))):
-        run.play([1], novelty=ReplayPhase.PAST)
-        assert [(it.warming_up, it.has_incident) for it in run.board.worst_first()] == [expected]
+def test_a_warm_up_vouches_only_for_an_incident_that_was_published():
+    published = published_by(Run().play([1, 1, 500])[-1])
+    for run, expected in ((Run(), (True, False)), (Run(published=published), (False, True))):
+        run.play([1], phase=ReplayPhase.PAST)
+        assert [(it.warming_up, it.has_incident) for it in run.status.worst_first()] == [expected]
         run.play([500], 3)
-        assert [(it.warming_up, it.has_incident) for it in run.board.worst_first()] == [
+        assert [(it.warming_up, it.has_incident) for it in run.status.worst_first()] == [
             (False, True)
         ]
 
 
 def test_a_long_gap_in_the_warm_up_closes_no_incident():
-    run = Run(told=told_by(Run().play([500], 30)[-1]))
+    run = Run(published=published_by(Run().play([500], 30)[-1]))
     lines = run.row(0, ReplayPhase.PAST, a=1, b=1)
     for time in range(100, 3000, 100):
         lines += run.row(time, ReplayPhase.PAST, b=1)
@@ -133,12 +133,14 @@ def test_an_incident_that_the_last_line_lacked_gets_a_new_name():
 
 
 def test_a_silent_pipeline_goes_stale_and_is_then_forgotten_with_its_incident_closed():
-    run = Run(told={(("group", "old"),): LastPublished(0.0, Incident(0.0, "open", "High.", 9, 9))})
+    run = Run(
+        published={(("group", "old"),): LastPublished(0.0, Incident(0.0, "open", "High.", 9, 9))}
+    )
     lines = run.row(0, a=1, b=500) + run.play([1] * 8, 1)
     assert run.names() == [("b", True), ("a", False)]
     lines += run.play([1] * 20, 9)
     assert run.names() == [("a", False)]
-    assert run.board.detail("group=b") is None
+    assert run.status.detail("group=b") is None
     assert sorted(event + name[:9] for event, name in events(lines)) == [
         "closedgroup=b@1",
         "closedgroup=old",
@@ -165,7 +167,7 @@ def test_the_worst_come_first():
 def test_a_history_is_bounded():
     run = Run()
     run.play([1, 500] * HISTORY_ROWS + [7])
-    detail = run.board.detail("group=a")
+    detail = run.status.detail("group=a")
     assert {len(column) for column in detail["history"].values()} == {HISTORY_ROWS}
     last = {name: column[-1] for name, column in detail["history"].items()}
     assert (last["time"], last["lag"], last["advised"]) == (detail["time"], 7, 3)
@@ -177,13 +179,13 @@ def test_sites_go_by_labels_and_a_series_without_one_learns_its_own():
     sites = [known(series={"group": name}) for name in "xya"]
     run = Run(sites)
     lines = run.row(0, a=1, b=1)
-    assert [watch.site for watch in run.watches] == [sites[2], None]
+    assert [watch.site for watch in run.advisors] == [sites[2], None]
     assert [line["warnings"] for line in lines] == [[], [NO_SITE().message]]
     assert "no site for group=b" in run.fleet.doubts(Samples())[0]
     assert run.fleet.doubts(Samples()) == []
     run = Run([known()])
     run.row(0, a=1)
-    assert run.watches[0].site is not None
+    assert run.advisors[0].site is not None
 
 
 def test_a_failure_of_the_model_costs_one_line_of_one_pipeline():
@@ -197,7 +199,7 @@ def test_a_clock_that_is_put_back_begins_the_pipeline_again():
     run = Run()
     run.play([500, 500], 1000)
     lines = run.play([500] * 6)
-    assert (len(lines), len(run.watches), events(lines)) == (3, 2, [])
+    assert (len(lines), len(run.advisors), events(lines)) == (3, 2, [])
     assert "before their series' last" in run.fleet.doubts(Samples())[0]
     assert run.fleet.summary()["incidents"] == next(iter(run.fleet.metrics(None))).value == 1
 

@@ -2,59 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pipelines import PLAIN, known, recording, steps
+from pipelines import known, recording, steps
 
-from aepo.adapters.manifests.rule_parameters import read_rules
-from aepo.application.pipeline.backtest.incremental import IncrementalBacktest
-from aepo.application.pipeline.backtest.use_case import BacktestRequest, compare
 from aepo.application.pipeline.fitted_site import HeldOut
-from aepo.application.pipeline.trials import RUNS
 from aepo.application.pipeline.trust import trust
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.preview import history_preview, time_series_preview
 from aepo.application.recordings.time_series import Kind, TimeSeries
 
 HISTORY = recording(steps((10, 30), (15, 70), (15, 20)), [2])
-
-
-class Memory(dict):
-    recall = dict.get
-
-    def remembered(self, key, make):
-        if key not in self:
-            self[key] = make()
-        return self[key]
-
-
-def fixed(size):
-    return read_rules(f"version = 1\n[consumers]\nmin = {size}\nmax = {size}", "mine").named
-
-
-def test_a_revision_simulates_only_what_is_new_and_gives_the_figures_of_a_whole_backtest():
-    memory = Memory()
-
-    def revision(size, **changes):
-        question = BacktestRequest(runbooks=[fixed(size)], **{"max_wait": 5.0} | changes)
-        return IncrementalBacktest(HISTORY, known(), question, PLAIN, memory, "inputs")
-
-    first = revision(2).first_look()
-    assert [(row.name, row.intervals) for row in first.result.rows] == [
-        ("recorded", {}),
-        ("mine", {}),
-    ]
-    assert (memory, revision(2).runs_left) == ({}, 2 * (RUNS + 1))
-
-    complete = revision(2).complete()
-    (whole,) = compare([HISTORY], [known()], complete.question, PLAIN).each
-    documents = [[row.document() for row in it.result.rows] for it in (complete, whole)]
-    assert documents[0] == documents[1]
-    low, high = complete.runbook_rows[0].intervals["max_wait_s"]
-    assert low < first.runbook_rows[0].max_wait_s < high
-
-    assert revision(2).first_look().runbook_rows[0] is complete.runbook_rows[0]
-    changed = revision(2), revision(3), revision(2, traffic=2.0), revision(2, start_consumers=1)
-    assert [it.runs_left // (RUNS + 1) for it in changed] == [0, 1, 1, 1]
-    assert revision(2, max_wait=9.0).runs_left == 2 * (RUNS + 1)
 
 
 def held_out(error, no_change_error=100.0):
