@@ -3,14 +3,13 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from stepping import CARTPOLE, vector_stepper
 from timing import compare
 
-import aepo.adapters.simulation.pipeline
+from aepo.adapters import example
 from aepo.adapters.manifests.runbook_file import read_runbook
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
@@ -24,7 +23,7 @@ from aepo.entrypoints.pipeline.container import pipeline_container
 DAY, WEEK, SPACING = 86_400, 604_800, 15
 SIMULATOR = PipelineSimulator()
 SITE = Site((1 / 12,) * 12, 1.0, 0.04, 0.008, 0.001, 0.00002, 10.0, 4.0, 0.2, 2.0)
-KEDA = read_runbook(Path(aepo.adapters.simulation.pipeline.__path__[0], "example", "keda.yaml"))
+KEDA = read_runbook(example.RUNBOOKS[0])
 
 
 def load(seconds: int) -> Load:
