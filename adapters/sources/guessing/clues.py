@@ -29,6 +29,7 @@ _OTHER_THINGS = {
     **dict.fromkeys(COUNTS, r"requests|latency|duration|time|oldest"),
 }
 _NOT_THE_WHOLE = r"max|maximum|minimum|avg|average|mean|median|top|topk|worst|p\d\d+"
+_NOT_THE_WHOLE += r"|per (consumer|pod|replica|member|instance)"
 _NEARLY = {
     "lag": rf"{_NOT_THE_WHOLE}|min|change|delta|deriv|growth",
     "consumers": rf"{_NOT_THE_WHOLE}|min|desired|target|spec|wanted|recommended",
@@ -66,6 +67,13 @@ def is_reworked(name: str) -> bool:
     """Such as `rate(x[1m]) * 60`, or an increase over a window that Grafana chose."""
     window = r"(?:increase|delta)\(.*\[\$(?!__interval\])"
     return bool(re.search(rf"\)\s*[*/]\s*[\d$]|\d\s*\*\s*\w+\(|{window}", name[:1000]))
+
+
+def size_in(name: str) -> str:
+    """The K of a name such as "Lag (thousands)" or "Produced (k/s)"."""
+    sizes = {"K": r"\b(?i:thousands?)\b|\([kK]\b|\b(?:x ?|')(?:1,?)?000\b"}
+    sizes["M"] = r"\b(?i:millions?)\b|\((?:M|Mil)\b"
+    return next((size for size, pattern in sizes.items() if re.search(pattern, name[:300])), "")
 
 
 def time_unit_in(name: str) -> str | None:

@@ -61,12 +61,16 @@ def _kind(name: str, candidate: Candidate) -> Table:
 
 def _evident(measure: str, name: str, candidate: Candidate) -> Table | None:
     """With its kind or unit. None if that would be a toss of a coin."""
-    table = {"from": candidate.field}
+    table: Table = {"from": candidate.field}
     if measure in TIMED:
         unit = clues.time_unit_in(name)
         return table | {"unit": unit or "ms"} if unit or candidate.cell_unit else None
     if measure in COUNTS:
-        return table | kind if (kind := _kind(name, candidate)) else None
+        if not (kind := _kind(name, candidate)):
+            return None
+        table |= kind
+    if size := clues.size_in(name):
+        table["unit"] = size + table.get("unit", "")
     return table
 
 
@@ -234,13 +238,13 @@ class _Guesser:
 
 
 def _described(name: str, candidate: Candidate, table: Table) -> str:
+    unit = candidate.cell_unit or table.get("unit")
     kinds = {
         "offset": "an offset",
         "counter": "a counter",
-        "rate": f"in {candidate.cell_unit or 'messages' + table.get('unit', '/s')}",
+        "rate": f"in {re.sub('^/', 'messages/', unit or '/s')}",
         "increase": f"the increase over {table.get('over', 'each row')}",
     }
-    unit = candidate.cell_unit or table.get("unit")
     details = [
         f"{len(candidate.columns):,} columns" * (len(candidate.columns) > 1),
         kinds.get(table.get("kind", ""), f"in {unit}" if unit else ""),

@@ -32,6 +32,7 @@ from aepo.application.recordings.readings.vocabulary import Measure
 from aepo.domain.errors import InvalidInputError
 
 _BATCH_CELLS, _MOST_VALUES, _MOST_NAMES = 100_000, 2_000, 500
+_VALUES_OF_A_METRIC = 300
 _ANY_UNIT = Measure("any", units=MILLISECONDS | rates(1.0) | {"%": 1.0})
 _HEADER_WORDS = {"time", "timestamp", "lag", "offset", "value", "members", "consumers", "partition"}
 # Percentiles and windows, whose columns are no parts of a total.
@@ -154,16 +155,15 @@ def _long(
     kept: dict[str, list[tuple[Any, Any]]] = {}
     series: dict[str, tuple[str, ...]] = {}
     rest, size = table.rows(), len(rows.ids)
-    while names := [str(it or "").strip() for it in rows.cells.column(metric) or ()]:
-        if any(len(kept.get(name, ())) < _MOST_VALUES for name in set(names)):
-            stamps, values = (
-                rows.cells.column(it) or [None] * len(names) for it in (time, "value")
-            )
+    while names := [" ".join(str(it or "").split()) for it in rows.cells.column(metric) or ()]:
+        if any(len(kept.get(name, ())) < _VALUES_OF_A_METRIC for name in set(names)):
+            stamps = rows.cells.column(time) or [None] * len(names)
+            values = rows.cells.column("value") or [None] * len(names)
             for row, labels in enumerate(_series_of_rows(rows, mapping)):
                 has_room = names[row] in series or len(series) < _MOST_NAMES
                 if has_room and series.setdefault(names[row], labels) == labels:
                     own = kept.setdefault(names[row], [])
-                    own += [(stamps[row], values[row])] * (len(own) < _MOST_VALUES)
+                    own += [(stamps[row], values[row])] * (len(own) < _VALUES_OF_A_METRIC)
         rows = table.batch(list(islice(rest, size)))
     return {
         name: [own[at][1] for at in _in_time_order(range(len(own)), [it[0] for it in own])]

@@ -97,7 +97,7 @@ def _grouped(columns: dict[str, Column], count: int) -> Groups:
         rows[key].append(row)
     groups: Groups = []
     for key, chosen in rows.items():
-        pairs = zip(columns, [text.strip()[:200] for text in key], strict=True)
+        pairs = zip(columns, [" ".join(text.split())[:200] for text in key], strict=True)
         groups.append((tuple([pair for pair in pairs if pair[1]]), chosen))
     return groups
 

@@ -84,6 +84,24 @@ def test_a_counts_kind_follows_from_its_values(client, column, cell, kind):
     assert read(client, {"a.csv": content})["document"]["measures"]["produced"]["kind"] == kind
 
 
+def test_panels_with_one_legend_are_told_apart_by_their_files(client):
+    files = {
+        "Lag-data.csv": incident(["Time", "Value"], lambda _, lag: [lag]),
+        "Messages in per minute-data.csv": incident(["Time", "Value"], lambda *_: [6000]),
+    }
+    found = read(client, files)
+    assert (found["problems"], peak_of(found)) == ([], PEAK)
+    assert found["plots"][0]["series"]["produced"][-1] == pytest.approx(100)
+    assert found["measures"][0]["from"] == "Value in Lag-data.csv"
+
+
+def test_a_doubt_is_put_to_its_control_until_a_column_is_chosen(client):
+    header = ["Time", "lag orders", "lag audit", "end offset"]
+    files = {"a.csv": incident(header, lambda row, lag: [7, lag, 1_000_000 * row])}
+    assert controls_of(read(client, files)) == ["measure-lag"]
+    assert peak_of(read(client, files, measures={"lag": {"from": "lag audit"}})) == PEAK
+
+
 def test_a_wrong_number_is_refused_though_the_files_were_read_without_it(client):
     files = {"lag.csv": AWKWARD["base"], "in.csv": OFFSETS}
     assert controls_of(read(client, files)) == []

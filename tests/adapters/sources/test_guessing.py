@@ -101,6 +101,7 @@ REST = {"Messages in /s": rate, "Pods": pods}
         ("Incoming", lambda row: f"{0.06 * rate(row):.2f} K c/m"),
         ("Incoming", lambda row: f"{rate(row)} rec/s"),
         ("Incoming per minute", lambda row: f"{0.06 * rate(row):.2f} K"),
+        ("Produced (k/min)", lambda row: 0.06 * rate(row)),
         ("Incoming", offset),
         ("Latest offset", lambda row: 10**12 + offset(row)),
     ],
@@ -126,6 +127,7 @@ def test_names_that_need_no_guess_give_no_remark_and_no_question():
         dict.fromkeys("012", third),
         dict.fromkeys(["lag_0", "lag_1", "lag_2"], third),
         dict.fromkeys(["lag a-0", "lag a-1", "lag b-0", "lag b-1"], lambda row: lag(row) // 4),
+        {"Lag (thousands)": lambda row: lag(row) / 1000, "Lag per pod": third},
         {"Max lag": third, "Total lag": lag},
         {"Total lag": lag, "lag 3": third, "lag 7": third},
         {"lag p50": third, "lag p99": third, "Backlog": lag},
@@ -184,6 +186,15 @@ def test_the_stored_mapping_of_version_3():
     assert (figures(found), found.shed[-1], found.partitions) == (RIGHT, 2 * 15 * (ROWS - 1), 2)
     files["Lag-data.csv"] = export({"0": third})
     assert refusal(files, STORED / "mapping-v3.toml").code == "no-listed-column"
+
+
+def test_a_long_file_is_guessed_by_its_metrics_in_any_order_and_spacing():
+    rows = [
+        f"{clock(row)},{name.replace(' ', chr(160) if row == 6 else ' ')},{cell(row)}"
+        for name, cell in {"Total lag": lag, "Messages in": offset, "Pods": pods}.items()
+        for row in sorted(range(ROWS), key=lambda it: it % 3)
+    ]
+    assert figures(read("\n".join(["Time,Metric,Value", *rows]))) == RIGHT
 
 
 def test_a_pipe_is_guessed_by_its_header():
