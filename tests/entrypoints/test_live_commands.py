@@ -80,7 +80,7 @@ def test_a_streamed_file_equals_its_batch_reading(layout, at_once, monkeypatch, 
         assert [it.time for it in own] == history.times.tolist()
         for name in ("lag", "produced", "shed", "consumers"):
             assert [getattr(it, name) for it in own] == pytest.approx(getattr(history, name))
-        assert {it.warnings for it in own} == {()}
+        assert {it.diagnostics for it in own} == {()}
 
 
 @pytest.fixture

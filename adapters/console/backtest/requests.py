@@ -66,7 +66,9 @@ def _job(name: str, summary: str, model: type[Message], module: str, long: bool)
 JOBS = (
     _job("example", "Get the example's files", Message, "texts", False),
     _job("recognise", "Tell a runbook from a mapping or a site", NamedText, "texts", False),
-    _job("read", "Guess a mapping, and plot what it reads", RecordingRequest, "reading", False),
+    _job(
+        "read", "Guess a mapping, and plot what it reads", RecordingRequest, "reading_form", False
+    ),
     _job("fit", "Fit a site, as `aepo fit` does", FitRequest, "fitting", True),
     _job("compare", "Backtest runbooks on a site", CompareRequest, "comparing", False),
     _job("tune", "Tune a runbook, as `aepo tune` does", TuneRequest, "tuning", True),
