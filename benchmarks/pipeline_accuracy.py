@@ -21,9 +21,9 @@ from scipy.stats import spearmanr
 from aepo.adapters.manifests.runbook_file import read_runbook
 from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.mapping import read_mapping
-from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.rows import Row
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit

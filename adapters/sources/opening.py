@@ -6,12 +6,12 @@ from os import PathLike
 
 from aepo.adapters.sources import refusals
 from aepo.adapters.sources.content import content_of
+from aepo.adapters.sources.files import PipedSamples, RecordedSamples, read_table
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
-from aepo.adapters.sources.tables.samples import PipedSamples, RecordedSamples
-from aepo.adapters.sources.tables.series_reader import SeriesReader, read_table
+from aepo.adapters.sources.tables.series_reader import SeriesReader
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import BatchSource, Log

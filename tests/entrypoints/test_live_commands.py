@@ -13,10 +13,9 @@ from prometheus_client.parser import text_string_to_metric_families
 from telemetry import ListLog
 
 from aepo.adapters.server.live.routes import live_app
+from aepo.adapters.sources.files import PipedSamples, read_table, stream_settings_of
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping
-from aepo.adapters.sources.tables.samples import PipedSamples, stream_settings_of
-from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.adapters.storage.earlier_lines import last_published
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.recordings.stream.assembler import Assembler

@@ -14,6 +14,7 @@ from aepo.adapters.console.forms.typed import whole_number
 from aepo.adapters.console.forms.wording import about
 from aepo.adapters.console.jobs import ControlError, RunningJob
 from aepo.adapters.reports.provenance import Provenance, provenance_of
+from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.guessing import guesses
 from aepo.adapters.sources.guessing.samples import Candidate, Sample, sample_of
 from aepo.adapters.sources.histories import mapped_histories
@@ -23,7 +24,6 @@ from aepo.adapters.sources.mappings.mapping import (
     PipelineMapping,
     mapping_from_document,
 )
-from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.application.diagnostics import Diagnostic, FrontEnd
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.recordings.history import History

@@ -9,9 +9,9 @@ from aepo.adapters import example
 from aepo.adapters.environments.switch.options import LIMITS, MOST_RECORDED_SECONDS
 from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.content import file_chunks
+from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping
-from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.fitted_site import FittedSite, site_for
 from aepo.application.pipeline.trials import Trials

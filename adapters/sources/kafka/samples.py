@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from confluent_kafka import Consumer, KafkaException, TopicPartition
 
+from aepo.adapters.sources.files import live_expectations
 from aepo.adapters.sources.kafka.client import Address
 from aepo.adapters.sources.kafka.stream import ASKING_SECONDS, KafkaStream
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.adapters.sources.tables.sample_reader import SampleReader
-from aepo.adapters.sources.tables.samples import live_expectations
 from aepo.application.pipeline.advise.group_advisor import WARM_UP_SECONDS
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.recordings.stream.samples import ReplayPhase, Samples

@@ -17,7 +17,9 @@ NAMES_SHOWN = 20
 _PREFIX = r"(?:(?:kafka|labels?|tags?|metric|attributes) )*"
 _PART = re.compile(rf"{_PREFIX}(?:partition|topic|shard)(?: id| name)?")
 _SYSTEM = re.compile(rf"{_PREFIX}(?:consumer ?group|group|cluster)(?: id| name)?")
-_REPORTER = re.compile(r"(?:.* )?(?:instance|pod|job|exporter|replica|prometheus)")
+_REPORTER = re.compile(
+    r"(?!.*\b(?:per|by) )(?:.* )?(?:instance|pod|job|exporter|replica|prometheus)"
+)
 _DURATION = re.compile(
     r"\b(?<!per )(?:seconds?|secs?|millis|milliseconds|minutes|hours)\b|\b(?<!per )m?s$"
     r"|\b(?<!real )time lag\b|\blag (?:in )?time\b"

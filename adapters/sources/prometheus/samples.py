@@ -7,13 +7,13 @@ from operator import itemgetter
 import numpy as np
 
 from aepo.adapters.schemas.base import quoted
+from aepo.adapters.sources.files import live_expectations
 from aepo.adapters.sources.mappings.labelled import series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus import measures
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.polling import LivePrometheus
 from aepo.adapters.sources.prometheus.queries import Answer, ask_together, labels_of
-from aepo.adapters.sources.tables.samples import live_expectations
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.group_advisor import WARM_UP_SECONDS
 from aepo.application.recordings.readings.ports import Log

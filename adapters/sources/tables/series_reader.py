@@ -1,23 +1,18 @@
 """Time series from rows of cells: wide or long CSV, JSON Lines, or a topic's messages."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import islice, tee
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from aepo.adapters.sources.guessing.guesses import completed
-from aepo.adapters.sources.guessing.samples import sample_of
-from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import (
     time_series_of,
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables import codes, damage
-from aepo.adapters.sources.tables.measure_columns import MeasureColumns, header_score, is_total
+from aepo.adapters.sources.tables.measure_columns import MeasureColumns, is_total
 from aepo.adapters.sources.tables.rows import Rows
-from aepo.adapters.sources.tables.text_tables import open_table
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
@@ -28,7 +23,6 @@ from aepo.domain.errors import InvalidInputError
 
 MAX_VALUES = 100_000_000
 MAX_SERIES = 200_000
-_BATCH_CELLS = 400_000
 _CELLS_KEPT = 1000
 
 
@@ -127,16 +121,3 @@ class SeriesReader(MeasureColumns):
         ):
             if count > limit:
                 raise InvalidInputError(f"{self._name} has more than {limit:,} {what}: split it")
-
-
-def read_table(chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> Recorded:
-    notes: list[Diagnostic] = []
-    if isinstance(mapping, KnownNames) and not mapping.only_exporter:
-        opening, chunks = tee(chunks)
-        mapping, notes = completed(mapping, sample_of(opening, name, mapping))
-        del opening  # Or the whole file would be kept for it.
-    table = open_table(chunks, name, mapping.encoding, header_score(mapping))
-    reader, rows = SeriesReader(name, mapping, point_is_usual=table.point_is_usual), table.rows()
-    while part := list(islice(rows, max(256, _BATCH_CELLS // max(10, len(table.columns))))):
-        reader.add(table.batch(part))
-    return reader.finish([*notes, *(codes.INCOMPLETE(name, reason=it) for it in table.notes)])

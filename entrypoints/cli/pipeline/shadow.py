@@ -8,8 +8,8 @@ from typing import Any
 
 from aepo.adapters import example
 from aepo.adapters.reports import terminal
+from aepo.adapters.sources.files import stream_settings_of
 from aepo.adapters.sources.opening import follow_samples, mapping_of
-from aepo.adapters.sources.tables.samples import stream_settings_of
 from aepo.adapters.storage.earlier_lines import last_published
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.goal import Goal

@@ -9,10 +9,9 @@ import pytest
 from aepo.adapters.environments.rail.telemetry.mapping import TelemetryMapping
 from aepo.adapters.environments.rail.telemetry.tables import read_recording
 from aepo.adapters.environments.rail.telemetry.vocabulary import VOCABULARY
+from aepo.adapters.sources.files import PipedSamples, read_table
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.known_names import choose_mapping
-from aepo.adapters.sources.tables.samples import PipedSamples
-from aepo.adapters.sources.tables.series_reader import read_table
 from aepo.application.diagnostics import DiagnosedError
 
 ROWS, START = 40, datetime(2026, 11, 27, 9)

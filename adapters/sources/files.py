@@ -1,18 +1,21 @@
-"""Samples from standard input, and from a recording that is played through in time order."""
+"""Files and pipes, with their columns guessed: read whole, or followed row by row."""
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import islice, tee
 
 import numpy as np
 
 from aepo.adapters.sources.guessing.guesses import completed
-from aepo.adapters.sources.guessing.samples import Sample, candidates_in
+from aepo.adapters.sources.guessing.samples import Sample, candidates_in, sample_of
 from aepo.adapters.sources.mappings.known_names import KnownNames
 from aepo.adapters.sources.mappings.labelled import is_label
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
+from aepo.adapters.sources.tables import codes
 from aepo.adapters.sources.tables.measure_columns import header_score
 from aepo.adapters.sources.tables.pipes import arriving_rows
 from aepo.adapters.sources.tables.sample_reader import SampleReader
+from aepo.adapters.sources.tables.series_reader import SeriesReader
 from aepo.adapters.sources.tables.text_tables import Csv, open_table
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.pipelines import Recorded
@@ -21,6 +24,7 @@ from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.time_series import SeriesKey
 
+_BATCH_CELLS = 400_000
 _BATCH_VALUES = 20_000
 _LONGEST_PAUSE = 30.0
 
@@ -38,6 +42,19 @@ def stream_settings_of(
 
 def live_expectations(mapping: PipelineMapping) -> Expectations:
     return Expectations(frozenset(), mapping.stale_after, live=True)
+
+
+def read_table(chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> Recorded:
+    notes: list[Diagnostic] = []
+    if isinstance(mapping, KnownNames) and not mapping.only_exporter:
+        opening, chunks = tee(chunks)
+        mapping, notes = completed(mapping, sample_of(opening, name, mapping))
+        del opening  # Or the whole file would be kept for it.
+    table = open_table(chunks, name, mapping.encoding, header_score(mapping))
+    reader, rows = SeriesReader(name, mapping, point_is_usual=table.point_is_usual), table.rows()
+    while part := list(islice(rows, max(256, _BATCH_CELLS // max(10, len(table.columns))))):
+        reader.add(table.batch(part))
+    return reader.finish([*notes, *(codes.INCOMPLETE(name, reason=it) for it in table.notes)])
 
 
 class PipedSamples:
