@@ -64,15 +64,6 @@ class OwnRanges(NamedTuple):
     """What a task's episodes draw, given their seeds."""
 
 
-class MappingDraft(NamedTuple):
-    """A mapping guessed from a file, for a person to check."""
-
-    columns: list[str]
-    mapping: dict[str, Any]
-    text: str
-    """The mapping as TOML, with comments."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Telemetry:
     """What `aepo shadow` needs from an environment."""
@@ -82,8 +73,8 @@ class Telemetry:
     """The recording that the source `example` names."""
     advisor: Callable[[ChosenPolicy], Advisor]
     wording: Callable[[SiteUnits], AdviceWording]
-    draft_mapping: Callable[[Iterable[bytes], str], MappingDraft]
-    """Takes a file's content and name."""
+    draft_mapping: Callable[[Iterable[bytes], str], str]
+    """From a file's content and name, a guessed mapping as TOML, for a person to check."""
     follow: Callable[[ReadRequest, Log, bool, Path | None], AbstractContextManager[TelemetrySource]]
     """Takes whether to skip a topic's past, and the file of an earlier run's advice."""
     policy_warnings: Callable[[str, SavedPolicy], tuple[str, ...]] = lambda _name, _saved: ()

@@ -24,7 +24,7 @@ from aepo.entrypoints.shadow.container import shadow_container
 def _draft(settings: ShadowSettings, support: Telemetry) -> int:
     if settings.file is None:
         raise InvalidInputError("give the file to draft a mapping from: aepo shadow init FILE")
-    text = support.draft_mapping(*content_of(settings.file, support.example)).text
+    text = support.draft_mapping(*content_of(settings.file, support.example))
     if settings.out is None:
         sys.stdout.buffer.write(text.encode())  # UTF-8 in any locale, as mappings are read.
         return 0

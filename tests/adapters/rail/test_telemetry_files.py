@@ -175,14 +175,14 @@ def test_a_stored_mapping_still_opens():
 
 def test_a_draft_is_a_mapping_that_reads_its_file():
     content = b'Lag report\nTimestamp;consumerLag;"p99 ""latency"" (s)";x\n1779278400;5;0,25;1\n'
-    document = tomllib.loads(draft_mapping([content], "f").text)
+    document = tomllib.loads(draft_mapping([content], "f"))
     found = read_recording([content], "f", mapping_from_document(document, VOCABULARY))
     assert (found.times[0], *found.values[0, [4, 6]]) == (NOON, 5, 250)
 
 
 def test_a_draft_avoids_the_usual_traps():
     content = b'Date,Timestamp,lag a,lag b,risk,up{job="bank"}\n2026-05-20,1779278400,1,2,0.9,1\n'
-    text = draft_mapping([content], "f").text
+    text = draft_mapping([content], "f")
     document = tomllib.loads(text)
     assert document["time"] == "Timestamp"
     assert document["signals"] == {

@@ -35,7 +35,7 @@ def read(content, *fields, **settings):
 
 
 def draft(content):
-    return tomllib.loads(draft_mapping(encoded(content), "f").text)
+    return tomllib.loads(draft_mapping(encoded(content), "f"))
 
 
 def read_as_drafted(content):

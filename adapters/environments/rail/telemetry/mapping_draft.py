@@ -25,7 +25,6 @@ from aepo.adapters.sources.mappings.column_names import (
     words,
 )
 from aepo.adapters.sources.mappings.known_names import KnownNames
-from aepo.application.research.registration import MappingDraft
 from aepo.domain.environments.rail.decisions import Decision
 from aepo.domain.environments.rail.recorded import NEUTRAL
 
@@ -99,7 +98,7 @@ def _lag_source(sample: Sample, taken: Collection[str]) -> str | None:
     return _pattern_for(parts, sample.columns) if len(parts) > 1 else parts[0]
 
 
-def draft_mapping(chunks: Iterable[bytes], name: str) -> MappingDraft:
+def draft_mapping(chunks: Iterable[bytes], name: str) -> str:
     mapping: dict[str, Any] = {"version": FORMAT_VERSION}
     chunks, again = tee(chunks)
     if (sample := sample_of(chunks, name, KnownNames(version=3))).garbled:
@@ -126,7 +125,7 @@ def draft_mapping(chunks: Iterable[bytes], name: str) -> MappingDraft:
                 source["unit"] = "fraction"
     if actions := {each: {"from": found[each]} for each in Decision._fields if each in found}:
         mapping["actions"] = actions
-    return MappingDraft(columns, mapping, _as_toml(columns, mapping))
+    return _as_toml(columns, mapping)
 
 
 def _as_toml(columns: Sequence[str], mapping: dict[str, Any]) -> str:
