@@ -11,3 +11,12 @@ class InvalidInputError(AepoError, ValueError):
 
 class EpisodeNotRunningError(AepoError, RuntimeError):
     """There is no episode to act on: it has not been reset, or it has ended."""
+
+
+class BusyError(AepoError):
+    """There is no room now. There may be later."""
+
+
+class UnknownSessionError(AepoError):
+    def __init__(self) -> None:
+        super().__init__("no such session: it was closed, has expired or never existed")

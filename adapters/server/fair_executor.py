@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary
 
 from aepo.adapters.server.turns import EndTurn, Turns
 from aepo.adapters.server.wire import StoppingError
-from aepo.application.research.episodes.session_pool import BusyError
+from aepo.domain.errors import BusyError
 
 Result = TypeVar("Result")
 

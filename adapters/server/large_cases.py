@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Hashable
 
-from aepo.application.research.episodes.session_pool import BusyError
+from aepo.domain.errors import BusyError
 
 LARGE_BYTES = 256_000
 

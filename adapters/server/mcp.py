@@ -9,8 +9,7 @@ from aepo.adapters.schemas.base import Message, quoted
 from aepo.adapters.server.models import RpcRequest
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import validated
-from aepo.application.research.episodes.session_pool import UnknownSessionError
-from aepo.domain.errors import AepoError, InvalidInputError
+from aepo.domain.errors import AepoError, InvalidInputError, UnknownSessionError
 
 SESSION_HEADER = "Mcp-Session-Id"
 VERSION_HEADER = "MCP-Protocol-Version"

@@ -12,8 +12,7 @@ from aepo.adapters.schemas.base import Message, quoted
 from aepo.adapters.server import mcp
 from aepo.adapters.server.served import ServedEnvironment
 from aepo.adapters.server.wire import SESSION_HEADER, UnknownTypeError, parse_json, validated
-from aepo.application.research.episodes.session_pool import BusyError, UnknownSessionError
-from aepo.domain.errors import AepoError
+from aepo.domain.errors import AepoError, BusyError, UnknownSessionError
 
 _FAREWELL_SECONDS = 5.0
 _FIRST_MESSAGE_SECONDS = 1.0

@@ -32,7 +32,8 @@ from aepo.adapters.server.wire import (
 from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.episodes.session import Session
-from aepo.application.research.episodes.session_pool import BusyError, SessionPool
+from aepo.application.research.episodes.session_pool import SessionPool
+from aepo.domain.errors import BusyError
 
 MAX_WAITING_JOBS = 8
 MAX_WAITING_REQUEST_BYTES = 8 * 2**20

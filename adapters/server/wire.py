@@ -9,8 +9,13 @@ from pydantic_core import from_json, to_json
 from starlette.requests import ClientDisconnect
 
 from aepo.adapters.schemas.base import first_problem, quoted
-from aepo.application.research.episodes.session_pool import BusyError, UnknownSessionError
-from aepo.domain.errors import AepoError, EpisodeNotRunningError, InvalidInputError
+from aepo.domain.errors import (
+    AepoError,
+    BusyError,
+    EpisodeNotRunningError,
+    InvalidInputError,
+    UnknownSessionError,
+)
 
 MAX_BODY_BYTES = 256 * 1024
 # Checking a request of this size takes about as long as handing it to a thread.

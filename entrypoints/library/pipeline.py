@@ -54,7 +54,7 @@ def read(
     step: str | None = None,
     header: str | Sequence[str] = (),
     kafka_config: File | None = None,
-) -> list[History]:
+) -> Sequence[History]:
     """One history for each group of each recording.
 
     A source is a file, a Prometheus URL, kafka://HOST:PORT/TOPIC, "example", or arrays by their
@@ -71,7 +71,7 @@ def read(
         None if kafka_config is None else Path(kafka_config),
     )
     with _as_a_command():
-        return list(open_recordings(request))
+        return open_recordings(request)
 
 
 def fit(
@@ -149,7 +149,7 @@ def _as_a_command() -> Iterator[None]:
 
 
 def _listed(given: Any) -> list[Any]:
-    return list(given) if type(given) in (list, tuple) else [given]
+    return given if isinstance(given, list) else list(given) if type(given) is tuple else [given]
 
 
 def _recordings(given: Given) -> Recordings:

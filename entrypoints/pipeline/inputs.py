@@ -21,18 +21,25 @@ File = str | PathLike[str]
 Recordings = ReadRequest | Sequence[History]
 
 
+class _ExampleHistories(list[History]):
+    """The example once it is read, so that it still comes with its numbers and runbooks."""
+
+
 def _names_the_example(given: object) -> bool:
     return given in (str(EXAMPLE), EXAMPLE) and not EXAMPLE.is_file()
 
 
 def is_the_example(recordings: Recordings) -> bool:
-    return isinstance(recordings, ReadRequest) and all(
-        isinstance(it, str | Path) and _names_the_example(it) for it in recordings.sources
-    )
+    if not isinstance(recordings, ReadRequest):
+        return isinstance(recordings, _ExampleHistories)
+    return all(isinstance(it, str | Path) and _names_the_example(it) for it in recordings.sources)
 
 
 def open_recordings(given: Recordings) -> Sequence[History]:
-    return read_histories(given) if isinstance(given, ReadRequest) else given
+    if not isinstance(given, ReadRequest):
+        return given
+    histories = read_histories(given)
+    return _ExampleHistories(histories) if is_the_example(given) else histories
 
 
 def site_path(given: File) -> Path:

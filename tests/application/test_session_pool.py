@@ -1,14 +1,11 @@
 import pytest
 from fakes import RAIL, FakeClock, FakeRandomSource, make_runner
 
-from aepo.application.research.episodes.session_pool import (
-    BusyError,
-    SessionPool,
-    UnknownSessionError,
-)
+from aepo.application.research.episodes.session_pool import SessionPool
 from aepo.application.research.evaluation.baseline import Baseline
 from aepo.application.research.evaluation.evaluate import Evaluate
 from aepo.application.research.policies.baselines import RulePolicy
+from aepo.domain.errors import BusyError, UnknownSessionError
 
 
 class Place:

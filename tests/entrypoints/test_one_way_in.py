@@ -82,6 +82,7 @@ def test_the_command_loads_no_environment_and_none_of_their_tools(by_command):
     assert list(filter(foreign.match, by_command[1])) == []
 
 
+@pytest.mark.slow
 def test_a_reader_that_has_left_loses_no_report(tmp_path):
     reader, writer = os.pipe()
     os.close(reader)
@@ -104,6 +105,14 @@ def test_columns_are_read_as_their_file_is(from_python):
         assert (
             getattr(history, name).tolist() == getattr(from_python.groups[0].history, name).tolist()
         )
+
+
+def test_the_example_keeps_its_runbooks_once_it_is_read():
+    read, named = (
+        pipeline.backtest(it, site="example") for it in (pipeline.read("example"), "example")
+    )
+    assert read.document() == named.document()
+    assert len(read.request.runbooks) == 3
 
 
 def test_a_fit_serves_as_a_site(from_python):

@@ -6,20 +6,11 @@ from typing import Generic, Protocol, TypeVar
 
 from aepo.application.clock import Clock
 from aepo.application.research.episodes.ports import RandomSource
-from aepo.domain.errors import AepoError
+from aepo.domain.errors import BusyError, UnknownSessionError
 
 DEFAULT_CAPACITY = 1024
 DEFAULT_IDLE_SECONDS = 900.0
 DEFAULT_CASE_MEGABYTES = 100
-
-
-class BusyError(AepoError):
-    """There is no room now. There may be later."""
-
-
-class UnknownSessionError(AepoError):
-    def __init__(self) -> None:
-        super().__init__("no such session: it was closed, has expired or never existed")
 
 
 class Closable(Protocol):
