@@ -1,12 +1,10 @@
-"""Which recordings to read, and the port that reads them."""
+"""Which recordings to read, and how."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
-
-from aepo.application.recordings.history import History
 
 EXAMPLE = "example"
 STANDARD_INPUT = "-"
@@ -59,6 +57,3 @@ class ReadRequest:
         if is_prometheus(source := self.sources[0]):
             return not (self.start or self.end)
         return is_kafka(source) or (isinstance(source, str) and source == STANDARD_INPUT)
-
-
-ReadHistories = Callable[[ReadRequest], list[History]]

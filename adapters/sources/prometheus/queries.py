@@ -5,7 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import repeat
+from itertools import compress, repeat
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -60,31 +60,47 @@ def naming(key: str) -> Iterator[None]:
 
 
 class _Gathered:
-    """One query's points, flat, since a table is filled far faster at once than by the series."""
+    """One query's points. A page's are kept flat, since its table is filled far faster at once."""
 
-    def __init__(self) -> None:
-        self.series: dict[bytes, int] = {}
-        self.rows, self.stamps, self.values = array("i"), array("d"), array("d")
+    def __init__(self, server: str) -> None:
+        self._server = server
+        self._series: dict[bytes, int] = {}
+        self._tables: list[tuple[slice, Floats, Bools]] = []
+        self._rows, self.stamps, self.values = array("i"), array("d"), array("d")
 
     def add(self, points: Points) -> None:
-        row = self.series.setdefault(_encoder.encode(points.metric), len(self.series))
-        self.rows.extend(repeat(row, len(points.values)))
+        row = self._series.setdefault(_encoder.encode(points.metric), len(self._series))
+        self._rows.extend(repeat(row, len(points.values)))
         self.stamps.extend(map(itemgetter(0), points.values))
-        self.values.extend(map(float, map(itemgetter(1), points.values)))
+        try:
+            self.values.extend(map(float, map(itemgetter(1), points.values)))
+        except ValueError:
+            raise AepoError(f"{self._server} gave a value that is no number") from None
 
-    def answer(self, times: Floats, warnings: Mapping[str, Bools], partial: Bools) -> Answer:
-        """Each point is placed by its own timestamp. One for any other time is left out."""
+    def place(self, page: slice, times: Floats) -> None:
+        """Each point goes by its own timestamp. One for any other time is left out."""
         stamps = np.asarray(self.stamps)
         columns = np.searchsorted(times, stamps - _SAME_MOMENT).clip(max=len(times) - 1)
         asked = np.abs(times[columns] - stamps) <= _SAME_MOMENT
-        cells = np.asarray(self.rows)[asked], columns[asked]
-        values = np.full((len(self.series), len(times)), np.nan)
-        present = np.zeros(values.shape, np.bool_)
+        cells = np.asarray(self._rows)[asked], columns[asked]
+        values, present = self._blank(len(times))
         values[cells], present[cells] = np.asarray(self.values)[asked], True
-        kept = present.any(axis=1)
-        series = [labels for labels, row in self.series.items() if kept[row]]
+        self._tables.append((page, values, present))
+        self._rows, self.stamps, self.values = array("i"), array("d"), array("d")
+
+    def answer(self, times: Floats, warnings: Mapping[str, Bools], partial: Bools) -> Answer:
+        values, present = self._blank(len(times))
+        while self._tables:
+            page, own, there = self._tables.pop()
+            values[: len(own), page], present[: len(own), page] = own, there
+        kept = np.asarray(present.any(axis=1))
+        series = list(compress(self._series, kept))
         sampled = np.broadcast_to(times, (len(series), len(times)))
         return Answer(series, values[kept], present[kept], sampled, warnings, partial)
+
+    def _blank(self, times: int) -> tuple[Floats, Bools]:
+        shape = len(self._series), times
+        return np.full(shape, np.nan), np.zeros(shape, np.bool_)
 
 
 def _pages(times: Floats, step: float) -> Iterator[slice]:
@@ -99,7 +115,7 @@ def _evaluate(
     client: PrometheusClient, query: str, times: Floats, step: float, *, named: bool = True
 ) -> defaultdict[str, Answer]:
     """By the tag that its series bear, which is "" for a query that gave them none."""
-    gathered: defaultdict[str, _Gathered] = defaultdict(_Gathered)
+    gathered: defaultdict[str, _Gathered] = defaultdict(lambda: _Gathered(client.name))
     warnings: dict[str, Bools] = {}
     partial = np.zeros(len(times), np.bool_)
     for page in _pages(times, step):
@@ -109,12 +125,11 @@ def _evaluate(
         for points in series:
             if not named:  # As `timestamp` leaves them.
                 points.metric.pop("__name__", None)
-            try:
-                gathered[points.metric.pop(_TAG, "")].add(points)
-            except ValueError:
-                raise AepoError(f"{client.name} gave a value that is no number") from None
+            gathered[points.metric.pop(_TAG, "")].add(points)
+        for each in gathered.values():
+            each.place(page, times[page])
     answers = {tag: each.answer(times, warnings, partial) for tag, each in gathered.items()}
-    return defaultdict(lambda: _Gathered().answer(times, warnings, partial), answers)
+    return defaultdict(lambda: _Gathered(client.name).answer(times, warnings, partial), answers)
 
 
 def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
@@ -123,13 +138,10 @@ def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
     Thanos and Mimir may move them to multiples of `step`. VictoriaMetrics fills its newest
     points with copies of an older one. Asking for the time itself shows both.
     """
-    clock = _Gathered()
+    clock = _Gathered(client.name)
     for page in _pages(times, step):
-        try:
-            for points in client.points("vector(time())", times[page], step)[0]:
-                clock.add(points)
-        except ValueError:
-            raise AepoError(f"{client.name} gave a value that is no number") from None
+        for points in client.points("vector(time())", times[page], step)[0]:
+            clock.add(points)
     stamps = np.asarray(clock.stamps)
     found = np.unique(stamps[np.abs(np.asarray(clock.values) - stamps) < 4 * _SAME_MOMENT])
     return np.asarray(found[(found > times[0] - _SAME_MOMENT) & (found < times[-1] + _SAME_MOMENT)])
