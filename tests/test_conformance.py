@@ -35,6 +35,7 @@ def test_every_environment_has_its_line_in_gym_ids():
     assert tuple((e.name, e.gym_id, e.batch is not None) for e in ENVIRONMENTS) == GYM_IDS
 
 
+@pytest.mark.slow
 def test_trails_replay_in_another_process(aepo_cli):
     for environment in ENVIRONMENTS:
         for task in environment.tasks:

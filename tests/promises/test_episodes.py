@@ -23,7 +23,14 @@ from .facts import RELEASES
 RECORDED = [json.loads(path.read_text()) for path in sorted(RELEASES.glob("*/episodes.json"))]
 
 
-@pytest.mark.parametrize("gym_id", sorted(set().union(*RECORDED)))
+# The pipeline's hours take longer than all the others' episodes together.
+GYM_IDS = [
+    pytest.param(each, marks=[pytest.mark.slow] if each == "aepo/Pipeline-v0" else [])
+    for each in sorted(set().union(*RECORDED))
+]
+
+
+@pytest.mark.parametrize("gym_id", GYM_IDS)
 def test_episodes_equal_every_release(gym_id):
     assert differences(gym_id, *(each[gym_id] for each in RECORDED if gym_id in each)) == []
 
