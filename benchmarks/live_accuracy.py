@@ -13,7 +13,7 @@ import numpy as np
 from pipeline_accuracy import FLINK_FITTED, SIMULATOR, read, thinned
 
 from aepo.adapters.simulation.pipeline.compiled_model import CompiledModel
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.outlook import Condition, Outlook

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from aepo.adapters.manifests.runbook_file import read_runbook
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.histories import mapped_histories

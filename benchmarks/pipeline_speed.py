@@ -11,7 +11,7 @@ from timing import compare
 
 from aepo.adapters import example
 from aepo.adapters.manifests.runbook_file import read_runbook
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit

@@ -1,6 +1,6 @@
 """The pipeline's wiring. It knows no environment.
 
-numba and SciPy are imported only when a job is built, so that a mistyped flag answers at once.
+numba is imported only when a job is built, so that a mistyped flag answers at once.
 """
 
 from functools import cache
@@ -24,7 +24,7 @@ def _simulator() -> Simulator:
 
 
 def _solver() -> Solver:
-    from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+    from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 
     return solve_least_squares
 

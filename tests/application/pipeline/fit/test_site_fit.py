@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pipelines import SITE, known, recording, steps
 
-from aepo.adapters.simulation.pipeline.scipy_solver import solve_least_squares
+from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.diagnostics import messages
 from aepo.application.pipeline.findings import findings
