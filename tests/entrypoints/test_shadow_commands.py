@@ -62,7 +62,7 @@ def test_a_drafted_mapping_gives_the_same_advice(aepo_cli):
 
 
 def test_a_draft_is_utf8_in_any_locale(tmp_path):
-    (path := tmp_path / "in.csv").write_bytes("Zeit,Rückstand lag\n".encode())
+    (path := tmp_path / "in.csv").write_bytes("Zeit,Rückstand lag\n1772600400,5\n".encode())
     command = [sys.executable, "-m", "aepo", "shadow", "init", path]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
     assert 'from = "Rückstand lag"'.encode() in printed
