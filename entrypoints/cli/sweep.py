@@ -9,6 +9,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from aepo.adapters.learning.extras import require_extra
 from aepo.adapters.learning.local_workers import LocalWorkers
 from aepo.adapters.learning.ray_workers import RayWorkers
 from aepo.adapters.reports.sweep_plot import draw_sweep
@@ -68,6 +69,7 @@ def run(settings: SweepSettings) -> int:
         check(each)
     if settings.workers is not None and settings.workers < 1:
         raise InvalidInputError(f"--workers must be at least 1, not {settings.workers}")
+    require_extra("train", "training")
     container, out = cli_container(), settings.out
     container.result_directory(out).check_writable()
     workers: Workers

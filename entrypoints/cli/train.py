@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from aepo.adapters.learning.extras import require_extra
 from aepo.adapters.reports.tensorboard_curves import TensorBoardCurves
 from aepo.adapters.storage.result_directory import PLOT_FILE
 from aepo.domain.errors import InvalidInputError
@@ -51,7 +52,8 @@ def run(settings: TrainSettings) -> int:
     elif settings.mapping:
         raise InvalidInputError("--mapping needs --recording")
     training = described_run(settings)._replace(settings=dict(settings.set), seed=settings.seed)
-    check(training)  # before a progress bar is drawn or TensorBoard's folder made
+    check(training)  # A mistyped setting is named before anyone downloads torch for it.
+    require_extra("train", "training")
     with TrainingProgress() as progress, ExitStack() as stack:
         curves = None
         if settings.tensorboard:

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from aepo.adapters.learning.extras import require_extra
 from aepo.adapters.storage.checkpoint_files import CheckpointFiles
 from aepo.application.research.episodes.seeds import checked_seed
 from aepo.application.research.evaluation.evaluate import check_episodes
@@ -55,9 +54,7 @@ def check(run: TrainingRun) -> tuple[Registration, AnyTask | None, object]:
     method = environment.learner(run.agent)
     if run.device != "cpu":
         _require("--device", environment, method, lambda each: each.uses_device)
-    settings = settings_from_text(method.defaults, run.settings)
-    require_extra("train", "training")
-    return environment, task, settings
+    return environment, task, settings_from_text(method.defaults, run.settings)
 
 
 def _require(
