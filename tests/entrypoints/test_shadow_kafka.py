@@ -208,9 +208,9 @@ def test_a_stop_while_the_broker_is_down_is_clean(topic):
 def test_a_signal_inside_a_callback_of_the_client_is_an_ordinary_interruption(topic):
     script = f"""
 import signal
-from aepo.adapters.sources.kafka import source
+from aepo.adapters.sources.kafka import stream
 from aepo.entrypoints.cli.main import main
-source._pin_ends = lambda *_: signal.raise_signal(signal.SIGTERM) or print("went on")
+stream._pin_ends = lambda *_: signal.raise_signal(signal.SIGTERM) or print("went on")
 raise SystemExit(main(["shadow", "kafka://{topic.broker}/lag", "--from-latest"]))
 """
     topic.send(1)
