@@ -1,0 +1,1 @@
+"""What a group's readings show: its wait, its state and its incidents."""

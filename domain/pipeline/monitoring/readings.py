@@ -1,0 +1,67 @@
+"""What an exporter's figures mean, and when not to believe them. Files and streams share these."""
+
+from collections import Counter
+
+ABANDONED_SECONDS = 3600.0
+_INACTIVE_SECONDS = 86_400.0
+_LONGEST_REFRESH_SECONDS = 120.0
+_MANY_MESSAGES = 20.0
+_COMMITS_WITHOUT_MEMBERS = 3
+# A transaction of one message takes two offsets. A listener that is given batches counts fewer.
+_MESSAGES_IN_AN_OFFSET = (0.4, 1.25)
+
+
+def is_abandoned(first_lag: float, arrived: float, wait: float) -> bool:
+    """Of a topic on which a group has made no commit, while it commits on others.
+
+    Offsets outlive a subscription, so its backlog was there from the first, and is old or idle.
+    """
+    return first_lag > 0 and (wait >= ABANDONED_SECONDS or not arrived)
+
+
+def is_inactive(most_consumers: float | None, *, was_behind: bool, wait: float) -> bool:
+    """Of a group that has made no commit. One that was level at first is only scaled to zero."""
+    if most_consumers is None:
+        return wait >= _INACTIVE_SECONDS
+    return most_consumers == 0 and (was_behind or wait == 0)
+
+
+def members_are_uncounted(commits: int, *, ever_counted: bool) -> bool:
+    """Of a group that has made `commits` while it showed no member, as one on KIP-848 does."""
+    return commits >= (_COMMITS_WITHOUT_MEMBERS if ever_counted else 1)
+
+
+def members_in_a_pod(seen: Counter[int]) -> int | None:
+    """The commonest number, and the lesser of two, since the dead only add to it."""
+    return max(sorted(seen), key=seen.__getitem__, default=None)
+
+
+def counts_messages(handled: float, committed: float) -> bool:
+    """Whether a client's own count can be of the messages that these offsets hold."""
+    least, most = _MESSAGES_IN_AN_OFFSET
+    return least * committed <= handled <= most * committed
+
+
+def is_new_log(end: float, before: float) -> bool:
+    """Whether a topic was made anew. A lesser fall comes from two figures read a moment apart."""
+    return end < before / 2
+
+
+class Repeats:
+    """An exporter that asks Kafka less often than it is scraped gives each reading several times."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, float] | None = None
+        self._since = self._refresh = 0.0
+        self._repeats = 0
+
+    def is_repeat(self, time: float, produced: float, lag: float) -> bool:
+        last, seconds = self._last, time - self._since
+        if (produced, lag) == last:
+            self._repeats += 1
+            return seconds < 0.9 * self._refresh
+        if last and self._repeats:
+            is_busy = produced - last[0] >= _MANY_MESSAGES * (self._repeats + 1)
+            self._refresh = seconds if is_busy and seconds <= _LONGEST_REFRESH_SECONDS else 0.0
+        self._last, self._since, self._repeats = (produced, lag), time, 0
+        return False
