@@ -56,9 +56,9 @@ class History:
     commit_interval: float | None = None
     """How often the group was seen to commit, which is never more often than its rows."""
     skipped: Floats | None = None
-    """Messages that left the lag unhandled since the first row: they expired, or their topic went."""
+    """Messages that left the lag unhandled so far: they expired, or their topic went."""
     members: Floats | None = None
-    """As the exporter counted them, the dead included. NaN where it showed none while they worked."""
+    """As the exporter counted them, the dead included. NaN where it could not count them."""
     replicas: Floats | None = None
     """The pods that were ready."""
     desired_replicas: Floats | None = None

@@ -33,7 +33,9 @@ class GroupSelection:
     def of(
         cls, include: str | Iterable[str] | None, exclude: str | Iterable[str] | None = None
     ) -> "GroupSelection":
-        return cls(*((it,) if isinstance(it, str) else tuple(it or ()) for it in (include, exclude)))
+        return cls(
+            *((it,) if isinstance(it, str) else tuple(it or ()) for it in (include, exclude))
+        )
 
     def takes(self, names: Collection[str]) -> bool:
         """`names` are the values of a pipeline's labels, any of which may fit."""

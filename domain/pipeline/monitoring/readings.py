@@ -48,7 +48,7 @@ def is_new_log(end: float, before: float) -> bool:
 
 
 class Repeats:
-    """An exporter that asks Kafka less often than it is scraped gives each reading several times."""
+    """An exporter that asks Kafka less often than it is scraped repeats each reading."""
 
     def __init__(self) -> None:
         self._last: tuple[float, float] | None = None
