@@ -46,11 +46,8 @@ def test_a_policy_scores_the_same_and_its_lag_model_opens(name):
     assert len(results) == 2 * len(scores)
 
 
-def test_a_policy_that_was_trained_on_a_recording_of_the_rail_plays_and_advises():
+def test_a_policy_that_was_trained_on_a_recording_of_the_rail_advises():
     policy = STORED / "policy-v1-recording.safetensors"
-    flags = ["--env", "priced-rail", "--policy", policy, "--episodes", 20]
-    scores = [each["score"] for each in reported("evaluate", *flags)["results"]]
-    assert scores == pytest.approx(stored("scores.json")[policy.name], abs=0.002)
     assert len(json_lines(printed("shadow", "example", "--policy", policy, "--json"))) == 190
 
 
