@@ -9,6 +9,7 @@ class GymId(NamedTuple):
     name: str
     gym_id: str
     compiled: bool = False
+    text: bool = False
 
 
 # A test holds these equal to the registry's.
@@ -23,11 +24,11 @@ GYM_IDS = (
 )
 
 
-def offer_to_gymnasium(name: str, gym_id: str, compiled: bool) -> None:
+def offer_to_gymnasium(name: str, gym_id: str, compiled: bool, text: bool) -> None:
     gymnasium.register(
         gym_id,
-        # Users' stored specs hold these two names, so they never change.
-        "aepo._api:GymEnv",
+        # Users' stored specs hold these names, so they never change.
+        "aepo._api:GymTextEnv" if text else "aepo._api:GymEnv",
         vector_entry_point="aepo._api:make_vector_env" if compiled else None,
         kwargs={"env": name},
         # The environments check their own input and order, so wrappers would only cost time.

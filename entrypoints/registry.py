@@ -23,4 +23,5 @@ CATALOG = Catalog(_registered)
 def register(environment: Registration) -> None:
     """Offers an environment to Gymnasium, to every command and to any server started later."""
     _registered[environment.name] = environment
-    offer_to_gymnasium(environment.name, environment.gym_id, environment.batch is not None)
+    compiled, text = environment.batch is not None, environment.toolbox is not None
+    offer_to_gymnasium(environment.name, environment.gym_id, compiled, text)

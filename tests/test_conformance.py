@@ -32,7 +32,9 @@ class TestEveryEnvironment(Conformance):
 
 
 def test_every_environment_has_its_line_in_gym_ids():
-    assert tuple((e.name, e.gym_id, e.batch is not None) for e in ENVIRONMENTS) == GYM_IDS
+    assert (
+        tuple((e.name, e.gym_id, bool(e.batch), bool(e.toolbox)) for e in ENVIRONMENTS) == GYM_IDS
+    )
 
 
 @pytest.mark.slow

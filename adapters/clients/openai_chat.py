@@ -1,7 +1,9 @@
 """The chat model port, on the OpenAI SDK with its retries and timeouts."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import starmap
 from typing import Any, NoReturn
 
 import openai
@@ -12,6 +14,7 @@ from aepo.application.research.policies.language import (
     UNREACHABLE,
     NoReplyError,
     Reply,
+    RequestedCall,
     Turn,
 )
 from aepo.domain.errors import AepoError
@@ -41,6 +44,17 @@ def _count(usage: object, name: str) -> int | None:
     return count if type(count) is int else None
 
 
+def _text(given: str) -> str:
+    return given.encode(errors="replace").decode()
+
+
+def _requested(place: int, call: Any) -> RequestedCall:
+    """Some servers leave out the id, or send the arguments already parsed."""
+    given = call.function.arguments or ""
+    arguments = given if isinstance(given, str) else json.dumps(given)
+    return RequestedCall(*map(_text, (call.id or f"call_{place}", call.function.name, arguments)))
+
+
 class OpenAiChat:
     def __init__(
         self,
@@ -53,6 +67,7 @@ class OpenAiChat:
         retries: int,
         max_tokens: int | None,
         temperature: float | None,
+        tools: Sequence[Mapping[str, Any]] = (),
     ) -> None:
         # The SDK insists on a key, and a local server ignores it.
         self._client = openai.OpenAI(base_url=base_url, api_key=key or "none", max_retries=retries)
@@ -60,15 +75,16 @@ class OpenAiChat:
         given = {"model": model, "max_tokens": max_tokens, "temperature": temperature}
         # Replaced and never changed, since several threads send it.
         self._settings: Mapping[str, Any] = {k: v for k, v in given.items() if v is not None}
+        self._tools: Mapping[str, Any] = {"tools": tools} if tools else {}
         self._explained: set[str] = set()
         self._has_answered = False
 
     def reply(self, conversation: Sequence[Turn], seconds_left: float) -> Reply:
-        messages: list[Any] = [turn._asdict() for turn in conversation]
+        messages: list[Any] = [turn.message() for turn in conversation]
         sent = self._settings
         try:
             completion = self._client.chat.completions.create(
-                messages=messages, timeout=min(self._timeout, seconds_left), **sent
+                messages=messages, timeout=min(self._timeout, seconds_left), **self._tools, **sent
             )
         except openai.APITimeoutError as error:
             self._fail("timeout", error)
@@ -115,7 +131,8 @@ class OpenAiChat:
             content = choice.message.content or ""
             if isinstance(content, list):
                 content = "".join(part["text"] for part in content if part["type"] == "text")
-            text = str(content.encode(errors="replace").decode())
+            text = _text(content)
+            calls = tuple(starmap(_requested, enumerate(choice.message.tool_calls or ())))
         except (AttributeError, LookupError, TypeError):
             self._fail(BAD_RESPONSE, "the reply is not a chat completion")
         if cut_off := choice.finish_reason == "length":
@@ -128,7 +145,8 @@ class OpenAiChat:
             cut_off,
             _count(completion.usage, "prompt_tokens"),
             _count(completion.usage, "completion_tokens"),
-            {**sent, "model": named and named.encode(errors="replace").decode()},
+            {**sent, "model": named and _text(named)},
+            calls,
         )
 
     def _fail(self, reason: str, cause: object) -> NoReturn:

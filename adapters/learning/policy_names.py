@@ -11,6 +11,7 @@ from aepo.application.research.episodes.ports import RandomSource
 from aepo.application.research.policies.base import Policy
 from aepo.application.research.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
 from aepo.application.research.policies.saved import SavedPolicy, unknown_agent
+from aepo.application.research.policies.tool_calls import RandomCalls
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
@@ -33,9 +34,10 @@ class PolicyNames:
         return [*shipped, "heuristic", *environment.other_baselines, "random"]
 
     def resolve(self, name: str, environment: Environment) -> Policy:
-        codec = environment.codec
+        if name == "random" and environment.toolbox:
+            return RandomCalls(environment.toolbox, self.randomness)
         if name == "random":
-            return RandomPolicy(codec, self.randomness)
+            return RandomPolicy(environment.numeric, self.randomness)
         if name == "heuristic":
             return RulePolicy(name, environment.heuristic)
         if name in environment.other_baselines:
@@ -43,11 +45,11 @@ class PolicyNames:
         if name.startswith("constant:"):
             parts = re.split(r"[,\s]+", name.removeprefix("constant:").strip())
             numbers = [int(part) if re.fullmatch(r"-?\d{1,9}", part) else part for part in parts]
-            return ConstantPolicy(codec, codec.checked_numbers(numbers))
+            return ConstantPolicy(environment.numeric, environment.numeric.checked_numbers(numbers))
         if name == PRETRAINED or (name and Path(name).exists()):
             return self._restored(self.saved(name, environment), name, environment)
         if re.fullmatch(r"(batch:)?[\w.]+:[\w.]+", name):
-            return load_user_policy(name, codec)
+            return load_user_policy(name, environment)
         rules = ", ".join(["heuristic", *environment.other_baselines])
         raise InvalidInputError(
             f"unknown policy {name!r}: give random, {rules}, pretrained, llm, constant:N,N,...,"
@@ -67,12 +69,12 @@ class PolicyNames:
     def vetoed(self, policy: Policy, model_name: str, environment: Environment) -> Policy:
         if (veto := self._registered(environment).veto) is None:
             raise InvalidInputError(f"{environment.name} has no world model to veto with")
-        return veto(policy, self.saved(model_name, environment), model_name, environment.codec)
+        return veto(policy, self.saved(model_name, environment), model_name, environment.numeric)
 
     def _restored(self, saved: SavedPolicy, name: str, environment: Environment) -> Policy:
         for method in self.catalog.named(saved.env).learners:
             if method.name == saved.agent:
-                return method.restore(saved, name, environment.codec)
+                return method.restore(saved, name, environment.numeric)
         raise unknown_agent(saved, name)
 
     def _registered(self, environment: Environment) -> Registration:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.learning.foreign_policy import foreign_policy, is_model
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.policies.base import Policy
 from aepo.application.research.policies.baselines import RulePolicy
 from aepo.domain.errors import AepoError, InvalidInputError
 
 
-def load_user_policy(reference: str, codec: Codec) -> Policy:
+def load_user_policy(reference: str, environment: Environment) -> Policy:
     is_batched = reference.count(":") == 2
     # An installed command, unlike `python -m`, doesn't look in the working directory.
     if (here := str(Path.cwd())) not in sys.path:
@@ -26,7 +26,8 @@ def load_user_policy(reference: str, codec: Codec) -> Policy:
     if not (callable(function) or is_model(function)):
         raise InvalidInputError(f"{reference} is not callable")
     if is_batched or not callable(function):
-        return foreign_policy(reference, function, codec)
+        return foreign_policy(reference, function, environment.numeric)
+    codec = environment.codec
 
     def rule(observation: Any) -> Any:
         typed = codec.observation_model.model_validate(codec.observation_json(observation))

@@ -72,7 +72,7 @@ class CompiledBatchEnv(VectorEnv[Any, Any, Any]):
         self._threads = checked_count("threads", threads, MAX_THREADS)
         self._mode = checked_autoreset_mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
-        self.single_observation_space, self.single_action_space = spaces_for(environment.codec)
+        self.single_observation_space, self.single_action_space = spaces_for(environment.numeric)
         self.observation_space = _observations_of(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._environment, self._randomness = environment, randomness
@@ -214,7 +214,7 @@ class CompiledBatchEnv(VectorEnv[Any, Any, Any]):
         else:
             batch.seeds[:] = self._randomness.seed_after(None) + np.arange(self.num_envs)
         self._groups, self._running_batch = groups, batch
-        features = np.empty((self.num_envs, len(self._environment.codec.full_scale)), np.float32)
+        features = np.empty((self.num_envs, len(self._environment.numeric.full_scale)), np.float32)
         return self._open(np.ones(self.num_envs, np.bool_), seeds, features)
 
     def _reset_some(self, mask: Bools, seeds: Ints, options: dict[str, Any]) -> Features:

@@ -50,7 +50,7 @@ class SessionEnv(gymnasium.Env[Features, Any]):
         self.render_mode = render_mode
         self._session, self._preferences = session, preferences
         self._player = SoloSession(session, compiled)
-        self._codec = session.environment.codec
+        self._codec = session.environment.numeric
         self.observation_space, self.action_space = spaces_for(self._codec)
         self._states: list[Any] = []
         ends = accumulate(self._codec.option_counts, initial=0)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from aepo.adapters.schemas.replies import answers_in
 from aepo.application.research.episodes.briefing import Briefing
 from aepo.application.research.episodes.environment import Environment
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.ports import JsonCodec
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
 
@@ -26,7 +26,7 @@ def glossary(model: type[Any]) -> str:
 
 @dataclass(frozen=True)
 class JsonBriefing:
-    codec: Codec
+    codec: JsonCodec
     rules: Callable[[Any], str]
     """The task's rules in words, with the task's own numbers."""
     memory: int = 8
@@ -69,6 +69,13 @@ class JsonBriefing:
 
 def briefing_of(environment: Environment) -> Briefing:
     return environment.briefing or JsonBriefing(environment.codec, lambda _: environment.summary)
+
+
+def instructions_for(environment: Environment, task: AnyTask) -> str:
+    """What a language model is told first, whichever way it comes in."""
+    if environment.toolbox:
+        return environment.toolbox.briefing
+    return briefing_of(environment).instructions(task)
 
 
 def require(possible: bool, problem: str) -> None:

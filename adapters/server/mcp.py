@@ -52,11 +52,14 @@ def refuse_version(version: str | None, given: object) -> Answer | None:
 
 
 async def _call_tool(served: ServedEnvironment, params: _Params, key: str | None) -> dict[str, Any]:
-    if params.name not in served.operations:
-        names = ", ".join(served.operations)
-        raise InvalidInputError(f"unknown tool {quoted(params.name)}: choose from {names}")
+    name, given = params.name, params.arguments or {}
+    if name in served.named_tools:
+        name, given = "step", {"action": {"tool_name": name, "arguments": given}}
+    elif name not in served.operations:
+        names = ", ".join(tool["name"] for tool in served.tools)
+        raise InvalidInputError(f"unknown tool {quoted(name)}: choose from {names}")
     try:
-        reply = await served.perform(params.name, key, params.arguments or {})
+        reply = await served.perform(name, key, given)
     except UnknownSessionError:
         raise
     except AepoError as error:
@@ -64,16 +67,22 @@ async def _call_tool(served: ServedEnvironment, params: _Params, key: str | None
         served.service.refused(error)
         await served.service.pause_if_busy(error)
         return {"content": [{"type": "text", "text": str(error)}], "isError": True}
+    if served.named_tools and name in ("reset", "step"):
+        # Only the text, since clients show a model structured content in its place.
+        seen = reply["observation"]
+        text = "\n\n".join(filter(None, (seen["briefing"], seen["text"])))
+        return {"content": [{"type": "text", "text": text}], "isError": seen["failed"]}
     content = [{"type": "text", "text": to_json(reply).decode()}]
     return {"content": content, "structuredContent": reply, "isError": False}
 
 
 def _greeting(served: ServedEnvironment, params: _Params) -> dict[str, Any]:
+    then = "follow its briefing" if served.named_tools else "step until done is true"
     return {
         "protocolVersion": params.protocol if params.protocol in _PROTOCOLS else _PROTOCOLS[0],
         "capabilities": {"tools": {}},
         "serverInfo": {"name": f"aepo-{served.environment.name}", "version": served.version},
-        "instructions": f"{served.environment.summary} Call reset, then step until done is true.",
+        "instructions": f"{served.environment.summary} Call reset, then {then}.",
     }
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from aepo.adapters.storage.appender import Appender
 from aepo.application.research.episodes.environment import Catalog, Environment
 from aepo.application.research.episodes.episode import Episode, NoAuditTrail
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.ports import JsonCodec
 from aepo.application.research.episodes.replay import closing_facts, opening_facts, step_facts
 from aepo.domain.errors import InvalidInputError
 
@@ -67,5 +67,5 @@ class JsonLinesAuditTrail:
     def closed(self, episode: Episode) -> None:
         """Its line went with the last step's, so that a full disk can't come between the two."""
 
-    def _codec(self, episode: Episode) -> Codec:
+    def _codec(self, episode: Episode) -> JsonCodec:
         return self._catalog.named(episode.setting.task.env).codec

@@ -4,8 +4,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from aepo.adapters.schemas.briefing import briefing_of
+from aepo.adapters.schemas.tools import function_schema
 from aepo.application.research.episodes.environment import Environment
-from aepo.application.research.policies.language import LanguagePolicy
+from aepo.application.research.policies.language import Audible, LanguagePolicy
+from aepo.application.research.policies.tool_calls import ToolCallingPolicy
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.output import warn
@@ -50,10 +52,10 @@ def _key_for(base_url: str) -> str | None:
 
 def language_policy(
     container: CoreContainer, environment: Environment, flags: ModelSettings
-) -> LanguagePolicy:
+) -> Audible:
     from aepo.adapters.clients.openai_chat import OpenAiChat
 
-    base_url = variables.address("API_BASE_URL", DEFAULT_API)
+    base_url, toolbox = variables.address("API_BASE_URL", DEFAULT_API), environment.toolbox
     model = OpenAiChat(
         base_url,
         model_name(),
@@ -63,7 +65,10 @@ def language_policy(
         retries=flags.retries,
         max_tokens=flags.max_tokens,
         temperature=flags.temperature,
+        tools=[function_schema(tool) for tool in toolbox.tools] if toolbox else (),
     )
+    if toolbox:
+        return ToolCallingPolicy(model, toolbox, container.clock(), flags.budget)
     # Random, so that a model which fails can't borrow the heuristic's score.
     fallback = container.policies().resolve("random", environment)
     briefing = briefing_of(environment)

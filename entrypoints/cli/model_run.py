@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from aepo import __version__
-from aepo.adapters.schemas.briefing import briefing_of
+from aepo.adapters.schemas.briefing import instructions_for
 from aepo.adapters.storage.run_record import open_run
 from aepo.application.research.episodes.environment import Environment
 from aepo.application.research.evaluation.records import Run
@@ -36,7 +36,7 @@ def run_settings(
     model: Mapping[str, Any], tasks: Sequence[AnyTask], **others: object
 ) -> dict[str, Any]:
     """All that a resumed run must share with its record."""
-    prompts = "".join(briefing_of(CATALOG.named(task.env)).instructions(task) for task in tasks)
+    prompts = "".join(instructions_for(CATALOG.named(task.env), task) for task in tasks)
     return {
         **model,
         "tasks": [f"{task.env} {task.name}" for task in tasks],

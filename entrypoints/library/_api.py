@@ -19,7 +19,9 @@ from aepo.adapters.rl.discrete_actions import DiscreteActions
 from aepo.adapters.rl.keywords import checked_flag
 from aepo.adapters.rl.make_vec import make_vec
 from aepo.adapters.rl.single_env import SessionEnv
+from aepo.adapters.rl.text_env import TextEnv
 from aepo.adapters.rl.trl_env import ToolSession
+from aepo.adapters.rl.trl_tools import with_named_tools
 from aepo.adapters.rl.typed_env import TypedSession
 from aepo.adapters.storage.scenario_file import reading_scenario_files
 from aepo.application.research.episodes.session import Preferences, Session
@@ -32,6 +34,7 @@ __all__ = [
     "ForensicsAction",
     "ForensicsObservation",
     "GymEnv",
+    "GymTextEnv",
     "LedgerAction",
     "LedgerObservation",
     "RootCauseAction",
@@ -99,6 +102,21 @@ class GymEnv(SessionEnv):
         )
 
 
+class GymTextEnv(TextEnv):
+    """What `gymnasium.make` builds for an environment of text and tools."""
+
+    def __init__(
+        self,
+        env: str,
+        render_mode: str | None = None,
+        audit: FilePath | None = None,
+        *,
+        training: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(*_open(env, audit, options), render_mode, training=training)
+
+
 class UnifiedFintechEnv(TypedSession[AEPOObservation, AEPOAction]):
     """The rail in raw units. Other keywords are the options that `reset` takes."""
 
@@ -108,6 +126,10 @@ class UnifiedFintechEnv(TypedSession[AEPOObservation, AEPOAction]):
 
 class TrlEnv(ToolSession):
     """For TRL's `environment_factory`. A dataset row may hold `task` and `seed`."""
+
+    def __new__(cls, env: str = "rail", **_keywords: Any) -> "TrlEnv":
+        toolbox = library_container().catalog().named(env).toolbox
+        return object.__new__(with_named_tools(cls, toolbox.tools) if toolbox else cls)
 
     def __init__(self, env: str = "rail", *, audit: FilePath | None = None) -> None:
         session, _ = _open(env, audit, {})

@@ -93,7 +93,7 @@ def _name(given: Any) -> str:
 def _policy(name: str, given: Any, task: AnyTask) -> Policy:
     environment = CATALOG.named(task.env)
     if not isinstance(given, str | os.PathLike):
-        return foreign_policy(name, given, environment.codec)
+        return foreign_policy(name, given, environment.numeric)
     if given == LLM:
         raise InvalidInputError("grade a language model with `aepo evaluate --policy llm`")
     return library_container().policies().resolve(for_task(str(given), task), environment)

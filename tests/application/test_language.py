@@ -152,7 +152,7 @@ def test_a_record_holds_exactly_what_was_sent_and_what_came_back():
     played = runner_of(1, Run(store)).play(EASY, policy_of(model), np.arange(1))
     (episode,) = store
     sent = [[episode.messages[n] for n in call.sent] for call in episode.calls]
-    assert sent == [[turn._asdict() for turn in conversation] for conversation in model.asked]
+    assert sent == [[turn.message() for turn in conversation] for conversation in model.asked]
     answers = [(call.reply, call.failure) for call in episode.calls[:3]]
     assert answers == [("0 1", None), (GOOD, None), (None, "timeout")]
     assert (episode.answered_as, episode.success) == ({"model": "tiny"}, False)

@@ -53,6 +53,6 @@ class LedgerBriefing(JsonBriefing):
         action: Repair = super().parse(reply, observation)
         listed = [None, *(each.entry_id for each in observation.suspects)]
         require(action.entry_id in listed, f"entry {action.entry_id} is not a listed suspect")
-        possible = self.codec.action_mask(observation)[list(Operation).index(action.operation)]
+        possible = LedgerCodec().action_mask(observation)[list(Operation).index(action.operation)]
         require(possible, f"there is nothing to {action.operation}")
         return action

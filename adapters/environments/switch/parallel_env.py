@@ -100,7 +100,7 @@ class PipelineParallelEnv(ParallelEnv):  # type: ignore[misc]
 
         self.agents: list[str] = []
         self.possible_agents = [RISK, SRE, ATTACKER] if attacker else [RISK, SRE]
-        limits = environment.codec.feature_limits.astype(np.float32)
+        limits = environment.numeric.feature_limits.astype(np.float32)
         highs = {RISK: limits, SRE: limits, ATTACKER: np.append(limits, np.ones(2, np.float32))}
         self.observation_spaces = {a: spaces.Box(0.0, highs[a]) for a in self.possible_agents}
         self.action_spaces = {a: spaces_for(CODECS[a])[1] for a in self.possible_agents}
@@ -159,7 +159,7 @@ class PipelineParallelEnv(ParallelEnv):  # type: ignore[misc]
             return None
         if self.render_mode == "ansi":
             return self._task.render(self._episode.state)
-        return self._environment.codec.picture(self._task, [self._episode.state])
+        return self._environment.numeric.picture(self._task, [self._episode.state])
 
     @property
     def _episode(self) -> _Episode:

@@ -181,7 +181,7 @@ class PpoLearner:
 
         for round_number in range(rounds_done, settings.rounds):
             generator = np.random.default_rng([seed, round_number])
-            recall, masked = self.recall(copies), environment.codec.masked
+            recall, masked = self.recall(copies), environment.numeric.masked
             rollout = play(vectors, network, recall, horizon, generator, masked, self._siblings)
             rollout = rollout._replace(rewards=rollout.rewards * settings.reward_scale)
             if round_number == 0:
@@ -197,7 +197,7 @@ class PpoLearner:
             # The curve follows the greedy policy, on one task after another.
             watched = tasks[round_number % len(tasks)]
             greedy = restore_network(
-                self.recall, self._with_actor(saved, network), "trained", environment.codec
+                self.recall, self._with_actor(saved, network), "trained", environment.numeric
             )
             scores = self.runner.play(
                 watched, greedy, training_seeds(generator, _EPISODES_PER_POINT)
@@ -218,7 +218,7 @@ class PpoLearner:
         if not (self.teacher and (weight := teachers_weight(round_number, taught))):
             return None
         features = np.stack(rollout.features)[rollout.played]
-        return self.teacher(features * environment.codec.full_scale), weight
+        return self.teacher(features * environment.numeric.full_scale), weight
 
     def _vectors(
         self, environment: Environment, tasks: Sequence[AnyTask], copies: int
@@ -232,7 +232,7 @@ class PpoLearner:
         ]
 
     def _network(self, environment: Environment, seed: int) -> ActorCritic:
-        codec = environment.codec
+        codec = environment.numeric
         blank = np.ones((1, len(codec.full_scale)), np.float32)
         nothing = np.zeros((1, len(codec.option_counts)), np.int64)
         inputs = self.recall(1).inputs(blank, nothing, np.ones(1, np.bool_))

@@ -142,7 +142,7 @@ class QLearner:
                     journal.promoted(played.name)
                 unlocked[played.name] = TaskLearner(played, latest, settings)
                 latest = unlocked[played.name].tables
-            greedy = QPolicy("trained", environment.codec, {played.name: latest})
+            greedy = QPolicy("trained", environment.numeric, {played.name: latest})
             act = greedy.start(played, lead.setting.seed)
             while not lead.done:
                 lead = session.step(act(lead.now.observation).action)

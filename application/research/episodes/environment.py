@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from aepo.application.research.episodes.briefing import Briefing
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.ports import Codec, JsonCodec
 from aepo.application.research.episodes.simulator import Simulator
 from aepo.application.research.episodes.solo import SoloSource
 from aepo.domain.environments.core.task import AnyTask, Campaign
+from aepo.domain.environments.core.tools import Toolbox
 from aepo.domain.errors import InvalidInputError
 
 
@@ -27,7 +28,10 @@ class Environment:
     name: str
     summary: str
     tasks: tuple[AnyTask, ...]
-    codec: Codec
+    codec: JsonCodec
+    """A whole `Codec`, unless there is a toolbox."""
+    toolbox: Toolbox | None = None
+    """Makes it an environment of text and tools, which has no features and no numbered options."""
     heuristic: Callable[[AnyTask], Rule]
     """The built-in baseline. It is made afresh for each episode."""
     other_baselines: Mapping[str, Callable[[AnyTask], Rule]] = field(default_factory=dict)
@@ -52,6 +56,14 @@ class Environment:
     @property
     def training_tasks(self) -> list[AnyTask]:
         return [task for task in self.tasks if task.name not in self.trained_only_by_name]
+
+    @property
+    def numeric(self) -> Codec:
+        if self.toolbox:
+            raise InvalidInputError(
+                f"{self.name} is played in text, through tools: it has no features or numbers"
+            )
+        return cast(Codec, self.codec)
 
     def simulator(self) -> Simulator:
         if self.batch is None:

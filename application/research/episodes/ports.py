@@ -23,8 +23,27 @@ class RandomSource(Protocol):
     def generator(self, seed: int) -> np.random.Generator: ...
 
 
-class Codec(Protocol):
+class JsonCodec(Protocol):
     """Translates one environment's observations and actions. Bad ones raise InvalidInputError."""
+
+    @property
+    def cosmetic_fields(self) -> frozenset[str]:
+        """Observation fields that no rule reads, and that a library's next version may change."""
+
+    @property
+    def observation_model(self) -> type[Any]: ...
+    @property
+    def action_model(self) -> type[Any]: ...
+
+    def observation_json(self, observation: Any) -> dict[str, Any]: ...
+    def action_json(self, action: Any) -> dict[str, Any]: ...
+
+    def parse_action(self, given: object, observation: Any) -> Any:
+        """From a typed action, a mapping of its fields, or one number for each decision."""
+
+
+class Codec(JsonCodec, Protocol):
+    """For an environment that can also be played in numbers: features in, options out."""
 
     @property
     def option_counts(self) -> tuple[int, ...]:
@@ -42,18 +61,7 @@ class Codec(Protocol):
     def masked(self) -> bool:
         """Whether an option can be impossible."""
 
-    @property
-    def cosmetic_fields(self) -> frozenset[str]:
-        """Observation fields that no rule reads, and that a library's next version may change."""
-
-    @property
-    def observation_model(self) -> type[Any]: ...
-    @property
-    def action_model(self) -> type[Any]: ...
-
     def observation_array(self, observation: Any) -> Floats: ...
-    def observation_json(self, observation: Any) -> dict[str, Any]: ...
-    def action_json(self, action: Any) -> dict[str, Any]: ...
 
     def action_mask(self, observation: Any) -> Bools:
         """Whether each option is possible, one decision after another."""
@@ -62,9 +70,6 @@ class Codec(Protocol):
         """`numbers` are known to be within `option_counts`. Masked ones let the step pass."""
 
     def checked_numbers(self, given: object) -> tuple[int, ...]: ...
-
-    def parse_action(self, given: object, observation: Any) -> Any:
-        """From a typed action, a mapping of its fields, or one number for each decision."""
 
     def features(self, observation: Any) -> Features: ...
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from aepo.application.research.episodes.environment import Catalog, Environment
 from aepo.application.research.episodes.episode import ApplyDecision, Episode, ResetEpisode
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.ports import JsonCodec
 from aepo.domain.errors import AepoError, InvalidInputError
 
 # Another platform's sine may differ in its last digit.
@@ -47,11 +47,11 @@ class Finding(NamedTuple):
     difference: Difference | None = None
 
 
-def opening_facts(episode: Episode, codec: Codec) -> dict[str, Any]:
+def opening_facts(episode: Episode, codec: JsonCodec) -> dict[str, Any]:
     return {"observation": codec.observation_json(episode.now.observation)}
 
 
-def step_facts(episode: Episode, codec: Codec) -> dict[str, Any]:
+def step_facts(episode: Episode, codec: JsonCodec) -> dict[str, Any]:
     return {
         "step": episode.steps_taken,
         "observation": codec.observation_json(episode.now.observation),
@@ -164,7 +164,7 @@ class Replay:
         cosmetic = self._codec(episode).cosmetic_fields
         return _Redone(episode, first_mismatch(entry.facts, facts, cosmetic=cosmetic))
 
-    def _codec(self, episode: Episode) -> Codec:
+    def _codec(self, episode: Episode) -> JsonCodec:
         return self.catalog.named(episode.setting.task.env).codec
 
 

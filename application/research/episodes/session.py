@@ -95,6 +95,11 @@ class Session:
             )
         return episode
 
+    def leave(self) -> Episode:
+        """The player of an environment of tools stops, and the rest is played out."""
+        assert self.environment.toolbox
+        return self.step(self.environment.toolbox.stop)
+
 
 @dataclass(frozen=True)
 class Preferences:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from aepo.application.research.episodes.episode import Episode
-from aepo.application.research.episodes.ports import Codec
+from aepo.application.research.episodes.ports import JsonCodec
 from aepo.application.research.evaluation.passing import episode_passes
 from aepo.application.research.policies.base import FALLBACK
 from aepo.application.research.policies.language import Call, Turn, is_outage
@@ -55,7 +55,7 @@ class EpisodeRecord:
     measures: dict[str, tuple[float, float]]
     answered_as: dict[str, Any]
     """The last reply's model, as its server named it, and the settings that it was really sent."""
-    messages: list[dict[str, str]]
+    messages: list[dict[str, Any]]
     steps: list[StepRecord]
 
     @property
@@ -83,7 +83,7 @@ class EpisodeRecord:
 class Transcriber:
     """Listens to one episode."""
 
-    codec: Codec
+    codec: JsonCodec
     _positions: dict[Turn, int] = field(default_factory=dict)
     _calls: list[CallRecord] = field(default_factory=list)
     _steps: list[StepRecord] = field(default_factory=list)
@@ -114,7 +114,7 @@ class Transcriber:
                 name: (float(part), float(whole)) for name, (part, whole) in measures.items()
             },
             answered_as=dict(self._answered_as),
-            messages=[turn._asdict() for turn in self._positions],
+            messages=[turn.message() for turn in self._positions],
             steps=self._steps,
         )
 

@@ -21,9 +21,30 @@ OUT_OF_TIME = "out_of_time"
 UNREACHABLE, RATE_LIMITED, BAD_RESPONSE = "unreachable", "rate_limited", "bad_response"
 
 
+class RequestedCall(NamedTuple):
+    """A tool call as a model wrote it. Its arguments should be a JSON object."""
+
+    id: str
+    name: str
+    arguments: str
+
+
 class Turn(NamedTuple):
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    calls: tuple[RequestedCall, ...] = ()
+    answers: str | None = None
+    """The id of the call whose result it is."""
+
+    def message(self) -> dict[str, Any]:
+        """As OpenAI's chat API has it."""
+        message: dict[str, Any] = {"role": self.role, "content": self.content}
+        if self.calls:
+            message["tool_calls"] = [
+                {"id": key, "type": "function", "function": {"name": name, "arguments": arguments}}
+                for key, name, arguments in self.calls
+            ]
+        return message if self.answers is None else message | {"tool_call_id": self.answers}
 
 
 class NoReplyError(Exception):
@@ -43,6 +64,7 @@ class Reply(NamedTuple):
     output_tokens: int | None = None
     answered_as: Mapping[str, Any] = MappingProxyType({})
     """The model as its server names it, and the settings that were sent."""
+    calls: tuple[RequestedCall, ...] = ()
 
 
 class Call(NamedTuple):
@@ -55,6 +77,23 @@ class Call(NamedTuple):
 class ChatModel(Protocol):
     def reply(self, conversation: Sequence[Turn], seconds_left: float) -> Reply:
         """Raises NoReplyError, or AepoError when no later call could succeed."""
+
+
+def timed_reply(
+    model: ChatModel,
+    conversation: Sequence[Turn],
+    seconds_left: float,
+    clock: Clock,
+    listener: Callable[[Call], None],
+) -> Reply:
+    asked_at = clock.seconds()
+    try:
+        reply = model.reply(conversation, seconds_left)
+    except NoReplyError as failure:
+        listener(Call(conversation, clock.seconds() - asked_at, failure=str(failure)))
+        raise
+    listener(Call(conversation, clock.seconds() - asked_at, reply))
+    return reply
 
 
 @dataclass(frozen=True)
@@ -94,7 +133,9 @@ class LanguagePolicy:
         for flags in ((), (ASKED_AGAIN,)):
             if (seconds_left := deadline - self.clock.seconds()) <= 0:
                 raise NoReplyError(OUT_OF_TIME)
-            reply, cut_off, *_ = self._call(conversation, deadline - seconds_left, seconds_left)
+            reply, cut_off, *_ = timed_reply(
+                self.model, conversation, seconds_left, self.clock, self.listener
+            )
             try:  # Even if it was cut off, the action may have come before the limit did.
                 return Choice(self.briefing.parse(reply, observation), flags)
             except InvalidInputError as error:
@@ -102,27 +143,26 @@ class LanguagePolicy:
                 conversation = [*conversation, Turn("assistant", reply), Turn("user", complaint)]
         raise NoReplyError(CUT_OFF if cut_off else UNPARSABLE)
 
-    def _call(self, conversation: list[Turn], now: float, seconds_left: float) -> Reply:
-        try:
-            reply = self.model.reply(conversation, seconds_left)
-        except NoReplyError as failure:
-            self.listener(Call(conversation, self.clock.seconds() - now, failure=str(failure)))
-            raise
-        self.listener(Call(conversation, self.clock.seconds() - now, reply))
-        return reply
+    def heard_by(self, listener: Callable[[Call], None]) -> Policy:
+        return replace(self, listener=listener)
+
+
+class Audible(Policy, Protocol):
+    def heard_by(self, listener: Callable[[Call], None]) -> Policy:
+        """The same policy, telling the listener of each call to its model."""
 
 
 @dataclass(frozen=True)
 class ModelPolicy:
     """A language policy, perhaps behind a veto, whose calls can be listened to."""
 
-    language: LanguagePolicy
+    language: Audible
     wrap: Callable[[Policy], Policy] = lambda policy: policy
     name: str = LLM
     lockstep: bool = False
 
     def heard_by(self, listener: Callable[[Call], None]) -> Policy:
-        return self.wrap(replace(self.language, listener=listener))
+        return self.wrap(self.language.heard_by(listener))
 
     def start(self, task: AnyTask, seed: int) -> Actor:
         return self.wrap(self.language).start(task, seed)

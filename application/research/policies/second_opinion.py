@@ -27,7 +27,7 @@ def second_opinion(session: Session, policy: Policy) -> Any:
 
     The observation must be a record of floats, and the action one of numbered options.
     """
-    episode, codec = session.running_episode, session.environment.codec
+    episode, codec = session.running_episode, session.environment.numeric
     if episode.steps_taken >= MAX_ADVISED_STEPS:
         raise InvalidInputError(f"advice covers an episode's first {MAX_ADVISED_STEPS:,} steps")
     seeds, record = np.array([episode.setting.seed]), type(episode.now.observation)

@@ -46,8 +46,8 @@ class Train:
         saved, curve, milestones = learner.learn(environment, task, seed, listener)
 
         tasks = [task] if task else environment.training_tasks
-        random = RandomPolicy(environment.codec, self.randomness)
-        trained = self.restore(saved, "trained", environment.codec)
+        random = RandomPolicy(environment.numeric, self.randomness)
+        trained = self.restore(saved, "trained", environment.numeric)
         policies: list[Policy] = [random, RulePolicy("heuristic", environment.heuristic), trained]
         metrics = {"version": METRICS_VERSION} | evaluation_json(
             self.evaluate(tasks, policies, episodes)
