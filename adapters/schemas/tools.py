@@ -16,7 +16,7 @@ class ToolAction(LazySchema):
 
     type: Literal["call_tool"] = Field("call_tool", description="As OpenEnv's clients send it")
     tool_name: str = Field(max_length=200)
-    arguments: dict[str, JsonValue] = {}
+    arguments: dict[str, JsonValue] = Field({})
 
 
 class ToolObservation(LazySchema):
