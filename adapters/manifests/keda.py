@@ -16,14 +16,11 @@ from aepo.application.pipeline.runbooks import (
     TunableParameter,
 )
 from aepo.domain.errors import InvalidInputError
-from aepo.domain.pipeline.scaling.autoscaler import (
-    SYNC_SECONDS,
-    Autoscaler,
-    RateLimit,
-    Scaling,
-    Select,
-)
+from aepo.domain.pipeline.scaling.autoscaler import Autoscaler
+from aepo.domain.pipeline.scaling.hpa import SYNC_SECONDS, Behavior, RateLimit, Scaling, Select
+from aepo.domain.pipeline.scaling.kafka_lag import KafkaScaler
 from aepo.domain.pipeline.scaling.runbook import Runbook
+from aepo.domain.pipeline.scaling.triggers import Trigger
 
 MAX_POLICIES = 50
 
@@ -136,24 +133,29 @@ class _Reader:
             spec.refuse("idleReplicaCount", f"other than 0 {_NOT_MODELLED}")
         sleeps = least == 0 or "idleReplicaCount" in spec.given
         polling = spec.whole("pollingInterval", 30, 1, _LARGE)
-        scaler = Autoscaler(
-            lag_threshold=float(
-                self._parameter(metadata, "lagThreshold", ParameterKind.THRESHOLD, 10, 1)
+        trigger = Trigger(
+            target=float(self._parameter(metadata, "lagThreshold", ParameterKind.THRESHOLD, 10, 1)),
+            activation=float(metadata.whole("activationLagThreshold", 0, 0, _LARGE)),
+            kafka=KafkaScaler(
+                allow_idle_consumers=metadata.flag("allowIdleConsumers"),
+                limit_to_partitions_with_lag=metadata.flag("limitToPartitionsWithLag"),
+                even_distribution=metadata.flag("ensureEvenDistributionOfPartitions"),
             ),
-            activation_threshold=float(metadata.whole("activationLagThreshold", 0, 0, _LARGE)),
-            allow_idle_consumers=metadata.flag("allowIdleConsumers"),
-            limit_to_partitions_with_lag=metadata.flag("limitToPartitionsWithLag"),
-            even_distribution=metadata.flag("ensureEvenDistributionOfPartitions"),
+        )
+        scaler = Autoscaler(
+            (trigger,),
             least_active=max(least, 1),
-            polling_interval=float(polling),
+            polling_interval=float(polling) if sleeps else 0.0,
             cooldown_period=float(
                 self._parameter(
                     spec, "cooldownPeriod", ParameterKind.SECONDS if sleeps else None, 300, 0
                 )
             ),
-            has_behavior="behavior" in config.given,
-            up=self._scaling(behavior, "scaleUp", Autoscaler().up),
-            down=self._scaling(behavior, "scaleDown", Autoscaler().down),
+            behavior=Behavior(
+                "behavior" in config.given,
+                up=self._scaling(behavior, "scaleUp", Behavior().up),
+                down=self._scaling(behavior, "scaleDown", Behavior().down),
+            ),
         )
         if not sleeps and "cooldownPeriod" in spec.given:
             self.diagnostics.append(COOLDOWN_UNUSED())

@@ -52,7 +52,7 @@ class _Values:
             return _mapping(pairs, node.start_mark.line + 1)
         scalar = self._scalars.setdefault(node, Scalar(node.value))
         scalar.span, scalar.aliased = (node.start_mark.index, node.end_mark.index), aliased
-        return None if not node.style and scalar in _NULLS else scalar
+        return None if not getattr(node, "style", None) and scalar in _NULLS else scalar
 
 
 def _mapping(pairs: list[list[Any]], line: int) -> dict[str, Any]:

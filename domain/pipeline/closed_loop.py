@@ -1,5 +1,6 @@
 """A runbook in charge of a pipeline. Inputs and outputs have a value for each second."""
 
+import math
 from collections.abc import MutableSequence, Sequence
 
 from aepo.domain.pipeline.control import Reading
@@ -65,6 +66,11 @@ def run(
                 downstream[second],
                 len(site.shares),
                 partitions_with_lag(state, site, cells),
+                state.group.members,
+                (arrived - state.queued + read.queued) / elapsed if second else first_rate,
+                math.nan,
+                offered[:0],
+                offered[:0],
             )
             orders = next_orders(runbook, reading, orders, memory)
             read, due = state, due + runbook.every

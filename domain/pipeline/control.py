@@ -1,5 +1,7 @@
 """What passes between a pipeline and whatever is in charge of it."""
 
+from collections.abc import Sequence
+from math import nan
 from typing import NamedTuple
 
 
@@ -20,6 +22,16 @@ class Reading(NamedTuple):
     """Seconds."""
     partitions: int
     partitions_with_lag: int
+    ready: int = -1
+    """Pods. -1 if it isn't known."""
+    handled: float = nan
+    """Messages a second that were worked on since the last reading, committed or not."""
+    cpu: float = nan
+    """The cores that the pods use together, where that is measured."""
+    ends: Sequence[float] = ()
+    """Each partition's end offset, unless only totals are known."""
+    commits: Sequence[float] = ()
+    """NaN before a partition's first."""
 
 
 class Orders(NamedTuple):

@@ -69,7 +69,8 @@ def width(record: type) -> int:
     return _width(compiled_type(record))
 
 
-_Put = Callable[[Any, Floats, Iterator[int], list[Floats]], None]
+_Put = Callable[[Any, Floats, Iterator[int], list[Floats], int], None]
+"""Writes a value, given the cells, their places, all the blocks, and where its record starts."""
 
 
 def _putter(kind: Any) -> _Put:
@@ -77,25 +78,26 @@ def _putter(kind: Any) -> _Put:
     if is_record(kind):
         fields = [_putter(field) for field in kind.types]
 
-        def put(value: Any, into: Floats, places: Iterator[int], blocks: list[Floats]) -> None:
+        def put(value: Any, into: Floats, places: Any, blocks: list[Floats], start: int) -> None:
             for put_field, part in zip(fields, value, strict=True):
-                put_field(part, into, places, blocks)
+                put_field(part, into, places, blocks, start)
 
     elif isinstance(kind, Table):
         put_row, row_width = _putter(kind.row), _width(kind.row)
 
-        def put(value: Any, into: Floats, places: Iterator[int], blocks: list[Floats]) -> None:
-            for number in (sum(map(len, blocks)), len(value)):
+        def put(value: Any, into: Floats, places: Any, blocks: list[Floats], start: int) -> None:
+            first = sum(map(len, blocks))
+            for number in (first - start, len(value)):
                 into.view(np.int64)[next(places)] = number
             blocks.append(rows := np.zeros(len(value) * row_width))
             row_places = count()
-            for row in value:
-                put_row(row, rows, row_places, blocks)
+            for at, row in enumerate(value):
+                put_row(row, rows, row_places, blocks, first + at * row_width)
 
     else:
         is_float = kind == types.float64
 
-        def put(value: Any, into: Floats, places: Iterator[int], blocks: list[Floats]) -> None:
+        def put(value: Any, into: Floats, places: Any, blocks: list[Floats], start: int) -> None:
             (into if is_float else into.view(np.int64))[next(places)] = value
 
     return put
@@ -107,7 +109,7 @@ def packer(record: type) -> Callable[[Any], Floats]:
 
     def pack(value: Any) -> Floats:
         blocks = [np.zeros(cells)]
-        put(value, blocks[0], count(), blocks)
+        put(value, blocks[0], count(), blocks, 0)
         return np.concatenate(blocks)
 
     return pack

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from aepo.domain.pipeline.control import Orders, Reading
 from aepo.domain.pipeline.scaling.autoscaler import (
-    SLACK,
     Autoscaler,
     autoscale,
     autoscaler_cells,
     start_autoscaler,
 )
 from aepo.domain.pipeline.scaling.conditions import Comparison, holds
+from aepo.domain.pipeline.scaling.hpa import SLACK
 
 
 class Action(IntEnum):

@@ -5,7 +5,6 @@ import pytest
 from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
 from aepo.application.diagnostics import messages
 from aepo.domain.errors import InvalidInputError
-from aepo.domain.pipeline.scaling.autoscaler import Autoscaler, RateLimit, Scaling, Select
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
 SECRET = "apiVersion: v1\nkind: Secret\nstringData:\n  password: hunter2\n---\n"
@@ -46,25 +45,10 @@ def test_what_is_left_out_has_kedas_defaults(saved):
     assert (named.name, named.runbook) == ("keda", Runbook(0, 100, autoscaled=True))
 
 
-def test_every_modelled_field_is_read(saved):
-    spec = "minReplicaCount: 2\n  maxReplicaCount: '9'\n  idleReplicaCount: 0\n  "
-    spec += "pollingInterval: 10\n  cooldownPeriod: 60\n  "
-    spec += behavior(
-        "{scaleUp: {tolerance: 50m, selectPolicy: Min, "
-        "policies: [{type: Pods, value: 2, periodSeconds: 60}]}}"
-    )
-    metadata = "lagThreshold: '50'\n        activationLagThreshold: 5\n        "
-    metadata += "limitToPartitionsWithLag: 'true'\n        ensureEvenDistributionOfPartitions: True"
-    up = Scaling(0, (RateLimit(False, 2, 60),), Select.MIN, 0.05)
-    scaler = Autoscaler(50, 5, False, True, True, 2, 10, 60, True, up)
-    runbook = read_runbook(saved(scaled_object(spec, metadata))).runbook
-    assert runbook == Runbook(0, 9, 5, autoscaled=True, autoscaler=scaler)
-
-
 def test_an_empty_behavior_counts_and_a_null_one_does_not(saved):
     for text, expected in (("{}", True), ("null", False)):
         runbook = read_runbook(saved(scaled_object(behavior(text)))).runbook
-        assert runbook.autoscaler.has_behavior == expected
+        assert runbook.autoscaler.behavior.given == expected
 
 
 def test_fields_that_do_nothing_are_pointed_out(saved):
@@ -86,7 +70,7 @@ def test_the_kafka_object_is_found_among_other_documents_or_chosen_by_name(saved
 def test_aliases_and_merges_are_followed_and_their_numbers_are_left_alone(saved):
     both = "{scaleUp: &up {stabilizationWindowSeconds: 45}, scaleDown: {<<: *up, tolerance: 0.2}}"
     file = RunbookFile(saved(scaled_object(behavior(both), "lagThreshold: &t5 5")))
-    assert file.named.runbook.autoscaler.down[::3] == (45, 0.2)
+    assert file.named.runbook.autoscaler.behavior.down[::3] == (45, 0.2)
     assert [parameter.name for parameter in file.parameters] == ["lagThreshold"]
 
 

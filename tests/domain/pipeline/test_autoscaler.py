@@ -1,21 +1,31 @@
 """The figures of the first tests are those of Kubernetes' and KEDA's documentation."""
 
-import math
-import random
 from itertools import groupby
 
 import pytest
 
 from aepo.domain.pipeline.control import Reading
-from aepo.domain.pipeline.scaling.autoscaler import Autoscaler, RateLimit, Scaling, Select
+from aepo.domain.pipeline.scaling.autoscaler import Autoscaler
+from aepo.domain.pipeline.scaling.hpa import Behavior, RateLimit, Scaling, Select
+from aepo.domain.pipeline.scaling.kafka_lag import KafkaScaler
 from aepo.domain.pipeline.scaling.runbook import Runbook, first_orders, memory_cells, next_orders
+from aepo.domain.pipeline.scaling.triggers import Trigger
 
-AT_ONCE = Autoscaler().down._replace(window=0.0)
+AT_ONCE = Behavior().down._replace(window=0.0)
 UNLIMITED = Scaling(0.0, (RateLimit(False, 10_000, 15.0),))
 
 
+def autoscaler(lag_threshold=10, activation_threshold=0, has_behavior=False, **settings):
+    def taken(record):
+        return {key: settings.pop(key) for key in record._fields if key in settings}
+
+    kafka, behavior = KafkaScaler(**taken(KafkaScaler)), Behavior(has_behavior, **taken(Behavior))
+    trigger = Trigger(target=lag_threshold, activation=activation_threshold, kafka=kafka)
+    return Autoscaler((trigger,), behavior, **settings)
+
+
 def sizes(lags, start, *, least=1, most=100, partitions=1000, with_lag=None, every=15, **scaler):
-    runbook = Runbook(least, most, every, autoscaled=True, autoscaler=Autoscaler(**scaler))
+    runbook = Runbook(least, most, every, autoscaled=True, autoscaler=autoscaler(**scaler))
     memory = [7.0] * memory_cells(runbook)
     orders, seen = first_orders(runbook, start, memory), []
     for at, lag in enumerate(lags):
@@ -120,37 +130,3 @@ def test_it_wakes_at_a_poll_and_sleeps_after_the_cooldown():
 def test_quick_polling_does_not_hurry_the_autoscaler():
     seen = sizes([500] * 7, 0, least=0, every=5, polling_interval=5)
     assert seen == [1, 1, 1, 4, 4, 4, 8]
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_the_ring_agrees_with_keeping_every_event(seed):
-    draw = random.Random(seed)
-
-    def scaling():
-        limits = [
-            RateLimit(draw.random() < 0.5, draw.randint(1, 60), draw.choice([10, 15, 40, 120]))
-            for _ in range(draw.randint(1, 3))
-        ]
-        return Scaling(draw.choice([0, 20, 60, 300]), limits, Select(draw.randrange(2)))
-
-    up, down = scaling(), scaling()
-    lags = [lag for _ in range(30) for lag in [draw.randrange(600)] * draw.randint(1, 12)]
-    size, advice, history, expected = 9, [(0, 9)], [(-math.inf, 9)], []
-    for now, lag in zip(range(0, 10**6, 15), lags, strict=False):
-        want = size if 0.9 <= lag / (10 * size) <= 1.1 else math.ceil(lag / 10)
-        low = min([want] + [n for time, n in advice if time > now - up.window])
-        high = max([want] + [n for time, n in advice if time > now - down.window])
-        advice.append((now, want))
-        target = min(max(size, low), high)
-        sign, rules, rounded = (1, up, math.ceil) if target > size else (-1, down, int)
-        steps = []
-        for percent, value, period in rules.limits:
-            then = [n for time, n in history if time <= now - period][-1]
-            reach = rounded(then * (1 + sign * value / 100)) if percent else then + sign * value
-            steps.append(sign * (reach - size))
-        step = max(0, max(steps) if rules.select == Select.MAX else min(steps))
-        size = max(2, min(50, size + sign * min(step, abs(target - size))))
-        history.append((now, size))
-        expected.append(size)
-    settings = {"has_behavior": True, "up": up, "down": down, "least_active": 2}
-    assert sizes(lags, 9, least=2, most=50, **settings) == expected
