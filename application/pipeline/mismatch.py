@@ -55,9 +55,7 @@ class Mismatch:
     def lags(self, site: Site) -> list[Floats]:
         """At each part's rows."""
         return [
-            part.at_rows(
-                load.first_lag, self._simulator.replay(site, load, part.sizes, slowest=False)[0]
-            )
+            part.at_rows(load.first_lag, self._simulator.replay(site, load, part.sizes).lag)
             for part, load in zip(self.parts, self._loads, strict=True)
         ]
 

@@ -1,10 +1,10 @@
 """A simulator that stops before each run, so that a job can report, give way or be cancelled."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from aepo.application.arrays import Floats, Ints
-from aepo.application.pipeline.simulation import Load, Simulator, Trace
+from aepo.application.arrays import Ints
+from aepo.application.pipeline.simulation import Load, Result, Simulator, Trace
 from aepo.domain.pipeline.scaling.runbook import Runbook
 from aepo.domain.pipeline.site import Site
 
@@ -14,18 +14,15 @@ class PacedSimulator:
     simulator: Simulator
     before_run: Callable[[], None]
 
-    def replay(
-        self, site: Site, load: Load, sizes: Ints, *, slowest: bool
-    ) -> tuple[Floats, Floats]:
+    def replay(self, site: Site, load: Load, sizes: Ints, every: int = 0) -> Trace:
         self.before_run()
-        return self.simulator.replay(site, load, sizes, slowest=slowest)
+        return self.simulator.replay(site, load, sizes, every)
 
     def run(
-        self, site: Site, load: Load, runbook: Runbook, consumers: int, *, slowest: bool
+        self, site: Site, load: Load, runbook: Runbook, consumers: int, every: int = 0
     ) -> Trace:
         self.before_run()
-        return self.simulator.run(site, load, runbook, consumers, slowest=slowest)
+        return self.simulator.run(site, load, runbook, consumers, every)
 
-    def slowdowns(self, site: Site, load: Load, sizes: Ints, ends: Ints, targets: Floats) -> Floats:
-        self.before_run()
-        return self.simulator.slowdowns(site, load, sizes, ends, targets)
+    def each(self, play: Callable[[Site], Result], sites: Sequence[Site]) -> Iterator[Result]:
+        return self.simulator.each(play, sites)

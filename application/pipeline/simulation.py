@@ -1,22 +1,36 @@
-"""The port through which the use cases play a pipeline, a second at a time."""
+"""The port through which the use cases play a group."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
+
+import numpy as np
 
 from aepo.application.arrays import Floats, Ints
 from aepo.domain.pipeline.scaling.runbook import Runbook
 from aepo.domain.pipeline.site import Site
 
+Result = TypeVar("Result")
 _FIRST_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Load:
-    """What a pipeline is put through. Each array has a value for each second."""
+    """What a group is put through."""
 
     offered: Floats
+    """For each second. So is `downstream`."""
     downstream: Floats
     first_lag: float
+    shares: Floats | None = None
+    """A row of the partitions' shares for each period. Without them, the site's hold throughout."""
+    share_ends: Floats | None = None
+    """The second at which each period but the last ends."""
+    first_lags: Floats | None = None
+    """By partition, as are `first_waits`. Without them, `first_lag` is spread by the shares."""
+    first_waits: Floats | None = None
+    events: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    """Rows of a second, an `Event` and its subject, in the order of time."""
 
     @property
     def first_rate(self) -> float:
@@ -26,28 +40,33 @@ class Load:
 
 @dataclass(frozen=True, kw_only=True)
 class Trace:
-    """Each array has a value for the end of each second."""
+    """Down to `paging`, each array has a value for the end of each second."""
 
     produced: Floats
     """Messages since the start."""
     lag: Floats
-    slowest_lag: Floats
-    """The lag if every partition were as late as the latest. It is empty unless asked for."""
+    wait: Floats
+    """Of the oldest message that isn't committed, in any partition."""
     consumers: Ints
+    """Pods that are ready."""
+    members: Ints
+    busy: Floats
+    """The share of their time that the members work."""
     paging: Ints
     shed: float
+    ends: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    """If asked for: a row of the partitions' offsets at 0, `every`, twice `every`... seconds."""
+    commits: Floats = field(default_factory=lambda: np.empty((0, 0)))
 
 
 class Simulator(Protocol):
-    def replay(
-        self, site: Site, load: Load, sizes: Ints, *, slowest: bool
-    ) -> tuple[Floats, Floats]:
-        """The lag and the slowest lag with these group sizes, if nothing is shed."""
+    def replay(self, site: Site, load: Load, sizes: Ints, every: int = 0) -> Trace:
+        """What happens with this many pods in each second, those that are down included."""
 
     def run(
-        self, site: Site, load: Load, runbook: Runbook, consumers: int, *, slowest: bool
+        self, site: Site, load: Load, runbook: Runbook, consumers: int, every: int = 0
     ) -> Trace:
-        """What happens with the runbook in charge, from a group of this size."""
+        """What happens with the runbook in charge, from this many pods."""
 
-    def slowdowns(self, site: Site, load: Load, sizes: Ints, ends: Ints, targets: Floats) -> Floats:
-        """See `infer_slowdowns` in the domain."""
+    def each(self, play: Callable[[Site], Result], sites: Sequence[Site]) -> Iterator[Result]:
+        """`map`, on several cores."""

@@ -7,49 +7,61 @@ import numpy as np
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.mismatch import Mismatch
-from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.simulation import Load, Simulator
 from aepo.application.pipeline.stretches import stretches
 from aepo.application.pipeline.timeline import Timeline, spans
-from aepo.domain.pipeline.site import Site
+from aepo.domain.pipeline.site import Site, seconds_a_message, throughput
 
+MAX_SLOWDOWN = 1024.0
 _SPAN_SECONDS = 10.0
 _LEAST_SLOWDOWN, _EXPLAINED = 0.2, 0.5
 _UNUSUAL_CALL, _UNUSUAL_SECONDS = 1.3, 20.0
 
 
-def inferred_slowdowns(timeline: Timeline, site: FittedSite, simulator: Simulator) -> Floats:
+def inferred_slowdowns(
+    timeline: Timeline, site: FittedSite, load: Load, simulator: Simulator
+) -> Floats:
     """For each second, how many times longer than usual a message took.
 
     Only a backlog shows it. Spells that are brief, or within the model's error, are left at 1.
     """
-    step = max(1, round(_SPAN_SECONDS / timeline.spacing))
-    rows = np.append(np.arange(step, len(timeline.rows) - 1, step), len(timeline.rows) - 1)
-    ends = np.rint(timeline.rows[rows]).astype(np.int64)
-    targets = np.where(timeline.backlogged[rows - 1], timeline.history.lag[rows], -1.0)
-    fitted = site.as_fitted()
-    found = simulator.slowdowns(fitted, timeline.load(0.0), timeline.sizes, ends, targets)
-
-    # A long rebalance is no slowdown, so spans near one follow their neighbours.
-    changes = np.append(0, np.cumsum(np.diff(timeline.sizes, prepend=timeline.sizes[0]) != 0))
-    starts = np.append(0, ends[:-1])
-    lately = np.maximum(starts - round(2 * fitted.rebalance + timeline.spacing), 0)
-    settled = changes[ends] == changes[lately]
-    if not settled.any():
-        return np.ones(len(timeline.sizes))
-    found = np.exp(np.interp(ends, ends[settled], np.log(found[settled])))
+    fitted, usual = site.as_fitted(), np.ones(len(timeline.sizes))
+    rows, consumed = timeline.rows, timeline.history.consumed
+    capacity = {
+        size: throughput(fitted, size, fitted.downstream) for size in set(timeline.row_sizes)
+    }
+    could = np.cumsum(np.append(0.0, np.diff(rows) * [*map(capacity.get, timeline.row_sizes[1:])]))
+    # Commits come in steps of a batch, so a span must hold a few.
+    batch = fitted.max_poll_records * seconds_a_message(fitted, 1.0, fitted.downstream)
+    reach = round(max(_SPAN_SECONDS, 4 * batch, 2 * fitted.commit_interval) / timeline.spacing / 2)
+    found = np.ones(len(rows) - 1)
+    for first, last in spans(timeline.backlogged):
+        steady = first + np.flatnonzero(timeline.size_held[first:last])
+        if len(steady) < 2:
+            continue
+        at = np.arange(len(steady))
+        before, after = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(steady))
+        able, did = (np.append(0.0, np.cumsum(np.diff(it)[steady])) for it in (could, consumed))
+        able, did = able[after] - able[before], did[after] - did[before]
+        slower = np.maximum(able, 1e-9) / np.maximum(did, np.maximum(able, 1e-9) / MAX_SLOWDOWN)
+        # A long rebalance is no slowdown, so rows near one follow their neighbours.
+        found[first:last] = np.exp(np.interp(np.arange(first, last), steady, np.log(slower)))
     kept = np.ones(len(found))
     for first, last in spans(found > 1.0 + max(_LEAST_SLOWDOWN, 2 * site.model_error)):
-        if np.count_nonzero(settled[first:last]) >= 2:
+        if last - first >= 2:
+            # The backlog took a row to show.
+            kept[max(first - 1, 0) : last] = found[first]
             kept[first:last] = found[first:last]
-    slowdowns, usual = np.repeat(kept, ends - starts), np.ones(len(timeline.sizes))
+    if not (kept > 1).any():
+        return usual
+    slowdowns = kept[np.clip(np.searchsorted(rows, timeline.clock[1:] - 0.5) - 1, 0, len(kept) - 1)]
 
     def missed(factors: Floats) -> float:
-        load = timeline.load(0.0)
-        load = replace(load, downstream=factors * (fitted.downstream + fitted.own) - fitted.own)
-        lag, _ = simulator.replay(fitted, load, timeline.sizes, slowest=False)
+        slowed = replace(load, downstream=factors * (fitted.downstream + fitted.own) - fitted.own)
+        lag = simulator.replay(fitted, slowed, timeline.sizes).lag
         return float(np.abs(timeline.at_rows(load.first_lag, lag) - timeline.history.lag).sum())
 
-    # Noise in the lag looks like brief slowdowns too, but only real ones explain most of the miss.
+    # Members with nothing to do look slow too, but only real slowdowns explain most of the miss.
     return slowdowns if missed(slowdowns) < _EXPLAINED * missed(usual) else usual
 
 

@@ -147,12 +147,16 @@ class Timeline:
         return both
 
     @cached_property
-    def flat_out(self) -> Bools:
-        """The backlogged pairs of rows that show a group's speed: its size held and it worked."""
+    def size_held(self) -> Bools:
+        """For each pair of rows, whether there were pods, and as many as in the pair before."""
         changed = np.diff(self.row_sizes) != 0
         changed[1:] |= changed[:-1].copy()
-        working = (np.diff(self.history.consumed) > 0) & (self.row_sizes[1:] > 0)
-        return np.asarray(self.backlogged & ~changed & working)
+        return np.asarray(~changed & (self.row_sizes[1:] > 0))
+
+    @cached_property
+    def flat_out(self) -> Bools:
+        """The backlogged pairs of rows that show a group's speed: its size held and it worked."""
+        return np.asarray(self.backlogged & self.size_held & (np.diff(self.history.consumed) > 0))
 
     def peak_rate(self) -> float:
         """The most messages offered a second, over half a minute."""

@@ -9,7 +9,7 @@ from aepo.application.arrays import Floats
 from aepo.application.pipeline.fitted_site import FittedSite, even_normals
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
-from aepo.application.pipeline.timeline import Timeline, waits
+from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.runbook import Runbook
@@ -43,7 +43,7 @@ class Trials:
         infer_slowdowns: bool = True,
     ) -> None:
         self.timeline = timeline = Timeline(history)
-        self.site, self._simulator = site, simulator
+        self.site, self.simulator = site, simulator
         if start_consumers is None:
             start_consumers = int(timeline.sizes[0]) if timeline.has_sizes else 0
         self.start_consumers = start_consumers
@@ -55,7 +55,7 @@ class Trials:
         self._slower = timeline.load(fitted.downstream).downstream - fitted.downstream
         unread = timeline.downstream is None or not fitted.downstream
         if unread and infer_slowdowns and timeline.has_sizes:
-            self.slowdowns = inferred_slowdowns(timeline, site, simulator)
+            self.slowdowns = inferred_slowdowns(timeline, site, timeline.load(0.0), simulator)
             self._slower = (self.slowdowns - 1.0) * (fitted.downstream + fitted.own)
         self._plausible = site.plausible()
         if self.call_share is not None:
@@ -83,34 +83,22 @@ class Trials:
             float(self.timeline.history.lag[0]) * traffic,
         )
 
-    def replayed(self, site: Site) -> Trace:
+    def replayed(self, site: Site, every: int = 0) -> Trace:
         """What was really let in, with the group's recorded sizes."""
         timeline = self.timeline
         load = replace(self.load(site), offered=timeline.produced)
-        lag, slowest = self._simulator.replay(site, load, timeline.sizes, slowest=True)
-        return Trace(
-            produced=np.cumsum(timeline.produced),
-            lag=lag,
-            slowest_lag=slowest,
-            consumers=timeline.sizes,
-            paging=np.zeros(len(lag), np.int64),
-            shed=float(timeline.history.shed[-1]),
-        )
+        trace = self.simulator.replay(site, load, timeline.sizes, every)
+        return replace(trace, shed=float(timeline.history.shed[-1]))
 
-    def run(self, site: Site, runbook: Runbook, traffic: float, *, slowest: bool = False) -> Trace:
+    def run(self, site: Site, runbook: Runbook, traffic: float, every: int = 0) -> Trace:
         load = self.load(site, traffic)
-        return self._simulator.run(site, load, runbook, self.start_consumers, slowest=slowest)
+        return self.simulator.run(site, load, runbook, self.start_consumers, every)
 
-    def waits(self, trace: Trace, lag: Floats) -> Floats:
-        first = min(30, len(lag))
-        rate = float(trace.produced[first - 1]) / first
-        return waits(self.timeline.clock[1:], trace.produced, lag, rate)
-
-    def summary(self, trace: Trace, waited: Floats) -> Summary:
+    def summary(self, trace: Trace) -> Summary:
         return Summary(
             float(trace.lag.max()),
             float(trace.lag.mean()),
-            float(waited.max()),
+            float(trace.wait.max()),
             float(trace.consumers.mean()),
             trace.shed,
             float(np.count_nonzero(trace.consumers[1:] != trace.consumers[:-1])),

@@ -13,8 +13,8 @@ from aepo.domain.environments.switch.decisions import (
 from aepo.domain.environments.switch.scenario import Scenario, drawn
 from aepo.domain.environments.switch.world import draw_physics, draw_shares, site_of
 from aepo.domain.pipeline.scaling.planner import Limits, Standing, patience, settle
-from aepo.domain.pipeline.scaling.projection import Situation, at_speed
-from aepo.domain.pipeline.site import Site, sustainable_rate
+from aepo.domain.pipeline.scaling.projection import Situation
+from aepo.domain.pipeline.site import Site, at_speed, sustainable_rate
 
 # Each range's middle. The golden ratio spreads the busy partitions out.
 _MIDDLE = (0.5,) * 13 + (0.618,)

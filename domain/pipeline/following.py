@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.queues import Cells, Group, State, flow, lag, resized
-from aepo.domain.pipeline.scaling.projection import at_speed
-from aepo.domain.pipeline.site import Site
+from aepo.domain.pipeline.site import Site, at_speed
 
 
 class Interval(NamedTuple):

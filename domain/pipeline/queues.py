@@ -4,7 +4,7 @@ The state is a `State` and `cell_count(site)` cells that the caller owns. To try
 copy the cells. Messages are a fluid, so twice the messages at twice the speed make twice the lag.
 """
 
-from collections.abc import MutableSequence
+from collections.abc import MutableSequence, Sequence
 from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most, clamp
@@ -47,23 +47,6 @@ def cell_count(site: Site) -> int:
 
 def lag(state: State) -> float:
     return state.queued + state.uncommitted
-
-
-def slowest_lag(state: State, site: Site, cells: Cells) -> float:
-    """The lag that there would be if every partition were as late as the latest."""
-    deepest = 0.0
-    for partition in range(len(site.shares)):
-        share = site.shares[partition]
-        if cells[partition] > deepest * share and share > 0.0:
-            deepest = cells[partition] / share
-    return deepest + state.uncommitted
-
-
-def partitions_with_lag(state: State, site: Site, cells: Cells) -> int:
-    count = 0
-    for partition in range(len(site.shares)):
-        count += cells[partition] + state.uncommitted * site.shares[partition] >= 0.5
-    return count
 
 
 def start(site: Site, members: int, first_lag: float, rate: float, cells: Cells) -> State:
@@ -175,3 +158,23 @@ def tick(
     group = regrouped(state.group, orders.consumers, state.time, site, cells)
     produced = offered * orders.admit
     return flow(state, group, produced, offered - produced, downstream, site, cells)
+
+
+def wait_seconds(produced: Sequence[float], now: int, behind: float, first_rate: float) -> float:
+    """How long before second `now` the produced count last stood `behind` messages lower.
+
+    Before the start, messages are taken to have come at `first_rate`.
+    """
+    consumed = produced[now] - behind
+    if consumed >= produced[now]:
+        return 0.0
+    if consumed < 0.0:
+        return now - consumed / first_rate if first_rate > 0.0 else float(now)
+    low, high = 0, now
+    while high - low > 1:
+        middle = (low + high) // 2
+        if produced[middle] <= consumed:
+            low = middle
+        else:
+            high = middle
+    return now - low - (consumed - produced[low]) / (produced[high] - produced[low])

@@ -3,11 +3,12 @@
 import numpy as np
 from pipelines import SITE, known, recording
 
+from aepo.adapters.simulation.pipeline.buffers import Buffers
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
-from aepo.application.pipeline.simulation import Trace
 from aepo.application.recordings.stream.snapshot import Snapshot
-from aepo.domain.pipeline import following, queues, stepping
+from aepo.domain.pipeline import following, queues
+from aepo.domain.pipeline.group import membership, state, stepping
 from aepo.domain.pipeline.scaling import planner, projection
 
 FITTED = known()
@@ -31,27 +32,19 @@ class PlainModel:
 
 class PlainSteppedRun:
     def __init__(self, site, load, consumers):
-        self._site, self._inputs = site, (load.offered.tolist(), load.downstream.tolist())
-        self._cells = [0.0] * queues.cell_count(site)
-        self._state = queues.start(site, consumers, load.first_lag, load.first_rate, self._cells)
-        self._outputs = np.zeros((4, len(load.offered)))
+        self._site, self._buffers = site, (buffers := Buffers(site, load))
+        self.group, self._out = state.Group(*buffers.group), stepping.Outputs(*buffers.outputs, 0)
+        self._inputs = stepping.Inputs(*buffers.inputs, long_steps=True)
+        stepping.start(site, self.group, consumers, *buffers.first, buffers.first_rate)
 
     def advance(self, orders, until):
-        self._state = state = stepping.advance(
-            self._site, self._state, orders, until, *self._inputs, self._cells, *self._outputs
-        )
-        return queues.lag(state), state.produced, state.shed, state.group.members
+        group = self.group
+        membership.ask(self._site, group, orders.consumers)
+        stepping.advance(self._site, group, self._inputs, orders.admit, until, self._out)
+        return state.lag(group), state.produced(group), state.shed(group), state.pods(group)
 
     def trace(self):
-        produced, lag, slowest, sizes = self._outputs
-        return Trace(
-            produced=produced,
-            lag=lag,
-            slowest_lag=slowest,
-            consumers=sizes.astype(int),
-            paging=np.zeros(len(lag), int),
-            shed=self._state.shed,
-        )
+        return self._buffers.trace(np.zeros(len(self._out.lag), int))
 
 
 def rows_of(rates, sizes, site=SITE, spacing=15, downstream=None):

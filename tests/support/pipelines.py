@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from aepo.adapters.simulation.pipeline.simulator import INTERPRETED, PipelineSimulator
+from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator, interpreted
 from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin, Recorded
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
 
-PLAIN = PipelineSimulator(INTERPRETED)
+PLAIN = PipelineSimulator(interpreted)
 SITE = Site((0.25,) * 4, 1.0, 0.04, 0.01, 0.002, 0.0, 5.0, 4.0, 0.0, 1.0)
 
 
@@ -23,7 +23,7 @@ def recording(rates, sizes, site=SITE, downstream=None, spacing=2, **changes):
     if downstream is None:
         downstream = np.full(len(rates), site.downstream)
     sizes = np.resize(sizes, len(rates))
-    lag, _ = PLAIN.replay(site, Load(rates * 1.0, downstream, 0.0), sizes, slowest=False)
+    lag = PLAIN.replay(site, Load(rates * 1.0, downstream, 0.0), sizes).lag
     rows = np.arange(0, len(rates) + 1, spacing)
     history = History(
         name="made-up.csv",

@@ -32,16 +32,25 @@ def _within_limits(name: str, value: float) -> float:
 
 
 def site_options(site: Site) -> dict[str, Any]:
-    numbers = site._asdict()
-    shares = list(numbers.pop("shares"))
-    return {"shares": shares} | {n: _within_limits(n, float(v)) for n, v in numbers.items()}
+    """The environment's consumers are pods that do the work of all their members."""
+    numbers = {name: value for name, value in site._asdict().items() if name in LIMITS}
+    numbers.pop("shares", None)
+    numbers["concurrency"] *= site.members_per_pod
+    return {"shares": list(site.shares)} | {
+        n: _within_limits(n, float(v)) for n, v in numbers.items()
+    }
 
 
 def _interval_options(site: FittedSite) -> dict[str, Any]:
     return {
-        name: [_within_limits(name, end) for end in (estimate.low, estimate.high)]
+        name: [
+            _within_limits(name, end * site.best().members_per_pod ** (name == "concurrency"))
+            for end in (estimate.low, estimate.high)
+        ]
         for name, estimate in site.estimates.items()
-        if name in Site._fields and estimate.low <= estimate.value <= estimate.high
+        if name in Site._fields
+        and name in LIMITS
+        and estimate.low <= estimate.value <= estimate.high
     }
 
 

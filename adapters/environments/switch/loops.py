@@ -26,7 +26,7 @@ from aepo.domain.pipeline.queues import MAX_BATCHES
 
 _OWN = "bank customers dashboard decisions engine incidents money scenario screening switch world"
 RULES = (
-    *(f"aepo.domain.pipeline.{name}" for name in ("closed_loop", "control", "queues", "site")),
+    *(f"aepo.domain.pipeline.{name}" for name in ("control", "queues", "site")),
     *(f"aepo.domain.environments.switch.{name}" for name in _OWN.split()),
 )
 _compiler = episode_compiler(*RULES, variant=repr(FULL_SCALE))

@@ -41,6 +41,23 @@ def span(_typing: Any, cells: Any, _first: Any, _length: Any) -> Any:
 
 
 @intrinsic
+def spans(_typing: Any, arrays: Any) -> Any:
+    """A tuple of whole arrays, as a tuple of spans."""
+    kind = types.UniTuple(_SPAN, len(arrays))
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        whole = []
+        for value in cgutils.unpack_tuple(builder, arguments[0]):
+            array = context.make_array(arrays.dtype)(context, builder, value)
+            made = cgutils.create_struct_proxy(_SPAN)(context, builder)
+            made.first, made.length = array.data, array.nitems
+            whole.append(made._getvalue())
+        return context.make_tuple(builder, kind, whole)
+
+    return kind(arrays), generate
+
+
+@intrinsic
 def _pointer(_typing: Any, _cells: Any) -> Any:
     kind = types.CPointer(types.float64)
     return kind(_SPAN), lambda _c, builder, _s, given: builder.extract_value(given[0], 0)

@@ -134,7 +134,7 @@ class RowMaker:
             play = partial(named.play, trials, traffic=traffic)
             runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
         else:
-            play = partial(trials.run, runbook=named.runbook, traffic=traffic, slowest=True)
+            play = partial(trials.run, runbook=named.runbook, traffic=traffic)
             said = named.diagnostics
         row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
         grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
@@ -200,8 +200,8 @@ class RowMaker:
             np.empty((len(sites), len(self.times))),
         )
         for run, trace in enumerate(map(play, sites)):
-            summary = trials.summary(trace, trials.waits(trace, trace.lag))
-            outcomes[run] = (*summary, trials.waits(trace, trace.slowest_lag).max())
+            summary = trials.summary(trace)
+            outcomes[run] = (*summary, trace.wait.max())
             lags[run] = self.thinned(trace.lag)
         ends = {
             column: tuple(map(float, spread(outcomes[:, at], error * share)))
@@ -213,7 +213,7 @@ class RowMaker:
         middles = np.median(outcomes, axis=0)
         distances = np.abs(outcomes - middles) / np.maximum(middles, 1e-9)
         trace = play(sites[int(distances[:, :4].sum(axis=1).round(6).argmin())])
-        waited = trials.waits(trace, trace.lag)
+        waited = trace.wait
         pages, breaches = judge_pages(page_texts, trace.paging, waited, self._max_wait)
         lag, (low, _, high) = self.thinned(trace.lag), spread(lags, error)
         longest = outcomes[:, _FIELDS.index("max_wait_s")]
@@ -238,7 +238,7 @@ class RowMaker:
                 lag_low=np.minimum(low, lag),
                 lag_high=np.maximum(high, lag),
                 wait=self.thinned(waited),
-                slowest_wait=self.thinned(trials.waits(trace, trace.slowest_lag)),
+                slowest_wait=self.thinned(trace.wait),
                 consumers=self.thinned(trace.consumers),
             ),
         )

@@ -60,7 +60,7 @@ class Cases:
         self.runs += 1
         self._on_run(self.runs)
         return Outcome(
-            float(trials.waits(trace, trace.lag).max()),
+            float(trace.wait.max()),
             float(trace.consumers.sum()),
             trace.shed,
             int(np.count_nonzero(np.diff(trace.consumers))),

@@ -37,8 +37,7 @@ from aepo.domain.environments.switch.scenario import Scenario
 from aepo.domain.environments.switch.switch import Database, Rollout, Switch, operate
 from aepo.domain.environments.switch.world import World, site_of
 from aepo.domain.pipeline import queues
-from aepo.domain.pipeline.closed_loop import wait_seconds
-from aepo.domain.pipeline.queues import Cells
+from aepo.domain.pipeline.queues import Cells, wait_seconds
 
 HISTORY = 9
 """Produced counts, a step apart. A wait that is longer than they cover is extrapolated."""

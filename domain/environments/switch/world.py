@@ -1,7 +1,7 @@
 """What an episode draws once: its site, its customers and its prices."""
 
 from collections.abc import MutableSequence, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aepo.domain.environments.switch.decisions import STEP_SECONDS
 from aepo.domain.environments.switch.scenario import Scenario, drawn
@@ -47,6 +47,10 @@ class World(NamedTuple):
     """The second of the recording at which the episode starts."""
 
 
+# The fluid queues read none of these, but compiled code must spell out every field.
+_KAFKA_SETTINGS: tuple[Any, ...] = Site((), 0.0, 0.0, 0.0)[Site._fields.index("topics") + 1 :]
+
+
 def site_of(physics: Physics, shares: Sequence[float], shards: float) -> Site:
     """Consumers get in each other's way only within a shard."""
     return Site(
@@ -61,6 +65,8 @@ def site_of(physics: Physics, shares: Sequence[float], shards: float) -> Site:
         physics.stagger,
         physics.commit_interval,
         physics.cooperative,
+        (len(shares),),
+        *_KAFKA_SETTINGS,
     )
 
 

@@ -11,12 +11,11 @@ from aepo.domain.pipeline.queues import Cells
 from aepo.domain.pipeline.scaling.projection import (
     Projection,
     Situation,
-    at_speed,
     downstream_at,
     offered_at,
     project,
 )
-from aepo.domain.pipeline.site import Site, pause_seconds, sustainable_rate
+from aepo.domain.pipeline.site import Site, at_speed, pause_seconds, sustainable_rate
 
 # A change is planned for this share of the limit, since no forecast is exact.
 AIM = 0.7

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.queues import Cells, Group, State, flow, lag, regrouped
-from aepo.domain.pipeline.site import Site
+from aepo.domain.pipeline.site import Site, at_speed
 
 
 class Situation(NamedTuple):
@@ -43,22 +43,6 @@ class Projection(NamedTuple):
     """The wait beyond the limit, added up over the seconds."""
     breach_in: float
     drained_in: float
-
-
-def at_speed(site: Site, speed: float) -> Site:
-    return Site(
-        site.shares,
-        site.concurrency * speed,
-        site.downstream,
-        site.own,
-        site.crowding,
-        site.coherence,
-        site.start_delay,
-        site.rebalance,
-        site.stagger,
-        site.commit_interval,
-        site.cooperative,
-    )
 
 
 def offered_at(now: Situation, seconds: float) -> float:

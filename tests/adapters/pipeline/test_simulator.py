@@ -33,22 +33,6 @@ LOAD = Load(steps((40, 10.0), (60, 70.0), (100, 5.0)), steps((80, 0.04), (120, 0
 def test_a_compiled_run_equals_an_interpreted_one(tmp_path, name, text, cooperative):
     (tmp_path / name).write_text(text)
     runbook, site = read_runbook(tmp_path / name).runbook, KEYED._replace(cooperative=cooperative)
-    compiled, plain = (each.run(site, LOAD, runbook, 1, slowest=True) for each in (COMPILED, PLAIN))
+    compiled, plain = (each.run(site, LOAD, runbook, 1, every=15) for each in (COMPILED, PLAIN))
     np.testing.assert_equal(vars(compiled), vars(plain))
     assert len(set(plain.consumers)) > 1
-
-
-def test_so_do_a_replay_and_its_slowdowns():
-    sizes, ends, targets = (
-        steps((50, 1), (150, 4)),
-        np.array([40, 90, 200]),
-        np.array([-1, 2e3, 3e3]),
-    )
-    np.testing.assert_equal(
-        *(each.replay(KEYED, LOAD, sizes, slowest=True) for each in (COMPILED, PLAIN))
-    )
-    compiled, plain = (
-        each.slowdowns(KEYED, LOAD, sizes, ends, targets) for each in (COMPILED, PLAIN)
-    )
-    np.testing.assert_allclose(compiled, plain)
-    assert plain[0] == 1 < plain[1]

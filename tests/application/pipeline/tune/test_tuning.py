@@ -13,6 +13,7 @@ from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, O
 from aepo.application.pipeline.ports import UNATTENDED
 from aepo.application.pipeline.runbooks import NamedRunbook, ParameterKind, TunableParameter
 from aepo.application.pipeline.simulation import Trace
+from aepo.application.pipeline.timeline import waits
 from aepo.application.pipeline.trials import Trials
 from aepo.application.pipeline.tune.candidate_values import CandidateValues, sizes_up_to
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
@@ -36,7 +37,7 @@ STEP = 10
 class OneQueue:
     """A consumer handles `concurrency` messages a second."""
 
-    def run(self, site, load, runbook, consumers, *, slowest):
+    def run(self, site, load, runbook, consumers, every=0):
         memory = [0.0] * memory_cells(runbook)
         orders, lag, rows = first_orders(runbook, consumers, memory), load.first_lag, []
         for at, rate in enumerate(load.offered[::STEP].tolist()):
@@ -50,7 +51,9 @@ class OneQueue:
         return Trace(
             produced=produced.cumsum(),
             lag=lags,
-            slowest_lag=lags,
+            wait=waits(np.arange(len(lags)) + 1.0, produced.cumsum(), lags, produced[0]),
+            members=sizes,
+            busy=lags * 0,
             consumers=sizes,
             paging=sizes * 0,
             shed=shed,
