@@ -55,7 +55,7 @@ def simulated(run: History, play: Play) -> list[float]:
     trace = play(trials)
     size, times = float(trace.consumers.mean()), trials.timeline.clock
     earned = money(times, np.append(0, trace.produced), np.append(0, trace.lag), size)
-    return [trials.waits(trace, trace.lag).max(), size, earned]
+    return [trace.wait.max(), size, earned]
 
 
 def by_runbook(path: Path) -> Play:

@@ -31,7 +31,7 @@ def in_charge(rates, **goal):
     trials = Trials(recording(rates, 1, spacing=5), known(), PLAIN)
     policy = NamedPolicy("it", Goal(20.0, **goal), PlainModel, PlainSteppedRun)
     trace = policy.play(trials, SITE, 1.0)
-    return trace, trials.waits(trace, trace.lag)
+    return trace, trace.wait
 
 
 def test_the_planner_grows_in_time_and_shrinks_again():

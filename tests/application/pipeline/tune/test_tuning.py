@@ -123,7 +123,7 @@ def every_case(runbook, history):
     trials = Trials(history, site(), OneQueue())
     for each, traffic in product(trials.sites(SITES), sorted(TRAFFICS, reverse=True)):
         trace = trials.run(each, runbook, traffic)
-        yield trials.waits(trace, trace.lag).max(), trace.shed
+        yield trace.wait.max(), trace.shed
 
 
 def test_the_result_is_cheaper_and_holds_in_every_case_of_every_recording():
