@@ -65,7 +65,7 @@ def _fall_silent(site: Site, group: Group, alive: int, crashed: bool) -> None:
 
 def happen(site: Site, group: Group, event: int, subject: int) -> None:
     numbers = group.numbers
-    if event == Event.STICK or event == Event.FREE:  # noqa: PLR1714 (numba has no `in` for these)
+    if event == Event.STICK or event == Event.FREE:
         group.stuck[subject], group.fetched[subject] = event == Event.STICK, -1.0
     elif event == Event.RESIZE:
         numbers[ASKED], numbers[STARTED] = subject, subject

@@ -133,7 +133,7 @@ def _note(group: Group, out: Outputs) -> None:
 def _glide(
     site: Site, group: Group, inputs: Inputs, admit: float, until: int, out: Outputs
 ) -> None:
-    """What `tick` does to a calm group, worked out on its totals until a member would fall behind."""
+    """What `tick` does to a calm group, on its totals, until a member would fall behind."""
     numbers, partitions = group.numbers, len(group.end)
     first_share, working = int(numbers[PERIOD]) * partitions, min(int(numbers[ALIVE]), partitions)
     most_of_a_member = most_of_a_partition = 0.0

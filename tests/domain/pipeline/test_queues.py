@@ -70,7 +70,7 @@ def test_a_group_that_keeps_up_shows_half_a_commit_interval_and_an_idle_one_noth
 
 def test_a_hot_partition_is_later_than_the_group():
     site = TEN_A_SECOND._replace(shares=(0.75, 0.25, 0.0))
-    states, cells = play(site, 3, [3] * 10, offered=20.0)
+    states, _ = play(site, 3, [3] * 10, offered=20.0)
     assert lag(states[-1]) == pytest.approx(50)
 
 
