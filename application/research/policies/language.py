@@ -82,13 +82,14 @@ class ChatModel(Protocol):
 def timed_reply(
     model: ChatModel,
     conversation: Sequence[Turn],
-    seconds_left: float,
+    deadline: float,
     clock: Clock,
     listener: Callable[[Call], None],
 ) -> Reply:
-    asked_at = clock.seconds()
+    if (asked_at := clock.seconds()) >= deadline:
+        raise NoReplyError(OUT_OF_TIME)
     try:
-        reply = model.reply(conversation, seconds_left)
+        reply = model.reply(conversation, deadline - asked_at)
     except NoReplyError as failure:
         listener(Call(conversation, clock.seconds() - asked_at, failure=str(failure)))
         raise
@@ -131,10 +132,8 @@ class LanguagePolicy:
 
     def _ask(self, conversation: list[Turn], observation: Any, deadline: float) -> Choice:
         for flags in ((), (ASKED_AGAIN,)):
-            if (seconds_left := deadline - self.clock.seconds()) <= 0:
-                raise NoReplyError(OUT_OF_TIME)
             reply, cut_off, *_ = timed_reply(
-                self.model, conversation, seconds_left, self.clock, self.listener
+                self.model, conversation, deadline, self.clock, self.listener
             )
             try:  # Even if it was cut off, the action may have come before the limit did.
                 return Choice(self.briefing.parse(reply, observation), flags)

@@ -13,7 +13,6 @@ from aepo.application.research.policies.language import (
     ASKED_AGAIN,
     CUT_OFF,
     LLM,
-    OUT_OF_TIME,
     Call,
     ChatModel,
     NoReplyError,
@@ -90,9 +89,7 @@ class ToolCallingPolicy:
         return replace(self, listener=listener)
 
     def _ask(self, conversation: list[Turn], deadline: float) -> Reply:
-        if (seconds_left := deadline - self.clock.seconds()) <= 0:
-            raise NoReplyError(OUT_OF_TIME)
-        return timed_reply(self.model, [*conversation], seconds_left, self.clock, self.listener)
+        return timed_reply(self.model, [*conversation], deadline, self.clock, self.listener)
 
 
 @dataclass(frozen=True)
