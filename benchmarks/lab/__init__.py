@@ -1,0 +1,1 @@
+"""Apache Kafka, Kubernetes and Prometheus on loopback. docs/sre/lab.md describes it."""
