@@ -1,0 +1,1 @@
+"""PromQL. A query is lowered once against known series, and the machine runs it at any time."""
