@@ -128,7 +128,7 @@ def _located(
                 closers.pop()
         start, end = _joined(tokens, words[: count + 1]), "".join(reversed(closers))
         tried = (start + it + end[it.startswith(")") :] for it in _ENDINGS if end[:1] == ")" or it[:1] != ")")
-        return all(_error_of(each) == error for each in tried)
+        return (all if error == _NO_PLACE else any)(_error_of(each) == error for each in tried)
 
     place = bisect_left(range(len(tokens)), True, key=hopeless)
     if named := re.search(r"function (?:with name )?'(\w+)'", error):
