@@ -64,7 +64,11 @@ def tokens_of(text: str) -> list[re.Match[str]]:
 def milliseconds(duration: str) -> int:
     """Of a duration as Prometheus writes it, such as `1h30m`."""
     try:
-        return 0 if re.fullmatch("0+([smhdwy]|ms)?", duration) else _ms(native.parse_duration(duration))
+        return (
+            0
+            if re.fullmatch("0+([smhdwy]|ms)?", duration)
+            else _ms(native.parse_duration(duration))
+        )
     except (ValueError, OverflowError):
         raise InvalidInputError("must be a duration, such as 5m or 1h30m") from None
 
@@ -78,7 +82,9 @@ def _spelled(token: str) -> str:
 
 def _joined(tokens: list[re.Match[str]], words: list[str]) -> str:
     ends = [0, *(token.end() for token in tokens)]
-    return "".join(" " * (it.start() > end) + word for it, word, end in zip(tokens, words, ends, strict=False))
+    return "".join(
+        " " * (it.start() > end) + word for it, word, end in zip(tokens, words, ends, strict=False)
+    )
 
 
 def _at(text: str, index: int, problem: str) -> InvalidInputError:
@@ -127,7 +133,11 @@ def _located(
             elif word in _CLOSERS.values():
                 closers.pop()
         start, end = _joined(tokens, words[: count + 1]), "".join(reversed(closers))
-        tried = (start + it + end[it.startswith(")") :] for it in _ENDINGS if end[:1] == ")" or it[:1] != ")")
+        tried = (
+            start + it + end[it.startswith(")") :]
+            for it in _ENDINGS
+            if end[:1] == ")" or it[:1] != ")"
+        )
         return (all if error == _NO_PLACE else any)(_error_of(each) == error for each in tried)
 
     place = bisect_left(range(len(tokens)), True, key=hopeless)
@@ -221,7 +231,9 @@ def _expr(node: native.Expr) -> Expr:
         case native.MatrixSelector():
             return _selector(node.vector_selector, _ms(node.range))
         case native.SubqueryExpr():
-            inner = syntax.Subquery(_expr(node.expr), _ms(node.range), _ms(node.step), _ms(node.offset))
+            inner = syntax.Subquery(
+                _expr(node.expr), _ms(node.range), _ms(node.step), _ms(node.offset)
+            )
             return syntax.Unsupported("the `@` modifier", inner) if node.at else inner
         case native.BinaryExpr():
             return _binary(node)

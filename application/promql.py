@@ -64,7 +64,9 @@ def evaluate(
     Both kinds of time are seconds, and rise. Recording rules start at the first of `times`.
     """
     program, scraped, asked = plan.program, _milliseconds(times), _milliseconds(at)
-    held = np.searchsorted(scraped, asked, "right") - np.searchsorted(scraped, asked - program.reach)
+    held = np.searchsorted(scraped, asked, "right") - np.searchsorted(
+        scraped, asked - program.reach
+    )
     rows = int(held.max(initial=1))
     values, failures = np.empty((len(asked), len(plan.labels))), np.zeros(len(asked), np.int64)
     machine.play(

@@ -51,7 +51,9 @@ def of_each(code: Assembler, name: str, vector: Vector, scalars: Sequence[int]) 
     if name == "clamp":
         crossed = code.step(op.ABOVE, *scalars)
         in_order = code.step(op.EQUAL, crossed, code.constant(0.0))
-        cells = [code.step(op.IF_TRUE, code.step(op.AT_MOST, it, scalars[1]), in_order) for it in cells]
+        cells = [
+            code.step(op.IF_TRUE, code.step(op.AT_MOST, it, scalars[1]), in_order) for it in cells
+        ]
     return code.distinct(
         Series(unnamed(series.labels), cell) for series, cell in zip(vector, cells, strict=True)
     )
@@ -59,10 +61,16 @@ def of_each(code: Assembler, name: str, vector: Vector, scalars: Sequence[int]) 
 
 def absent(code: Assembler, argument: Expr, vector: Vector) -> Vector:
     """It has the labels that a selector gives one value each."""
-    matchers = [it for it in argument.matchers if it.label != NAME] if isinstance(argument, Selector) else []
+    matchers = (
+        [it for it in argument.matchers if it.label != NAME]
+        if isinstance(argument, Selector)
+        else []
+    )
     labels: dict[str, str] = {}
     for matcher in matchers:
-        labels[matcher.label] = matcher.value * (matcher.op == "=" and not labels.get(matcher.label))
+        labels[matcher.label] = matcher.value * (
+            matcher.op == "=" and not labels.get(matcher.label)
+        )
     cell = code.step(op.IF_ABSENT, code.constant(1.0), code.fold(op.GROUP, vector))
     return [Series(relabelled({}, labels), cell)]
 

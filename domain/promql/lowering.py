@@ -136,7 +136,9 @@ class _Lowering:
                 return self.call(expr, when)
             case Unsupported():
                 raise refused(expr.what)
-        kind = "a string" if isinstance(expr, Text) else "a range: put it in a function, such as rate"
+        kind = (
+            "a string" if isinstance(expr, Text) else "a range: put it in a function, such as rate"
+        )
         raise InvalidInputError(f"the result must be a number or an instant vector, not {kind}")
 
     def vector(self, expr: Expr, when: _When) -> Vector:
@@ -218,7 +220,8 @@ class _Lowering:
 
     def takes(self, selector: Selector, labels: Labels) -> bool:
         return all(
-            it.accepts(labels.get(it.label, "")) or (it.label not in labels and self.unknown(it.label))
+            it.accepts(labels.get(it.label, ""))
+            or (it.label not in labels and self.unknown(it.label))
             for it in selector.matchers
         )
 

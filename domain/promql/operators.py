@@ -83,4 +83,6 @@ def _joined(expr: Binary, many: Labels, one: Labels) -> Labels:
     if not expr.many:
         labels = {label: value for label, value in labels.items() if (label in listed) == keeps}
     labels |= {label: one.get(label, "") for label in expr.copied}
-    return {it: value for it, value in labels.items() if value and not (expr.as_bool and it == NAME)}
+    return {
+        it: value for it, value in labels.items() if value and not (expr.as_bool and it == NAME)
+    }

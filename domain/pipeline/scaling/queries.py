@@ -71,9 +71,15 @@ def scrape(query: Query, reading: Reading, memory: Memory, first: int) -> None:
     memory[first + _SCRAPED_AT] = reading.time
     sources, base = query.sources, first + _OWN
     for back in range(past, -1, -1):
-        cell = new_row(_milliseconds(query, reading.time - back * SCRAPE_SECONDS), base, memory, base)
+        cell = new_row(
+            _milliseconds(query, reading.time - back * SCRAPE_SECONDS), base, memory, base
+        )
         for column in range(len(sources) // 3):
-            measure, low, high = sources[3 * column], sources[3 * column + 1], sources[3 * column + 2]
+            measure, low, high = (
+                sources[3 * column],
+                sources[3 * column + 1],
+                sources[3 * column + 2],
+            )
             share = (high - low) / query.partitions
             sample = _sample(measure, low, high, share, reading, memory[first + _PRODUCED])
             if exporters.END <= measure <= exporters.COMMITTED:

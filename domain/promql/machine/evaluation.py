@@ -33,7 +33,7 @@ def evaluate(program: Program, now: float, memory: Memory, first: int) -> int:
                 for row in range(low, high):
                     cell = row_at(row, table, memory, first)
                     value = memory[cell + 1 + column]
-                    if value != ABSENT and value != NO_SAMPLE:  # noqa: SIM109
+                    if value != ABSENT and value != NO_SAMPLE:
                         memory[scratch + count] = value
                         memory[times + count] = (memory[cell] - now + offset) / 1000.0
                         count += 1
@@ -42,7 +42,7 @@ def evaluate(program: Program, now: float, memory: Memory, first: int) -> int:
                 else:
                     ahead, seconds = parameter + offset / 1000.0, span / 1000.0
                     memory[out + each] = trend(kind, ahead, memory, scratch, times, count, seconds)
-        elif step == op.FOLD or step == op.ONLY:  # noqa: SIM109
+        elif step == op.FOLD or step == op.ONLY:
             count = 0
             for each in range(args + 2, at):
                 memory[scratch + count] = memory[first + code[each]]
@@ -76,7 +76,7 @@ def evaluate(program: Program, now: float, memory: Memory, first: int) -> int:
 def _single(step: int, a: float, b: float) -> float:
     if step <= op.IF_ABSENT:
         return a if (b == ABSENT) == (step == op.IF_ABSENT) else ABSENT
-    if a == ABSENT or b == ABSENT:  # noqa: SIM109
+    if a == ABSENT or b == ABSENT:
         return ABSENT
     return of_one(step, a) if step >= op.ABS else of_two(step, a, b)
 

@@ -17,7 +17,7 @@ def fold(kind: int, parameter: float, memory: Memory, at: int, count: int) -> fl
         return memory[at] if count == 1 else math.nan
     if count == 0:
         return op.ABSENT
-    if kind == op.COUNT or kind == op.GROUP:  # noqa: SIM109 (`in` is slower, once compiled)
+    if kind == op.COUNT or kind == op.GROUP:
         return float(count) if kind == op.COUNT else 1.0
     if kind == op.LAST:
         return memory[at + count - 1]

@@ -15,7 +15,9 @@ def ring_size(rows: int) -> int:
 def cells_for(program: Program, rows: int) -> int:
     """The memory that it needs, if `rows` scraped rows can lie within its reach."""
     scraped = ring_size(rows) * (int(program.initial[op.WIDTH]) + 1)
-    return len(program.initial) + program.rings + scraped + 2 * max(program.longest, ring_size(rows))
+    return (
+        len(program.initial) + program.rings + scraped + 2 * max(program.longest, ring_size(rows))
+    )
 
 
 def reset(program: Program, rows: int, start: float, memory: Memory, first: int) -> None:
