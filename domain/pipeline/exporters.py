@@ -40,7 +40,7 @@ class Metric(NamedTuple):
     group: str = ""
     topic: str = ""
     partition: str = ""
-    fixed: Labels = {}
+    fixed: tuple[tuple[str, str], ...] = ()
 
 
 def _metrics() -> Iterator[Metric]:
@@ -70,9 +70,9 @@ def _metrics() -> Iterator[Metric]:
     yield Metric("kafka_consumer_group_members", MEMBERS, "group")
     # Amazon MSK: open monitoring, and CloudWatch through YACE.
     msk = "kafka_consumer_group_ConsumerLagMetrics_Value"
-    yield Metric(msk, LAG, "groupId", "topic", "partition", {"name": "OffsetLag"})
+    yield Metric(msk, LAG, "groupId", "topic", "partition", (("name", "OffsetLag"),))
     for name, measure in (("Sum", LAG), ("Max", MAX_LAG)):
-        yield Metric(msk, measure, "groupId", "topic", fixed={"name": f"{name}OffsetLag"})
+        yield Metric(msk, measure, "groupId", "topic", fixed=(("name", f"{name}OffsetLag"),))
         for statistic in ("average", "maximum", "sum"):
             metric = f"aws_kafka_{name.lower()}_offset_lag_{statistic}"
             yield Metric(metric, measure, "dimension_Consumer_Group", "dimension_Topic")
@@ -112,7 +112,11 @@ def series_of(
         spans = [(at, at + 1) for at in range(count)] if metric.partition else topics.values()
         for first, last in spans if metric.topic else [(0, count)]:
             topic, number = names.partitions[first]
-            labels = {NAME: metric.name, **metric.fixed, metric.group: names.group or _UNNAMED}
+            labels = {
+                NAME: metric.name,
+                **dict(metric.fixed),
+                metric.group: names.group or _UNNAMED,
+            }
             labels |= {metric.topic: topic or _UNNAMED, metric.partition: str(number)}
             labels.pop("", None)
             yield labels, Source(metric.measure, first, last)

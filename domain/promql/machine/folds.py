@@ -65,7 +65,7 @@ def _quantile(share: float, memory: Memory, at: int, count: int) -> float:
 def trend(
     kind: int, ahead: float, memory: Memory, at: int, times: int, count: int, span: float
 ) -> float:
-    """Times are seconds from the window's end. `span` is its length, and `ahead` is from its end."""
+    """Times, and `ahead`, are seconds from the window's end. `span` is its length."""
     if kind >= op.CHANGES:
         return _changes(kind, memory, at, count) if count else op.ABSENT
     if count < 2:
