@@ -88,5 +88,7 @@ def build_app(
     if token is not None:
         public = {base + path for base in ("", *paths.values()) for path in _PUBLIC_PATHS}
         public |= pages.paths(catalog)
-        root.add_middleware(RequireToken, token=token, public_paths=public, service=service)
+        root.add_middleware(
+            RequireToken, token=token, is_public=public.__contains__, refused=service.refused
+        )
     return root

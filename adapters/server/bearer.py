@@ -1,12 +1,11 @@
 """The optional bearer token, in front of HTTP and WebSocket alike."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from hmac import compare_digest
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from aepo.adapters.server.service import Service
 from aepo.adapters.server.wire import UnauthorizedError, error_response
 
 
@@ -14,15 +13,15 @@ from aepo.adapters.server.wire import UnauthorizedError, error_response
 class RequireToken:
     app: ASGIApp
     token: str = field(repr=False)
-    public_paths: Container[str]
-    service: Service
+    is_public: Callable[[str], bool]
+    refused: Callable[[UnauthorizedError], object] = str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or scope["path"] in self.public_paths or self._holds(scope):
+        if scope["type"] == "lifespan" or self.is_public(scope["path"]) or self._holds(scope):
             await self.app(scope, receive, send)
             return
         error = UnauthorizedError("this server needs its token: send Authorization: Bearer TOKEN")
-        self.service.refused(error)
+        self.refused(error)
         await error_response(error)(scope, receive, send)
 
     def _holds(self, scope: Scope) -> bool:

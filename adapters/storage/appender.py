@@ -32,14 +32,15 @@ class Appender:
 
     `opening` is how each of our lines starts, which tells a torn one from someone else's text.
     With `sync`, lines are on the disk before `append` returns, and so outlast a power cut.
+    A file that isn't `shared` is one that this process has locked for itself.
     """
 
-    def __init__(self, path: Path, opening: bytes, *, sync: bool) -> None:
+    def __init__(self, path: Path, opening: bytes, *, sync: bool, shared: bool = True) -> None:
         self._name, self._opening, self._sync = path.name, opening, sync
         # What went down a pipe or to a terminal can be neither read nor taken back.
         self._is_stream = path.exists() and not path.is_file()
         self._file = path.open("ab" if self._is_stream else "a+b", buffering=0)
-        self._turn = Lock()
+        self._turn, self._shared = Lock(), shared
 
     def append(self, lines: bytes) -> None:
         """Writes all of them or none. After a failure, the next call may well succeed."""
@@ -88,7 +89,7 @@ class Appender:
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        if sys.platform == "win32":
+        if sys.platform == "win32" or not self._shared:
             yield
         else:
             import fcntl

@@ -13,13 +13,13 @@ from aepo.adapters.sources.kafka.client import SCHEME, parse_address
 from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.opening import refuse_misplaced_range
 from aepo.adapters.sources.tables.text_tables import JOIN_PANELS
-from aepo.adapters.storage.advice_file import StreamSink, appending_to
-from aepo.adapters.storage.atomic import replacing
+from aepo.adapters.storage.advice_file import appending_to, claimed, replacing_at_the_end
 from aepo.application.recordings.readings.ports import (
     AdviceSink,
     Expectations,
 )
 from aepo.domain.errors import InvalidInputError
+from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.overwriting import check_output
 from aepo.entrypoints.cli.settings import ShadowSettings
 from aepo.entrypoints.cli.streams import StandardOutputSink
@@ -41,7 +41,7 @@ def open_sink(
         return sink
     if expected.live:
         return stack.enter_context(appending_to(Path(settings.out)))
-    return StreamSink(stack.enter_context(replacing(Path(settings.out))))
+    return stack.enter_context(replacing_at_the_end(Path(settings.out)))
 
 
 def check(settings: ShadowSettings, *other_inputs: Path | None) -> None:
@@ -63,7 +63,12 @@ def check(settings: ShadowSettings, *other_inputs: Path | None) -> None:
 def prepare(
     settings: ShadowSettings, container: ShadowContainer, stack: ExitStack, app: Callable[[], Any]
 ) -> None:
-    """Makes SIGTERM act as Ctrl-C does, and serves `app` if there is a --port."""
+    """Claims --out, makes SIGTERM act as Ctrl-C does, and serves `app` if there is a --port."""
+    if settings.out and settings.out != "-" and not settings.out.startswith(SCHEME):
+        with ExitStack() as claim:
+            claim.enter_context(claimed(Path(settings.out), create=settings.recording.is_live))
+            if settings.recording.is_live:  # Any other run claims it again when it ends.
+                stack.push(claim.pop_all())
     stack.callback(gc.set_threshold, *gc.get_threshold())
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -71,5 +76,6 @@ def prepare(
     if settings.port is not None:
         from aepo.entrypoints.shadow.port import serving
 
-        served = serving(app(), settings.host, settings.port, settings.allow_origin)
-        container.log().info("listening", url=stack.enter_context(served))
+        token, log = variables.secret("AEPO_TOKEN"), container.log()
+        served = serving(app(), settings.host, settings.port, settings.allow_origin, token, log)
+        log.info("listening", url=stack.enter_context(served))

@@ -149,6 +149,7 @@ class ShadowSettings:
 class SiteShadowSettings(ShadowSettings):
     site: Path
     max_wait: float | None
+    limits: Path | None
     min_consumers: int
     max_consumers: int | None
     allow_shedding: bool

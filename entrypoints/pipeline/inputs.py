@@ -9,9 +9,11 @@ from pathlib import Path
 from aepo.adapters import example
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.sources.opening import read_histories
+from aepo.adapters.storage.limits_file import read_limits
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.history import History
 from aepo.application.recordings.request import ReadRequest
@@ -48,6 +50,13 @@ def site_path(given: File) -> Path:
 
 def open_sites(given: File | FitResult) -> list[FittedSite]:
     return given.sites if isinstance(given, FitResult) else read_sites(site_path(given))
+
+
+def wait_limits(given: File | None, max_wait: float | None) -> WaitLimits | None:
+    """`max_wait` is for the groups that the file leaves out. None if neither is given."""
+    if given is not None:
+        return read_limits(Path(given), max_wait)
+    return None if max_wait is None else WaitLimits(max_wait)
 
 
 def runbook_path(given: File) -> Path:

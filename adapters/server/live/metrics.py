@@ -43,6 +43,7 @@ _ALWAYS: dict[str, tuple[str, Value]] = {
     "stale": ("1 if its readings have stopped", lambda it: it.stale),
     "reading_age_seconds": ("Since its last reading", lambda it: round(it.age_s, 1)),
     "incident_open": ("1 until an incident closes, even while stale", _incident_open),
+    "max_wait_seconds": ("The group's limit on the wait", lambda it: it.line.get("max_wait_s")),
 }
 _CURRENT: dict[str, tuple[str, Value]] = {
     "lag_messages": ("Produced and not yet committed", _at("lag")),
@@ -89,10 +90,7 @@ class FleetMetrics(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         every = [(_labels(standing.line), standing) for standing in self.board.worst_first()]
         current = [pair for pair in every if not (pair[1].stale or pair[1].warming_up)]
-        limit: dict[str, tuple[str, Value]] = {
-            "max_wait_seconds": ("The limit, from --max-wait", lambda _: self.board.max_wait)
-        }
-        for table, standings in ((_ALWAYS | limit, every), (_CURRENT, current)):
+        for table, standings in ((_ALWAYS, every), (_CURRENT, current)):
             for name, (meaning, value_of) in table.items():
                 family = GaugeMetricFamily(PREFIX + name, meaning)
                 for labels, standing in standings:

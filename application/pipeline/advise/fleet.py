@@ -13,6 +13,7 @@ from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.lines import key_of, line_of
 from aepo.application.pipeline.advise.outlook import Outlook
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
+from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.recordings.readings.ports import Advice, Expectations
 from aepo.application.recordings.stream.assembler import LATE, Assembler, StreamSettings
 from aepo.application.recordings.stream.parts import usual_spacing
@@ -47,6 +48,7 @@ def _nothing_known(time: float, why: str) -> Outlook:
 @dataclass(slots=True)
 class _Pipeline:
     key: str
+    max_wait: float
     announcer: Announcer
     touched: float = -inf
     """When it last had a reading, on the clock by which series are forgotten."""
@@ -63,7 +65,8 @@ class Fleet:
     def __init__(
         self,
         sites: Sequence[FittedSite],
-        advisor_for: Callable[[FittedSite | None], Advisor],
+        limits: WaitLimits,
+        advisor_for: Callable[[FittedSite | None, float], Advisor],
         stream: StreamSettings,
         status: FleetStatus,
         clock: Clock,
@@ -72,9 +75,8 @@ class Fleet:
         self._sites, self._advisor_for, self._stream = sites, advisor_for, stream
         self._by_labels = {frozenset(site.series.items()): site for site in sites}
         self._status, self._clock, self._assembler = status, clock, Assembler(stream)
-        self._pipelines = {
-            series: _Pipeline(key_of(series), Announcer(last)) for series, last in published.items()
-        }
+        self._limits = limits
+        self._pipelines = {series: self._new(series, last) for series, last in published.items()}
         self._swept = -inf
         self._counts: Counter[str] = Counter()
         self._doubts: dict[str, Diagnostic] = {}
@@ -85,9 +87,7 @@ class Fleet:
         lines, ready = [], self._assembler.take(readings, wall)
         for series, snapshot in ready:
             if (pipeline := self._pipelines.get(series)) is None:
-                pipeline = self._pipelines[series] = _Pipeline(
-                    key_of(series), Announcer(LastPublished())
-                )
+                pipeline = self._pipelines[series] = self._new(series, LastPublished())
             age = readings.age + (ready[-1][1].time - snapshot.time if readings.age else 0.0)
             if line := self._advise(series, pipeline, snapshot, readings.phase, age):
                 lines.append(line)
@@ -123,6 +123,9 @@ class Fleet:
             Metric("skipped_values", "Values not used", dict(self._assembler.skipped), "reason"),
         ]
 
+    def _new(self, series: Labels, last: LastPublished) -> _Pipeline:
+        return _Pipeline(key_of(series), self._limits.of(dict(series)), Announcer(last))
+
     def _advise(
         self,
         series: Labels,
@@ -143,9 +146,8 @@ class Fleet:
         else:
             incident = announcer.announce(outlook.incident, time, time - pipeline.first)
         diagnostics = (*pipeline.diagnostics, *outlook.diagnostics)
-        line = line_of(
-            pipeline.key, series, outlook._replace(incident=incident, diagnostics=diagnostics)
-        )
+        outlook = outlook._replace(incident=incident, diagnostics=diagnostics)
+        line = line_of(pipeline.key, series, pipeline.max_wait, outlook)
         is_new = phase is ReplayPhase.NEW and not was_written
         is_sure = is_new or (was_written and incident is not None)
         self._status.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
@@ -170,7 +172,7 @@ class Fleet:
             pipeline.diagnostics = (
                 (NO_SITE(labels(dict(series))),) if self._sites and site is None else ()
             )
-            pipeline.advisor, pipeline.first = self._advisor_for(site), time
+            pipeline.advisor, pipeline.first = self._advisor_for(site, pipeline.max_wait), time
         try:
             return pipeline.advisor.see(snapshot)
         except (ArithmeticError, ValueError, LookupError) as error:
@@ -210,5 +212,5 @@ class Fleet:
             if closed := announcer.close(why):
                 time = max(pipeline.last, announcer.published_until) + patience
                 last = _nothing_known(time, why)._replace(incident=closed)
-                lines.append(line_of(pipeline.key, series, last))
+                lines.append(line_of(pipeline.key, series, pipeline.max_wait, last))
         return lines

@@ -105,7 +105,6 @@ class FleetStatus:
         }
         history["time"] = list(map(iso_time, history["time"]))
         return self._standing(entry).document() | {
-            "max_wait_s": self.max_wait,
             "history": history,
             "incidents": list(entry.incidents),
         }

@@ -61,7 +61,7 @@ def _incident(key: str, incident: Incident) -> dict[str, Any]:
     }
 
 
-def line_of(key: str, labels: Labels, outlook: Outlook) -> Advice:
+def line_of(key: str, labels: Labels, max_wait: float, outlook: Outlook) -> Advice:
     time, advice = iso_time(outlook.time), outlook.advice
     return {
         "id": f"{key}@{time}",
@@ -72,6 +72,7 @@ def line_of(key: str, labels: Labels, outlook: Outlook) -> Advice:
         "state": outlook.state and outlook.state.value,
         "lag": None if outlook.lag is None else round(outlook.lag),
         "wait_s": _tenths(outlook.wait_s),
+        "max_wait_s": max_wait,
         "produced_per_s": _tenths(outlook.produced_per_s),
         "consumed_per_s": _tenths(outlook.consumed_per_s),
         "consumers": outlook.consumers,

@@ -1,8 +1,7 @@
 """Advises on every group of a source until it ends, and never acts."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from aepo.application.clock import Clock
@@ -14,6 +13,7 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.recordings.readings.ports import AdviceSink, BatchSource, Log
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Samples
@@ -32,6 +32,8 @@ class AdviseRequest:
     """A group that has none learns its own."""
     published: Mapping[Labels, LastPublished] = field(default_factory=dict)
     """What an earlier run last wrote of each group."""
+    limits: WaitLimits | None = None
+    """In the place of the goal's one limit."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,19 @@ class Advise:
         self, request: AdviseRequest, connect: Connect, status: FleetStatus
     ) -> AdviseResult:
         """`status` is kept up to date, for other threads to read."""
-        advisor_for = partial(GroupAdvisor, goal=request.goal, model_of=self.model_of)
+        limits = request.limits or WaitLimits(request.goal.max_wait)
+
+        def advisor_for(site: FittedSite | None, max_wait: float) -> GroupAdvisor:
+            return GroupAdvisor(site, replace(request.goal, max_wait=max_wait), self.model_of)
+
         fleet = Fleet(
-            request.sites, advisor_for, request.stream, status, self.clock, request.published
+            request.sites,
+            limits,
+            advisor_for,
+            request.stream,
+            status,
+            self.clock,
+            request.published,
         )
         follower = Follower(fleet, self.clock, self.log, warns_of_abstention=False)
         follower.run(*connect(follower))

@@ -71,6 +71,15 @@ def add_max_wait_flag(command: _ActionsContainer, *, required: bool = False) -> 
     )
 
 
+def add_limits_flag(command: _ActionsContainer) -> None:
+    command.add_argument(
+        "--limits",
+        type=Path,
+        metavar="FILE",
+        help="waits by pattern of group (TOML); --max-wait is for those that it leaves out",
+    )
+
+
 def add_start_consumers_flag(command: ArgumentParser) -> None:
     command.add_argument(
         "--start-consumers",

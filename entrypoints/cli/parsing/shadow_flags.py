@@ -5,12 +5,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.cli.parsing.pipeline_flags import add_max_wait_flag, add_prometheus_flags
+from aepo.entrypoints.cli.parsing.pipeline_flags import (
+    add_limits_flag,
+    add_max_wait_flag,
+    add_prometheus_flags,
+)
 from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, add_origin_flag
 from aepo.entrypoints.cli.parsing.values import within
 
 _PLANNER_ONLY = {"--policy", "--min-consumers", "--max-consumers", "--allow-shedding"}
-_SITE_ONLY = {"--max-wait", "--runbook", "--group", "--speed", *_PLANNER_ONLY} - {"--policy"}
+_SITE_ONLY = {"--max-wait", "--limits", "--runbook", "--group", "--speed", *_PLANNER_ONLY} - {
+    "--policy"
+}
 _RAIL_ONLY = {"--timeout", "--retries", "--budget", "--max-tokens", "--temperature"}
 
 
@@ -20,6 +26,7 @@ def _add_site_flags(command: ArgumentParser) -> None:
         "--site", type=Path, metavar="FILE", help="from `aepo fit`, example, or auto to learn it"
     )
     add_max_wait_flag(group)
+    add_limits_flag(group)
     group.add_argument("--group", metavar="NAME", help="one consumer group (default: all)")
     group.add_argument(
         "--min-consumers", type=within(int, 0, 10_000), default=1, metavar="N", help="default: 1"
@@ -53,7 +60,8 @@ def add(command: ArgumentParser) -> None:
     command.set_defaults(settle=_settle)
     command.epilog = (
         "Try `aepo shadow example --site example --speed 10`. Without --site the advice is on the"
-        " simulated rail, for which `aepo shadow init FILE` drafts a mapping."
+        " simulated rail, for which `aepo shadow init FILE` drafts a mapping. Set AEPO_TOKEN to"
+        " require that bearer token on the port."
     )
     command.add_argument(
         "source",

@@ -14,6 +14,7 @@ from aepo.adapters.storage.earlier_lines import last_published
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.use_case import AdviseRequest
+from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.recordings.readings.ports import AdviceSink, BatchSource
 from aepo.application.recordings.request import is_kafka
 from aepo.application.recordings.stream.samples import Samples
@@ -35,10 +36,14 @@ def _is_auto(settings: SiteShadowSettings) -> bool:
     return settings.site == AUTO and not AUTO.is_file()
 
 
-def _goal(settings: SiteShadowSettings) -> Goal:
+def _limits(settings: SiteShadowSettings) -> WaitLimits:
     max_wait = settings.max_wait or (example.MAX_WAIT if settings.source == "example" else None)
-    if max_wait is None:
-        raise InvalidInputError("--site needs --max-wait, the longest that a message may wait")
+    if limits := inputs.wait_limits(settings.limits, max_wait):
+        return limits
+    raise InvalidInputError("--site needs --max-wait, the longest that a message may wait")
+
+
+def _goal(settings: SiteShadowSettings, max_wait: float) -> Goal:
     if settings.policy != PLANNER and _is_auto(settings):
         raise InvalidInputError("--site auto is for the planner; an agent needs a fitted site")
     runbook = inputs.open_runbook(settings.runbook).named if settings.runbook else None
@@ -66,8 +71,9 @@ def _run(settings: SiteShadowSettings) -> int:
         raise InvalidInputError("`aepo shadow init` drafts the rail's mapping, and takes no --site")
     if settings.speed and recording.is_live:
         raise InvalidInputError("--speed is for a recording: a live source sets its own pace")
-    following.check(settings, inputs.site_path(settings.site), settings.runbook)
-    goal, container = _goal(settings), shadow_container()
+    following.check(settings, inputs.site_path(settings.site), settings.runbook, settings.limits)
+    limits = _limits(settings)
+    goal, container = _goal(settings, limits.otherwise), shadow_container()
     sites = [] if _is_auto(settings) else inputs.open_sites(settings.site)
     mapping = mapping_of(recording)
     stream = stream_settings_of(mapping, group, in_time_order=not is_kafka(settings.source))
@@ -97,7 +103,8 @@ def _run(settings: SiteShadowSettings) -> int:
             # First, so that the log is made to print above its table.
             redraws = recording.is_live or bool(settings.speed)
             view = stack.enter_context(showing(status, mapping.timezone, live=redraws))
-        result = container.advise()(AdviseRequest(goal, stream, sites, published), connect, status)
+        request = AdviseRequest(goal, stream, sites, published, limits)
+        result = container.advise()(request, connect, status)
     if group and settings.source == "-" and not result.summary["pipelines"]:
         raise InvalidInputError(f"stdin had no reading of the group {group!r:.200}")
     say(terminal.advise(result), stderr=True)

@@ -16,6 +16,8 @@ from aepo.application.pipeline.advise.outlook import (
     Recommendation,
     Record,
 )
+from aepo.application.pipeline.limits import WaitLimits
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, ReplayPhase, Samples
 from aepo.application.recordings.time_series import Kind, SeriesKey
@@ -48,9 +50,12 @@ class Run:
         self.clock, self.advisors = FakeClock(), []
         self.status = FleetStatus(self.clock, 30.0)
         stream = StreamSettings(**stream)
-        self.fleet = Fleet(sites, self._advisor, stream, self.status, self.clock, published or {})
+        limits = WaitLimits(30.0, [(GroupSelection.of("slow*"), 600.0)])
+        self.fleet = Fleet(
+            sites, limits, self._advisor, stream, self.status, self.clock, published or {}
+        )
 
-    def _advisor(self, site):
+    def _advisor(self, site, max_wait):
         self.advisors.append(Threshold(site))
         return self.advisors[-1]
 
@@ -216,3 +221,7 @@ def test_two_pipelines_under_one_name_are_warned_of_and_a_mere_repeat_is_not():
 def test_different_labels_never_share_a_key():
     assert key_of((("a", "1,b=2"),)) != key_of((("a", "1"), ("b", "2")))
     assert key_of(()) == "pipeline"
+
+
+def test_each_group_has_the_limit_of_the_first_pattern_that_fits():
+    assert [line["max_wait_s"] for line in Run().row(0, a=1, slower=1)] == [30, 600]
