@@ -222,7 +222,7 @@ def test_the_port_serves_each_pipeline_and_nothing_stale_looks_current(board):
     assert [client.get(it).status_code for it in ("/group?key=x", "/groups?limit=x")] == [404, 400]
     assert client.get("/dashboard.json").json()["panels"]
     assert "AepoIncident" in client.get("/alerts.yml").text
-    odd = board.worst_first()[0].line
+    odd = board.worst_first()[0].line | {"max_wait_s": 30.0}
     board.post(odd, 0.0, 2.0, 0.0, warming_up=True)
     assert metrics().keys() == {"stale", "reading_age_seconds", "max_wait_seconds"}
     board.post(odd, 0.0, 2.0, 0.0)

@@ -10,6 +10,7 @@ from aepo.application.pipeline.advise.measures import Measures
 from aepo.application.pipeline.advise.model import Model
 from aepo.application.pipeline.advise.outlook import Condition, Recommendation
 from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.projection import Situation
 
@@ -32,6 +33,7 @@ class View(NamedTuple):
     estimate: Estimate | None
     unknown: str = ""
     """Why there is no estimate."""
+    snapshot: Snapshot | None = None
 
 
 class Policy(Protocol):

@@ -46,7 +46,7 @@ class Observer:
         if self.tracker and now.consumers is not None:
             estimate = self.tracker.see(now, stalled=state is Condition.STALLED)
         unknown = "" if estimate else self._unknown(now)
-        return View(now, state, commits, partitions, estimate, unknown)
+        return View(now, state, commits, partitions, estimate, unknown, snapshot)
 
     def _learn(self, now: Measures, state: Condition) -> None:
         judge, tracker = self._judge, self.tracker
