@@ -20,6 +20,7 @@ from aepo.adapters.sources.tables.text_tables import Csv, open_table
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import BATCH_ROWS, Expectations
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.time_series import SeriesKey
@@ -30,14 +31,14 @@ _LONGEST_PAUSE = 30.0
 
 
 def stream_settings_of(
-    mapping: PipelineMapping, group: str | None, *, in_time_order: bool
+    mapping: PipelineMapping, selection: GroupSelection | None, *, in_time_order: bool
 ) -> StreamSettings:
     constants = {
         SeriesKey(measure, source.counted_as): source.constant * source.bare_unit(measure)
         for measure, source in mapping.measures.items()
         if source.constant is not None
     }
-    return StreamSettings(mapping.stale_after, constants, group, in_time_order)
+    return StreamSettings(mapping.stale_after, constants, selection or GroupSelection(), in_time_order, mapping.pairing())
 
 
 def live_expectations(mapping: PipelineMapping) -> Expectations:

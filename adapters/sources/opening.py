@@ -21,7 +21,7 @@ from aepo.domain.errors import InvalidInputError
 
 
 def mapping_of(request: ReadRequest) -> PipelineMapping:
-    return choose_mapping(request.mapping, request.group)
+    return choose_mapping(request.mapping).paired(request.workloads)
 
 
 def refuse_misplaced_range(request: ReadRequest) -> None:
@@ -37,7 +37,7 @@ def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) 
 
         times, step = range_of(request, mapping.timezone, mapping.day_first)
         with connect(str(source), request) as client:
-            return read_range(client, mapping, times, step)
+            return read_range(client, mapping, times, step, request.selection)
     if is_kafka(source):
         from aepo.adapters.sources.kafka.client import parse_address
         from aepo.adapters.sources.kafka.whole_topic import read_whole_topic
@@ -62,7 +62,7 @@ def read_histories(request: ReadRequest) -> list[History]:
     mapping = mapping_of(request)
     once = {it if isinstance(it, str | PathLike) else id(it): it for it in request.sources}
     recorded = [_recorded(source, mapping, request) for source in once.values()]
-    return mapped_histories(recorded, mapping, request.group)
+    return mapped_histories(recorded, mapping, request.selection)
 
 
 @contextmanager
@@ -82,7 +82,7 @@ def follow_samples(
     refuse_misplaced_range(request)
     if not request.is_live:
         recorded = _recorded(source, mapping, request)
-        mapped_histories([recorded], mapping, request.group)  # It refuses what `aepo fit` would.
+        mapped_histories([recorded], mapping, request.selection)  # It refuses what a fit would.
         yield RecordedSamples(recorded, speed)
     elif is_kafka(source):
         from aepo.adapters.sources.kafka.client import parse_address

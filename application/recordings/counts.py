@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
+from aepo.application.recordings.bad_scrapes import dips
 from aepo.application.recordings.time_series import Kind, TimeSeries
 
 ROWS_IN_A_GAP = 3
@@ -31,8 +32,7 @@ def count_of(series: TimeSeries) -> Count:
     if series.kind is Kind.RATE:
         return Count(times, np.append(0.0, _from_rate(times, values).cumsum()), values, times[:0])
     # A fall that the next row undoes is a bad scrape, and would count the whole level again.
-    sound = np.ones(len(values), np.bool_)
-    sound[1:-1] = (values[1:-1] >= values[:-2]) | (values[2:] < values[:-2])
+    sound = ~dips(values)
     times, values = times[sound], values[sound]
     rises, seconds = np.diff(values), np.diff(times)
     if (fell := rises < 0).any():

@@ -8,6 +8,7 @@ import numpy as np
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings import codes
+from aepo.application.recordings.offsets import Offsets
 from aepo.application.recordings.time_series import SeriesKey, TimeSeries
 from aepo.application.recordings.totals import Totals, by_part
 
@@ -35,7 +36,7 @@ def numbering(keys: Iterable[SeriesKey]) -> tuple[range | None, tuple[Diagnostic
     return numbers, ()
 
 
-def partitions_in(time_series: Sequence[TimeSeries], totals: Totals) -> Partitions:
+def partitions_in(time_series: Sequence[TimeSeries], totals: Totals, offsets: Offsets | None) -> Partitions:
     """Partitions of one number share a member, whatever their topics, so they count as one."""
     numbered = [it for it in time_series if it.partition is not None]
     numbers, absent = numbering(it.key for it in numbered)
@@ -49,14 +50,14 @@ def partitions_in(time_series: Sequence[TimeSeries], totals: Totals) -> Partitio
         known = values[np.isfinite(values)]
         return float(known[-1] - known[0]) if len(known) else 0.0
 
-    measured = {it.measure for it in numbered}
-    arrivals = {"produced"} if "produced" in measured else {"consumed", "lag"}
-    if not measured & {"produced", "consumed"}:
-        return Partitions(count)
-    messages = np.zeros(count)
-    for measure in arrivals:
-        for reports in by_part(it for it in numbered if it.measure == measure):
-            values = totals.highest(reports) if measure == "lag" else totals.count_of_part(reports)
-            messages[(reports[0].partition or 0) - first] += change(values)
+    measured, messages = {it.measure for it in numbered}, np.zeros(count)
+    if offsets:
+        for name, ends in zip(offsets.names, offsets.ends.T, strict=True):
+            messages[name.partition - first] += change(ends)
+    elif measured & {"produced", "consumed"}:
+        for measure in {"produced"} if "produced" in measured else {"consumed", "lag"}:
+            for reports in by_part(it for it in numbered if it.measure == measure):
+                count_of = totals.highest if measure == "lag" else totals.count_of_part
+                messages[(reports[0].partition or 0) - first] += change(count_of(reports))
     messages = messages.clip(min=0)
     return Partitions(count, messages / messages.sum() if messages.any() else None)

@@ -8,7 +8,7 @@ import numpy as np
 from aepo.application.arrays import Floats
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.history import History
-from aepo.application.recordings.time_series import COUNTS, TimeSeries
+from aepo.application.recordings.time_series import COUNTS, OF_PODS, TimeSeries
 from aepo.application.recordings.totals import Totals, common_clock
 
 
@@ -31,7 +31,7 @@ def history_preview(history: History) -> Preview:
 def time_series_preview(time_series: Sequence[TimeSeries], origin: Origin) -> Preview | None:
     """For time series that are too few to make a history. None if they hold no value."""
     by_measure: dict[str, list[TimeSeries]] = {}
-    for each in (it for it in time_series if len(it.times)):
+    for each in (it for it in time_series if len(it.times) and it.measure not in OF_PODS):
         by_measure.setdefault(each.measure, []).append(each)
     if not by_measure:
         return None

@@ -1,10 +1,12 @@
 """Which recordings to read, and how."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
+
+from aepo.application.recordings.selection import GroupSelection
 
 EXAMPLE = "example"
 STANDARD_INPUT = "-"
@@ -42,7 +44,8 @@ class ReadRequest:
     sources: Sequence[Location]
     mapping: Path | Mapping[str, Any] | None = None
     """A mapping file, or what one holds."""
-    group: str | None = None
+    group: str | Sequence[str] | None = None
+    """Names, or patterns in which `*` is any text. So is `exclude_group`."""
     start: str | None = None
     """For Prometheus: a time, or a length of time ago such as 2h. So is `end`."""
     end: str | None = None
@@ -50,6 +53,13 @@ class ReadRequest:
     headers: Sequence[str] = ()
     """For Prometheus, each as NAME: VALUE."""
     kafka_config: Path | None = None
+    exclude_group: str | Sequence[str] | None = None
+    workloads: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """By group, the deployments that run it, as a manifest says. A mapping's own come first."""
+
+    @property
+    def selection(self) -> GroupSelection:
+        return GroupSelection.of(self.group, self.exclude_group)
 
     @property
     def is_live(self) -> bool:

@@ -37,6 +37,10 @@ class GroupSelection:
             *((it,) if isinstance(it, str) else tuple(it or ()) for it in (include, exclude))
         )
 
+    def __str__(self) -> str:
+        wanted, unwanted = (" or ".join(map(repr, it[:5])) for it in (self.include, self.exclude))
+        return " ".join(filter(None, (wanted, unwanted and f"other than {unwanted}")))
+
     def takes(self, names: Collection[str]) -> bool:
         """`names` are the values of a pipeline's labels, any of which may fit."""
         if self.exclude and any(map(_compiled(self.exclude).fullmatch, names)):

@@ -1,6 +1,6 @@
 """One series of one measure, as it was recorded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -14,7 +14,13 @@ QUEUE = ("lag", "consumed", "produced")
 OWN = ("lag", "consumed")
 """What only a group has. A topic's end offsets may serve several."""
 COUNTS = ("produced", "consumed", "shed")
-MEASURES = (*COUNTS, "lag", "consumers", "downstream", "wait")
+EFFORT = ("busy", "idle", "cpu", "handled")
+"""What each member or pod reports of its own work."""
+OF_PODS = ("replicas", "desired_replicas", *EFFORT)
+"""What may name a deployment or an application in the place of a group."""
+MEASURES = (*COUNTS, "lag", "consumers", "downstream", "wait", "age", *OF_PODS)
+NO_COMMIT = -1.0
+"""The lag that kafka_exporter gives a partition with no commit."""
 
 
 class Kind(StrEnum):
@@ -45,6 +51,13 @@ class SeriesKey(NamedTuple):
     reporter: str = ""
     rank: int = 0
     """Where a stream has one measure under several names, the lowest rank is used."""
+    workload: str = ""
+    about: Labels = ()
+
+    @property
+    def member(self) -> object:
+        """One member's counters may be split, as by whether a call failed."""
+        return self.reporter or self.part
 
     @property
     def part(self) -> tuple[str | None, int | None, str]:
@@ -81,6 +94,10 @@ class TimeSeries:
     """Whatever else tells it from the other parts of its total."""
     reporter: str = ""
     """Who measured it, such as an exporter's address."""
+    workload: str = ""
+    """The deployment or application that it is about, as NAME or NAMESPACE/NAME."""
+    about: Labels = ()
+    """What it says of its group: its `protocol` and `assignor`."""
 
     @property
     def part(self) -> tuple[str | None, int | None, str]:
@@ -89,7 +106,7 @@ class TimeSeries:
     @property
     def key(self) -> SeriesKey:
         series = tuple(self.series.items())
-        return SeriesKey(self.measure, self.kind, series, *self.part, self.reporter)
+        return SeriesKey(self.measure, self.kind, series, *self.part, self.reporter, 0, self.workload, self.about)
 
     @property
     def may_be_reported_twice(self) -> bool:
@@ -97,6 +114,12 @@ class TimeSeries:
 
     def described(self) -> str:
         return self.key.described()
+
+
+def protocol_in(abouts: Iterable[Labels]) -> dict[str, str | None]:
+    """The last that is said counts."""
+    said = {label: value for about in abouts for label, value in about}
+    return {label: said.get(label) for label in ("protocol", "assignor")}
 
 
 def without_totals(time_series: Sequence[TimeSeries]) -> list[TimeSeries]:
@@ -108,6 +131,8 @@ def in_time_order(times: Floats, values: Floats) -> tuple[Floats, Floats, int]:
     """Of a time's values the highest is kept. The count is of times that had different ones."""
     known = np.isfinite(times) & np.isfinite(values)
     times, values = times[known], values[known]
+    if (times[1:] > times[:-1]).all():
+        return times, values, 0
     order = np.lexsort((values, times))
     times, values = times[order], values[order]
     firsts = np.diff(times, prepend=-np.inf) > 0

@@ -1,33 +1,35 @@
 """Adds up the parts of one measure on one clock. A part that is missing is never zero."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
 
-from aepo.application.arrays import Floats
+from aepo.application.arrays import Bools, Floats
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings import codes
 from aepo.application.recordings.counts import count_of
+from aepo.application.recordings.reporters import living, spread
 from aepo.application.recordings.time_series import FALLS, Kind, TimeSeries
 
 _DISAGREEMENT = 0.2
 
 
-def by_part(time_series: Iterable[TimeSeries]) -> list[list[TimeSeries]]:
+def by_part(time_series: Iterable[TimeSeries], *, by_reporter: bool = False) -> list[list[TimeSeries]]:
     """Each list holds the reports of one part."""
     parts: dict[object, list[TimeSeries]] = {}
     for series in time_series:
-        reporter = None if series.may_be_reported_twice else series.reporter
+        reporter = None if series.may_be_reported_twice and not by_reporter else series.reporter
         parts.setdefault((series.part, reporter), []).append(series)
     return list(parts.values())
 
 
 def common_clock(time_series: Sequence[TimeSeries]) -> Floats:
     """Every time that was recorded. Where each part has times of its own, one for each round."""
-    times = np.unique(np.concatenate([series.times for series in time_series]))
     longest = max((series.times for series in time_series), key=len)
+    others = [it.times for it in time_series if not np.array_equal(it.times, longest)]
+    times = np.unique(np.concatenate([longest, *others]))
     if len(times) <= 1.5 * len(longest) or len(longest) < 2:
         return times
     rounds = np.floor((times - times[0]) / np.median(np.diff(longest)) + 1e-6)
@@ -47,64 +49,76 @@ class Totals:
     def note(self, diagnostic: Diagnostic, measure: str) -> None:
         self.notes.setdefault((diagnostic.code, measure), diagnostic)
 
+    def living(self, reports: Sequence[TimeSeries]) -> TimeSeries:
+        first = reports[0]
+        is_total_lag = len(reports) > 1 and first.measure == "lag" and first.partition is None
+        if is_total_lag and spread([self.bridged(it.times, it.values) for it in reports]) > _DISAGREEMENT:
+            self.note(codes.REPORTERS_DISAGREE(first.described(), reporters=len(reports)), "lag")
+        return living(reports, self.times)
+
     def level(self, time_series: Sequence[TimeSeries]) -> Floats:
-        return sum(self._levels(time_series, warn=True), np.zeros(len(self.times)))
+        parts = list(map(self.living, by_part(time_series)))
+        for part in parts:
+            self.note_holes(part)
+        return self._sum(parts, [self.bridged(it.times, it.values) for it in parts], held=False)
 
     def highest(self, time_series: Sequence[TimeSeries]) -> Floats:
-        return reduce(np.fmax, self._levels(time_series), np.full(len(self.times), np.nan))
+        levels = (self.bridged(it.times, it.values) for it in map(self.living, by_part(time_series)))
+        return reduce(np.fmax, levels, np.full(len(self.times), np.nan))
 
     def mean(self, time_series: Sequence[TimeSeries]) -> Floats:
         total, known = np.zeros((2, len(self.times)))
         for series in time_series:
-            level = self._bridged(series.times, series.values)
+            level = self.bridged(series.times, series.values)
             total += np.nan_to_num(level)
             known += np.isfinite(level)
         return np.where(known > 0, total / np.maximum(known, 1), np.nan)
 
     def count(self, time_series: Sequence[TimeSeries]) -> Floats:
-        return sum(map(self.count_of_part, by_part(time_series)), np.zeros(len(self.times)))
+        parts = by_part(time_series)
+        return self._sum([it[0] for it in parts], list(map(self.count_of_part, parts)), held=True)
 
     def offset(self, time_series: Sequence[TimeSeries]) -> Floats:
         """The sum of the offsets as they stood, rewinds included."""
-        total = np.zeros(len(self.times))
-        for reports in by_part(time_series):
-            counts = map(count_of, reports)
-            total += reduce(np.fmax, (self._within(each.times, each.level) for each in counts))
-        return total
+        parts = list(map(self.living, by_part(time_series)))
+        levels = [self._within(it.times, it.level) for it in map(count_of, parts)]
+        return self._sum(parts, levels, held=True)
 
     def count_of_part(self, reports: Sequence[TimeSeries]) -> Floats:
-        first, counts = reports[0], list(map(count_of, reports))
+        first = reports[0]
+        counts = list(map(count_of, [self.living(reports)] if first.kind is Kind.OFFSET else reports))
         if falls := [time for each in counts for time in each.falls.tolist()]:
             fell = codes.FELL(first.described(), fall=FALLS[first.kind], at=self.when(min(falls)))
             self.note(fell, first.measure)
         if not first.may_be_reported_twice and first.reporter:  # A pod that came or went.
             return np.interp(self.times, counts[0].times, counts[0].total)
         totals = [self._within(each.times, each.total) for each in counts]
-        total = totals[0]
-        if len(totals) > 1:
-            rises = reduce(np.fmax, map(np.diff, totals))
-            if first.kind is Kind.OFFSET:  # It bridges the time between two exporters.
-                level = reduce(np.fmax, (self._within(each.times, each.level) for each in counts))
-                known = np.isfinite(level)
-                bridged = np.diff(self._within(self.times[known], level[known]))
-                rises = np.where(np.isnan(rises), np.maximum(bridged, 0.0), rises)
-            unknown = np.isnan(reduce(np.fmax, totals))
-            total = np.where(unknown, np.nan, np.append(0.0, np.nan_to_num(rises).cumsum()))
-        self._note_missing(first, total)
-        return total
+        if len(totals) == 1:
+            return totals[0]
+        rises = np.nan_to_num(reduce(np.fmax, map(np.diff, totals)))
+        return np.where(np.isnan(reduce(np.fmax, totals)), np.nan, np.append(0.0, rises.cumsum()))
 
-    def _levels(self, time_series: Sequence[TimeSeries], *, warn: bool = False) -> Iterator[Floats]:
-        for reports in by_part(time_series):
-            levels = [self._bridged(each.times, each.values) for each in reports]
-            level = reduce(np.fmax, levels)
-            if warn:
-                self._note_missing(reports[0], level)
-                self._note_holes(reports)
-                apart = np.nansum(level - reduce(np.fmin, levels))
-                if reports[0].partition is None and apart > _DISAGREEMENT * np.nansum(level):
-                    note = codes.REPORTERS_DISAGREE(reports[0].described(), reporters=len(reports))
-                    self.note(note, reports[0].measure)
-            yield level
+    def _sum(self, parts: Sequence[TimeSeries], values: Sequence[Floats], *, held: bool) -> Floats:
+        """A partition or a topic may come and go. Outside its time a count is `held`."""
+        total = np.zeros(len(self.times))
+        any_known = reduce(np.logical_or, map(np.isfinite, values), total > 0)
+        for part, own in zip(parts, values, strict=True):
+            known = np.flatnonzero(np.isfinite(own))
+            if 0 < len(known) < len(own) and not part.key.may_be_a_total:
+                rows, filled = np.arange(len(own)), own.copy()
+                for code, absent, edge in (
+                    (codes.PARTITIONS_CAME, any_known & (rows < known[0]), known[0]),
+                    (codes.PARTITIONS_WENT, any_known & (rows > known[-1]), known[-1]),
+                ):
+                    if absent.any():
+                        filled[absent] = own[edge] * held
+                        at = self.when(self.times[edge])
+                        self.note(code(part.described(), count=1, at=at), "lag")
+            else:
+                filled = own
+            self.note_missing(part.described(), part.measure, np.isnan(filled))
+            total += filled
+        return total
 
     def _within(self, times: Floats, values: Floats) -> Floats:
         """A part that is read a moment before or after the others still counts for their row."""
@@ -114,8 +128,10 @@ class Totals:
         outside = (self.times < times[0] - slack) | (self.times > times[-1] + slack)
         return np.where(outside, np.nan, np.interp(self.times, times, values))
 
-    def _bridged(self, times: Floats, values: Floats) -> Floats:
+    def bridged(self, times: Floats, values: Floats) -> Floats:
         """A level is drawn straight across a hole, unless the hole outlasts `stale_after`."""
+        if np.array_equal(times, self.times):
+            return values
         level = self._within(times, values)
         if len(times) > 1:
             after = np.searchsorted(times, self.times).clip(1, len(times) - 1)
@@ -123,15 +139,15 @@ class Totals:
             level[inside & (times[after] - times[after - 1] > self.stale_after)] = np.nan
         return level
 
-    def _note_missing(self, series: TimeSeries, values: Floats) -> None:
-        if (missing := np.isnan(values)).any():
+    def note_missing(self, subject: str, measure: str, missing: Bools) -> None:
+        if missing.any():
             at = self.when(self.times[missing.argmax()])
-            figures = {"missing": missing.sum(), "rows": len(values), "at": at}
-            self.note(codes.VALUES_MISSING(series.described(), **figures), series.measure)
+            figures = {"missing": missing.sum(), "rows": len(missing), "at": at}
+            self.note(codes.VALUES_MISSING(subject, **figures), measure)
 
-    def _note_holes(self, reports: Sequence[TimeSeries]) -> None:
-        times = np.unique(np.concatenate([each.times for each in reports]))
+    def note_holes(self, series: TimeSeries) -> None:
+        if len(times := series.times) >= len(self.times):
+            return
         holes = np.diff(np.searchsorted(self.times, times, "right")) > 1
         if holes.any() and np.diff(times)[holes].max() > 1.5 * np.median(np.diff(times)):
-            at = self.when(times[holes.argmax()])
-            self.note(codes.HOLES(reports[0].described(), at=at), reports[0].measure)
+            self.note(codes.HOLES(series.described(), at=self.when(times[holes.argmax()])), "lag")

@@ -28,6 +28,7 @@ from aepo.application.diagnostics import Diagnostic, FrontEnd
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.time_series import COUNTS
 
 # The model plays every second, so its memory goes with the days.
@@ -137,7 +138,7 @@ class Reading:
         groups, group = self.groups
         self._job.progress("Adding up")
         with about("files"):
-            histories = mapped_histories(self.recorded, self._mapping, group)
+            histories = mapped_histories(self.recorded, self._mapping, GroupSelection.of(group))
         if sum(it.times[-1] - it.times[0] for it in histories) > MAX_DAYS * _DAY:
             raise ControlError(
                 "files",

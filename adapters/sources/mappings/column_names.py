@@ -14,11 +14,12 @@ TOTALS = {"total", "sum", "all"}
 """What a row of totals has in the place of a partition."""
 NAMES_SHOWN = 20
 
-_PREFIX = r"(?:(?:kafka|labels?|tags?|metric|attributes) )*"
+_PREFIX = r"(?:(?:kafka|redpanda|labels?|tags?|metric|attributes) )*"
 _PART = re.compile(rf"{_PREFIX}(?:partition|topic|shard)(?: id| name)?")
 _SYSTEM = re.compile(rf"{_PREFIX}(?:consumer ?group|group|cluster)(?: id| name)?")
 _REPORTER = re.compile(
     r"(?!.*\b(?:per|by) )(?:.* )?(?:instance|pod|job|exporter|replica|prometheus)"
+    r"|(?:.* )?(?:(?:pod|node) (?:name|ip)|member host|(?:consumer|client) id)"
 )
 _DURATION = re.compile(
     r"\b(?<!per )(?:seconds?|secs?|millis|milliseconds|minutes|hours)\b|\b(?<!per )m?s$"

@@ -1,7 +1,7 @@
-"""Mappings that need no file: kafka_exporter's metrics, and column names that leave no doubt."""
+"""Mappings that need no file: exporters' metrics, and column names that leave no doubt."""
 
-import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,74 +12,88 @@ from aepo.adapters.sources.mappings.mapping import (
     mapping_from_document,
     read_mapping,
 )
+from aepo.domain.pipeline.monitoring import exporter_names as names
+from aepo.domain.pipeline.monitoring.exporter_names import EXPORTERS, Exporter
 
-KAFKA_EXPORTER = "kafka-exporter"
-
-
-def _named(*names: str, **settings: str) -> list[Source]:
-    return [Source.model_validate({"from": name, **settings}) for name in names]
+Sources = Mapping[str, list[Source]]
 
 
-_EXPORTER = {
-    "lag": _named("kafka_consumergroup_lag", "kafka_consumergroup_lag_sum"),
-    "consumed": _named(
-        "kafka_consumergroup_current_offset",
-        "kafka_consumergroup_current_offset_sum",
-        kind="offset",
+def _named(*fields: str, **settings: str) -> list[Source]:
+    return [Source.model_validate({"from": it, **settings}) for it in fields if it]
+
+
+@cache
+def sources_of(exporter: Exporter) -> Sources:
+    """Each measure's finest series comes first."""
+    return {
+        "lag": _named(exporter.lag, exporter.topic_lag, exporter.group_lag),
+        "consumed": _named(exporter.committed, exporter.topic_committed, kind="offset"),
+        "produced": _named(exporter.end, exporter.topic_end, kind="offset")
+        + _named(exporter.received, kind="increase", over="1m"),
+        "consumers": _named(exporter.members),
+    }
+
+
+OF_WORKLOADS: Sources = {
+    "replicas": _named(
+        names.READY_PODS, names.AVAILABLE_PODS, names.PODS, names.READY_STATEFUL_PODS
     ),
-    "produced": _named("kafka_topic_partition_current_offset", kind="offset"),
-    "consumers": _named("kafka_consumergroup_members"),
+    "desired_replicas": _named(names.DESIRED_PODS, names.DESIRED_STATEFUL_PODS),
+    "busy": _named(names.LISTENER_SECONDS, kind="counter"),
+    # The client's poll_idle_ratio_avg is no use: it overstates the work by up to three times.
+    "idle": _named(names.IO_WAIT_NANOSECONDS, kind="counter", unit="ns"),
+    "cpu": _named(names.CONTAINER_CPU_SECONDS, kind="counter")
+    + _named(names.PROCESS_CPU_NANOSECONDS, kind="counter", unit="ns"),
+    "handled": _named(names.RECORDS_CONSUMED, names.LISTENER_CALLS, kind="counter"),
 }
-_PLAIN = {
-    "lag": _named("lag", "consumer_lag"),
+_PLAIN: Sources = {
+    "lag": _named("lag", "consumer_lag", "SumOffsetLag"),
     "produced": _named("end_offset", "log_end_offset", "high_watermark", kind="offset")
     + _named("produced_total", kind="counter")
-    + _named("produced_per_s", kind="rate"),
+    + _named("produced_per_s", "MessagesInPerSec", kind="rate"),
     "consumed": _named("committed_offset", "current_offset", kind="offset")
     + _named("consumed_total", kind="counter")
     + _named("consumed_per_s", kind="rate"),
     "shed": _named("shed_total", kind="counter") + _named("shed_per_s", kind="rate"),
-    "consumers": _named("members", "consumers", "replicas"),
+    "consumers": _named("members", "consumers"),
     "wait": _named("wait_p99_s", unit="s") + _named("wait_p99_ms", unit="ms"),
     "downstream": _named("downstream_ms", "bank_call_ms", unit="ms")
     + _named("downstream_s", "bank_call_s", unit="s"),
+    "replicas": _named("replicas"),
+    "desired_replicas": _named("desired_replicas"),
+    "busy": _named("busy"),
+    "cpu": _named("cpu"),
+    "handled": _named("handled_total", kind="counter") + _named("handled_per_s", kind="rate"),
 }
+_RECORDED: Sources = {"age": _named("age_s", unit="s")}
+"""What `aepo record` adds to kafka_exporter's names."""
 
 
 class KnownNames(PipelineMapping):
     """It takes whichever of its names a source has."""
 
-    only_exporter: bool = False
-    group: str | None = None
+    only_exporter: Exporter | None = None
     guessed: Mapping[str, Source] = {}
 
-    def candidates(self) -> Mapping[str, list[Source]]:
+    @property
+    def exporters(self) -> tuple[Exporter, ...]:
+        return (self.only_exporter,) if self.only_exporter else EXPORTERS
+
+    def candidates(self) -> Sources:
+        known: dict[str, list[Source]] = {}
         plain = {} if self.only_exporter else _PLAIN
-        known = {
-            measure: [*map(self._with_query, _EXPORTER.get(measure, ())), *plain.get(measure, ())]
-            for measure in _EXPORTER | plain
-        }
+        for table in (*map(sources_of, self.exporters), OF_WORKLOADS, plain, _RECORDED):
+            for measure, sources in table.items():
+                known.setdefault(measure, []).extend(sources)
         return known | {it: [source] for it, source in {**self.guessed, **self.measures}.items()}
 
-    def _with_query(self, source: Source) -> Source:
-        """End offsets are not asked for, since every topic has them and the other two give them."""
-        if not str(source.field).startswith("kafka_consumergroup"):
-            return source
-        matcher = (
-            ""
-            if self.group is None
-            else f"{{consumergroup={json.dumps(self.group, ensure_ascii=False)}}}"
-        )
-        return source.model_copy(update={"query": f"{source.field}{matcher}"})
 
-
-def choose_mapping(
-    given: Path | Mapping[str, Any] | None, group: str | None = None
-) -> PipelineMapping:
+def choose_mapping(given: Path | Mapping[str, Any] | None) -> PipelineMapping:
     """A mapping with no measures only says how the cells are written."""
-    if given is None or (str(given) == KAFKA_EXPORTER and not Path(KAFKA_EXPORTER).is_file()):
-        return KnownNames(version=FORMAT_VERSION, only_exporter=given is not None, group=group)
+    exporter = next((it for it in EXPORTERS if it.name == str(given)), None)
+    if given is None or (exporter and not Path(exporter.name).is_file()):
+        return KnownNames(version=FORMAT_VERSION, only_exporter=exporter)
     mapping = mapping_from_document(given) if isinstance(given, Mapping) else read_mapping(given)
     if mapping.measures and not mapping.guess:
         return mapping
-    return KnownNames.model_construct(**dict(mapping), group=group)
+    return KnownNames.model_construct(**dict(mapping))

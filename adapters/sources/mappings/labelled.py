@@ -16,11 +16,24 @@ from aepo.adapters.sources.mappings.column_names import (
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code
-from aepo.application.recordings.time_series import Kind, SeriesKey, TimeSeries, in_time_order
+from aepo.application.recordings.reporters import names_a_place
+from aepo.application.recordings.time_series import (
+    NO_COMMIT,
+    OF_PODS,
+    Kind,
+    SeriesKey,
+    TimeSeries,
+    in_time_order,
+)
 
 COLUMN = "__column__"
 """The label of a wide file's column whose name holds no labels."""
 _WHOLE_NUMBER = re.compile(r"\d{1,9}([.,]0*)?|\d([.,]\d{1,15})?[eE]\+?0?\d")
+_ABOUT = ("protocol", "assignor")
+_WORKLOADS = ("deployment", "statefulset", "application")
+_PLACES = ("namespace", "strimzi_io_cluster", "kafka_id", "clusterarn", "redpanda_namespace")
+# Kubernetes names a pod after its deployment and two hashes, or its stateful set and a number.
+POD_SUFFIX = "-(?:[a-z0-9]{5,10}-[a-z0-9]{5}|[0-9]+)"
 _MOST_CLASHES = 0.2
 SEVERAL_SERIES = Code(
     "several-series",
@@ -43,6 +56,7 @@ def is_added_up(label: str, mapping: PipelineMapping) -> bool:
 
 def is_label(column: str, mapping: PipelineMapping) -> bool:
     known = names_a_part(column) or names_a_reporter(column) or names_a_system(column)
+    known = known or folded(column) in (*_ABOUT, *_WORKLOADS, *_PLACES)
     return known or is_series_label(column, mapping) or is_added_up(column, mapping)
 
 
@@ -71,19 +85,41 @@ def _role(label: str, series: tuple[str, ...] | None, add_up: tuple[str, ...]) -
         return "topic" if "topic" in words(label) else "part"
     if is_added_up(label, mapping) or names_a_system(label):
         return "added"
-    return "reporter" if names_a_reporter(label) else "unknown"
+    if folded(label) in _ABOUT:
+        return "about"
+    return "reporter" if names_a_reporter(label) or names_a_place(label) else "unknown"
+
+
+def _workload_in(labels: Mapping[str, str]) -> str:
+    """Pods that name their group need no pairing."""
+    named = {folded(label): value for label, value in labels.items()}
+    if any("group" in label for label in named):
+        return ""
+    name = next(filter(None, map(named.get, _WORKLOADS)), "")
+    if not name and (pod := re.fullmatch(f"(.+?){POD_SUFFIX}", named.get("pod", ""))):
+        name = pod[1] if "namespace" in named else ""
+    return f"{named['namespace']}/{name}" if name and "namespace" in named else name
+
+
+def possible(measure: str, values: Floats) -> Floats:
+    """A lag is below zero where its end was read before its commit. Only -1 may mean "unknown"."""
+    if measure != "lag":
+        return np.where(values >= 0, values, np.nan)
+    return np.where((values < 0) & (values != NO_COMMIT), 0.0, values)
 
 
 def series_key_of(
     measure: str, kind: Kind, labels: Mapping[str, str], mapping: PipelineMapping, rank: int = 0
 ) -> SeriesKey:
     series, reporter, other = dict[str, str](), list[str](), list[str]()
-    topic, partition = None, None
+    topic, partition, about = None, None, list[tuple[str, str]]()
     named = None if mapping.series is None else tuple(mapping.series), tuple(mapping.add_up)
     for label, value in sorted(labels.items()):
         role = _role(label, *named)
         if role == "series":
             series[folded(label)] = value
+        elif role == "about":
+            about.append((folded(label), value))
         elif role == "topic":
             topic = value
         elif role == "part" and _WHOLE_NUMBER.fullmatch(value):
@@ -95,9 +131,11 @@ def series_key_of(
         elif label != "__name__":
             # Beside a partition, a label such as a pod's namespace can only say who reported it.
             reports = role == "reporter" or any("partition" in words(each) for each in labels)
+            reports |= measure == "consumers" or (measure in OF_PODS and label == "name")
             (reporter if reports else other).append(f"{label}={value}")
     parts = topic, partition, ", ".join(other), ", ".join(reporter)
-    return SeriesKey(measure, kind, tuple(series.items()), *parts, rank)
+    workload = _workload_in(labels) if measure in OF_PODS else ""
+    return SeriesKey(measure, kind, tuple(series.items()), *parts, rank, workload, tuple(about))
 
 
 def time_series_of(
@@ -111,7 +149,7 @@ def time_series_of(
     where: str,
 ) -> TimeSeries:
     key = series_key_of(measure, kind, labels, mapping)
-    ordered, known, clashes = in_time_order(times, np.where(values >= 0, values, np.nan))
+    ordered, known, clashes = in_time_order(times, possible(measure, values))
     if clashes > _MOST_CLASHES * len(ordered):
         raise SEVERAL_SERIES.error(where, measure=measure)
     return TimeSeries(
@@ -124,6 +162,8 @@ def time_series_of(
         partition=key.partition,
         other=key.other,
         reporter=key.reporter,
+        workload=key.workload,
+        about=key.about,
     )
 
 

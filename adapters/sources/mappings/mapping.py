@@ -1,8 +1,8 @@
 """The mapping file, versions 2 and 3: where each of a pipeline's measures comes from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import Any, Final, Literal
+from typing import Any, Final, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -27,14 +27,18 @@ from aepo.adapters.sources.mappings.units import (
     seconds_in,
     speed_of,
 )
+from aepo.application.recordings.pairing import Pairing
 from aepo.application.recordings.readings.vocabulary import Measure
-from aepo.application.recordings.time_series import COUNTS, MEASURES, Kind
+from aepo.application.recordings.time_series import COUNTS, EFFORT, MEASURES, Kind
 from aepo.domain.errors import InvalidInputError
 
 FORMAT_VERSION: Final = 3
 _SECONDS = {unit: worth / 1000 for unit, worth in MILLISECONDS.items()}
-TIMED = ("downstream", "wait")
+TIMED = ("downstream", "wait", "age")
 """The measures that are lengths of time."""
+_SHARES = ("busy", "idle", "cpu")
+"""Seconds in a second, or a counter of those seconds."""
+_SHARE_UNITS = {"%": 0.01, "m": 0.001}
 
 
 def _listed(names: str | list[str] | None) -> list[str]:
@@ -70,10 +74,12 @@ class Source(SourceKeys):
 
     def cells(self, measure: str) -> Measure:
         """How its cells may be written."""
+        if measure in _SHARES:
+            return Measure(measure, units=_SECONDS if self.kind else _SHARE_UNITS)
         if self.kind == "rate":
             return Measure(measure, units=rates(speed_of(self.unit)))
         sizes = {size: worth / (self.over or 1.0) for size, worth in COUNT_UNITS.items()}
-        return Measure(measure, units=_SECONDS if measure in TIMED else sizes)
+        return Measure(measure, units=_SECONDS if measure in TIMED else sizes, signed=measure == "lag")
 
     def bare_unit(self, measure: str) -> float:
         """A bare length of time is in milliseconds, as in version 1."""
@@ -88,6 +94,17 @@ class PipelineMapping(CellSettings):
     series: list[Name] | None = None
     add_up: list[Name] = Field(default_factory=list)
     measures: dict[str, Source] = Field(default_factory=dict)
+    workloads: dict[Name, Name | list[Name]] = Field(default_factory=dict)
+    """By group, the deployment or application that runs it, if that has another name."""
+
+    def pairing(self) -> Pairing:
+        named = {group: _listed(names) for group, names in self.workloads.items()}
+        return Pairing(named, frozenset(self.measures))
+
+    def paired(self, workloads: Mapping[str, Sequence[str]]) -> Self:
+        """Its own pairs come first."""
+        more = {group: list(names) for group, names in workloads.items()}
+        return self.model_copy(update={"workloads": more | self.workloads})
 
     def candidates(self) -> Mapping[str, list[Source]]:
         """The ways to find each measure. The first that a source has is used."""
@@ -109,18 +126,21 @@ class PipelineMapping(CellSettings):
 
 def _problem(measure: str, source: Source) -> str | None:
     key = f"measures.{measure}"
-    if measure in COUNTS and source.kind is None:
+    if measure in (*COUNTS, "handled") and source.kind is None:
         return f'{key} needs kind = "offset", "counter", "rate" or "increase"'
     if source.over and source.kind != "increase":
         return f'{key}.over is for kind = "increase"'
     if source.is_per_row and not (source.field and source.query is None):
         return f'{key} needs the time that it covers, such as over = "5m"'
-    if measure not in COUNTS and source.kind:
+    if measure in _SHARES and source.kind not in (None, "counter"):
+        return f'{key} takes no kind, or kind = "counter" for seconds so far'
+    if measure not in (*COUNTS, *EFFORT) and source.kind:
         return f"{key} takes no kind: only {', '.join(COUNTS)} do"
     if source.constant is not None and (measure == "lag" or source.kind in ("offset", "counter")):
         return f"{key} can't be a constant"
     if source.unit is not None and source.unit not in source.cells(measure).units:
         counts = [*PER, *COUNT_UNITS] if source.kind == "rate" else COUNT_UNITS
+        counts = source.cells(measure).units if measure in _SHARES else counts
         allowed = ", ".join(DURATIONS if measure in TIMED else counts)
         return f"{key}.unit must be one of {allowed}, not {source.unit!r:.40}"
     return None

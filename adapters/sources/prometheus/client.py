@@ -1,5 +1,6 @@
 """Range queries to a server with Prometheus's API, as labelled series. It knows no mapping."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -16,6 +17,7 @@ POINTS_PER_REQUEST = 10_000
 _TIMEOUT_SECONDS = 60
 _LONGEST_REASON = 400
 _BAD_REQUEST, _UNPROCESSABLE = 400, 422
+_TOO_LARGE = re.compile(r"too many samples|max.?(?:fetched|samples|chunks)", re.IGNORECASE)
 _BUSY = (408, 425, 429, 499)
 
 
@@ -25,6 +27,10 @@ class UnreachableError(AepoError):
 
 class QueryError(InvalidInputError):
     """The server won't evaluate this query, at least over these times."""
+
+
+class TooLargeError(QueryError):
+    """It may answer for fewer times."""
 
 
 class Points(msgspec.Struct, gc=False):
@@ -108,7 +114,7 @@ class PrometheusClient:
             reason, explained = str(reply.json()["error"]), True
         said = self._quotable(reason)
         if status == _UNPROCESSABLE or (status == _BAD_REQUEST and explained):
-            raise QueryError(f"Prometheus refused the query: {said}")
+            raise (TooLargeError if _TOO_LARGE.search(said) else QueryError)(f"Prometheus refused the query: {said}")
         kind = AepoError if reply.is_server_error or status in _BUSY else RefusedError
         raise kind(f"{self.name} gave no query result (HTTP {status}){said and ': '}{said}")
 

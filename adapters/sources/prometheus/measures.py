@@ -1,9 +1,13 @@
 """Which of a mapping's queries give a pipeline's measures, and those measures over a past range."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 import numpy as np
 
-from aepo.adapters.sources.mappings.labelled import time_series_of
+from aepo.adapters.sources.mappings.known_names import KnownNames
+from aepo.adapters.sources.mappings.labelled import possible, time_series_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
+from aepo.adapters.sources.prometheus.built_in import find_exporter, queries_for
 from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.queries import Answer, ask_timed, labels_of, moments, naming
 from aepo.adapters.sources.tables.measure_columns import is_total
@@ -11,7 +15,8 @@ from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
-from aepo.application.recordings.time_series import without_totals
+from aepo.application.recordings.selection import GroupSelection
+from aepo.application.recordings.time_series import OWN, TimeSeries, without_totals
 from aepo.domain.errors import InvalidInputError
 
 SERVER_WARNED = Code("server-warned", "The server warned of {subject}: {warning}")
@@ -20,12 +25,12 @@ PARTIAL_REPLY = Code(
 )
 NO_EXPORTER = Code(
     "no-exporter-metrics",
-    "{subject} has none of kafka_exporter's metrics in that time, or none of that group: check"
+    "{subject} has no known exporter's metrics in that time, or none of that group: check"
     " {--start} and {--group}, or give a {--mapping} with queries",
 )
 NO_EXPORTER_NOW = Code(
     "no-exporter-metrics-now",
-    "{subject} has none of kafka_exporter's metrics now, or none of that group: check {--group},"
+    "{subject} has no known exporter's metrics now, or none of that group: check {--group},"
     " or give a {--mapping} with queries",
 )
 _LARGEST = 1e15
@@ -37,26 +42,61 @@ def refuse_without_queries(mapping: PipelineMapping) -> None:
             raise InvalidInputError(f'Prometheus needs query = "..." under [measures.{measure}]')
 
 
+def queries_of(
+    client: PrometheusClient,
+    mapping: PipelineMapping,
+    selection: GroupSelection,
+    times: Floats,
+    step: float,
+    *,
+    lasting: bool = False,
+) -> Mapping[str, Sequence[Source]]:
+    """The mapping's own, and those of the exporter that the server turns out to scrape."""
+    if not isinstance(mapping, KnownNames):
+        return mapping.candidates()
+    if len(times) and (found := find_exporter(client, mapping, selection, times, step)):
+        return queries_for(found, mapping, selection, lasting=lasting)
+    return {measure: [source] for measure, source in mapping.measures.items()}
+
+
+def _is_by_partition(answer: Answer) -> bool:
+    return any(b"partition" in it for it in answer.series[:1])
+
+
 def first_answered(
-    client: PrometheusClient, mapping: PipelineMapping, times: Floats, step: float
-) -> dict[str, tuple[Source, Answer]]:
-    """For each measure, the first of its queries that has an answer, or else its very first."""
-    chosen: dict[str, tuple[Source, Answer]] = {}
-    for measure, sources in mapping.candidates().items():
+    client: PrometheusClient,
+    queries: Mapping[str, Sequence[Source]],
+    times: Floats,
+    step: float,
+    own: Mapping[str, Source],
+) -> Iterator[tuple[str, Source, Answer]]:
+    """For each measure, the first of its queries that has an answer, or else its very first.
+
+    What others already give is not asked for, unless it is among the mapping's `own`.
+    """
+    answered: dict[str, bool] = {}
+    for measure, sources in queries.items():
+        given_by = {"produced": OWN, "idle": ("busy",)}.get(measure, ())
+        is_given = given_by and answered.keys() >= {*given_by} and len({*map(answered.get, given_by)}) == 1
+        if is_given and measure not in own:
+            continue
+        chosen = None
         for source in (each for each in sources if each.query):
             with naming(f"measures.{measure}"):
                 answer = ask_timed(client, str(source.query), times, step)
-            if answer.series or measure not in chosen:
-                chosen[measure] = source, answer
+            if answer.series or chosen is None:
+                chosen = measure, source, answer
             if answer.series:
+                answered[measure] = _is_by_partition(answer)
                 break
-    return chosen
+        if chosen:
+            yield chosen
 
 
 def measured(measure: str, source: Source, answer: Answer) -> Floats:
     """In messages and seconds. NaN where it is impossible, or the server had only a part."""
-    sound = (answer.values >= 0) & (answer.values <= _LARGEST) & ~answer.partial
-    return np.where(sound, answer.values * source.bare_unit(measure), np.nan)
+    sound = (np.abs(answer.values) <= _LARGEST) & ~answer.partial
+    return np.where(sound, possible(measure, answer.values) * source.bare_unit(measure), np.nan)
 
 
 def part_labels(series: bytes) -> dict[str, str] | None:
@@ -71,22 +111,28 @@ def doubts(measure: str, answer: Answer) -> list[Diagnostic]:
 
 
 def read_range(
-    client: PrometheusClient, mapping: PipelineMapping, times: Floats, step: float
+    client: PrometheusClient,
+    mapping: PipelineMapping,
+    times: Floats,
+    step: float,
+    selection: GroupSelection | None = None,
 ) -> Recorded:
     refuse_without_queries(mapping)
-    chosen = first_answered(client, mapping, moments(client, times, step), step)
-    time_series = [
-        time_series_of(
-            measure, source.counted_as, labels, *columns, mapping=mapping, where=client.name
-        )
-        for measure, (source, answer) in chosen.items()
-        for series, *columns in zip(
-            answer.series, answer.sampled, measured(measure, source, answer), strict=True
-        )
-        if (labels := part_labels(series)) is not None
-    ]
+    times = moments(client, times, step)
+    queries = queries_of(client, mapping, selection or GroupSelection(), times, step)
+    time_series, found = list[TimeSeries](), list[Diagnostic]()
+    for measure, source, answer in first_answered(client, queries, times, step, mapping.measures):
+        time_series += [
+            time_series_of(
+                measure, source.counted_as, labels, *columns, mapping=mapping, where=client.name
+            )
+            for series, *columns in zip(
+                answer.series, answer.sampled, measured(measure, source, answer), strict=True
+            )
+            if (labels := part_labels(series)) is not None
+        ]
+        found += doubts(measure, answer)
     if not time_series and not mapping.required:
         raise NO_EXPORTER.error(client.name)
-    found = (each for measure, (_, answer) in chosen.items() for each in doubts(measure, answer))
     origin = Origin(client.name, mapping.timezone, mapping.stale_after, tuple(found))
     return Recorded(origin, without_totals(time_series))

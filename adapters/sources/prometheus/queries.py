@@ -17,6 +17,7 @@ from aepo.adapters.sources.prometheus.client import (
     Points,
     PrometheusClient,
     QueryError,
+    TooLargeError,
 )
 from aepo.application.arrays import Bools, Floats
 from aepo.domain.errors import AepoError
@@ -111,6 +112,24 @@ def _pages(times: Floats, step: float) -> Iterator[slice]:
         first = end
 
 
+def _replies(
+    client: PrometheusClient, query: str, times: Floats, step: float
+) -> Iterator[tuple[slice, tuple[Iterator[Points], list[str], bool]]]:
+    """A page that is more than the server will load is halved."""
+    for whole in _pages(times, step):
+        first, size = whole.start, whole.stop - whole.start
+        while first < whole.stop:
+            page = slice(first, min(first + size, whole.stop))
+            try:
+                reply = client.points(query, times[page], step)
+            except TooLargeError:
+                if not (size := size // 2):
+                    raise
+            else:
+                yield page, reply
+                first = page.stop
+
+
 def _evaluate(
     client: PrometheusClient, query: str, times: Floats, step: float, *, named: bool = True
 ) -> defaultdict[str, Answer]:
@@ -118,8 +137,8 @@ def _evaluate(
     gathered: defaultdict[str, _Gathered] = defaultdict(lambda: _Gathered(client.name))
     warnings: dict[str, Bools] = {}
     partial = np.zeros(len(times), np.bool_)
-    for page in _pages(times, step):
-        series, warned, partial[page] = client.points(query, times[page], step)
+    for page, (series, warned, is_partial) in _replies(client, query, times, step):
+        partial[page] = is_partial
         for warning in warned:
             warnings.setdefault(warning, np.zeros_like(partial))[page] = True
         for points in series:
@@ -150,6 +169,19 @@ def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
 def ask(client: PrometheusClient, query: str, times: Floats, step: float) -> Answer:
     """`times` are among the server's `moments`."""
     return _evaluate(client, query, times, step)[""]
+
+
+def most_of_each(
+    client: PrometheusClient, query: str, times: Floats, step: float
+) -> dict[bytes, int]:
+    """Each series' highest count, from the first of `times` to the last, every `step` or so."""
+    span = times[-1] - step * np.arange(np.ceil((times[-1] - times[0]) / step) + 1)[::-1]
+    most: dict[bytes, int] = {}
+    for _, (series, _, _) in _replies(client, query, span, step):
+        for points in series:
+            labels, highest = _encoder.encode(points.metric), max(float(it) for _, it in points.values)
+            most[labels] = max(most.get(labels, 0), int(highest))
+    return most
 
 
 def _timed(answer: Answer, stamps: Answer) -> Answer:

@@ -1,7 +1,9 @@
 """Finds the measures, labels and times in rows of cells, for a whole file or for a stream."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -18,11 +20,13 @@ from aepo.adapters.sources.mappings.column_names import (
     matching,
     names_a_part,
     some_of,
+    unnumbered,
     words,
 )
 from aepo.adapters.sources.mappings.labelled import (
     is_label,
     numbered_columns,
+    possible,
 )
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.tables import codes
@@ -35,6 +39,8 @@ from aepo.application.recordings.time_series import Labels
 from aepo.domain.errors import InvalidInputError
 
 METRIC_COLUMNS = ("__name__", "metric", "name", "series")
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+"""What keeps a spreadsheet from taking a name for a formula."""
 
 Groups = list[tuple[Labels, Sequence[int]]]
 """The rows of each series."""
@@ -56,15 +62,26 @@ class Held(NamedTuple):
     groups: Groups
 
 
+@lru_cache(maxsize=4)
+def _index(names: tuple[str, ...]) -> dict[tuple[str, str], list[str]]:
+    """The columns by each way in which a field can name them."""
+    index: dict[tuple[str, str], list[str]] = {}
+    for name in names:
+        metric = labels_in(name).get("__name__") or name.partition("{")[0]
+        for way in ("own", folded(name)), ("shared", folded(unnumbered(name))), ("metric", words(metric)):
+            index.setdefault(way, []).append(name)
+    return index
+
+
 def columns_for(field: str, names: Sequence[str]) -> list[str]:
     """By its own name, by a pattern, or as the metric in `lag{partition="3"}`."""
-    if own := [name for name in names if folded(name) == folded(field)]:
+    index = _index(tuple(names))
+    if own := index.get(("own", folded(field))):
         return [field] if field in own else own[:1]
-    if found := matching(field, names, is_count=True):
-        return found
-    metrics = (labels_in(name).get("__name__") or name.partition("{")[0] for name in names)
-    wanted = None if "*" in field or "{" in field else words(field)
-    return [name for name, metric in zip(names, metrics, strict=True) if words(metric) == wanted]
+    if "*" in field:
+        return matching(field, names, is_count=True)
+    by_metric = [] if "{" in field else index.get(("metric", words(field)), [])
+    return index.get(("shared", folded(field)), by_metric)
 
 
 def is_total(labels: Labels) -> bool:
@@ -97,7 +114,7 @@ def _grouped(columns: dict[str, Column], count: int) -> Groups:
         rows[key].append(row)
     groups: Groups = []
     for key, chosen in rows.items():
-        pairs = zip(columns, [" ".join(text.split())[:200] for text in key], strict=True)
+        pairs = zip(columns, [_GUARD.sub("", " ".join(it.split())[:200]) for it in key], strict=True)
         groups.append((tuple([pair for pair in pairs if pair[1]]), chosen))
     return groups
 
@@ -191,7 +208,7 @@ class MeasureColumns:
     def _values_of(self, found: Found, cells: Column, rows: Sequence[int]) -> Floats:
         measure, _, source, _, name = found
         unit = source.bare_unit(measure)
-        return self._cells.numbers(name, cells, source.cells(measure), unit, rows)
+        return possible(measure, self._cells.numbers(name, cells, source.cells(measure), unit, rows))
 
     def _note_bad_cell(self, rows: Rows) -> None:
         for row, shown, doubt in () if self._unread else self._cells.bad[:1]:

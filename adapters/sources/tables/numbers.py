@@ -81,7 +81,8 @@ class NumberReader:
                     numbers[row] = self._number(cell, measure, bare_unit)
                 except ValueError as error:
                     complain(row, error)
-        return np.where((numbers >= 0) & (numbers <= LARGEST * bare_unit), numbers, nan)
+        least = -LARGEST if measure.signed else 0.0
+        return np.where((numbers >= least) & (numbers <= LARGEST * bare_unit), numbers, nan)
 
     def _point_is_decimal(self, cells: Sequence[Any]) -> bool:
         usual = self._decimal == "." if self._decimal else self._point_is_usual

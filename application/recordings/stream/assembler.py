@@ -1,13 +1,18 @@
 """Sorts a stream's values into pipelines, and gives each one's snapshot once its time is whole."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf, isnan
+from math import inf, isnan, nan
 
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.recordings import codes
+from aepo.application.recordings.pairing import Pairing, Workloads
 from aepo.application.recordings.readings.ports import DEFAULT_STALE_AFTER
+from aepo.application.recordings.reporters import from_the_same_place, labels_of, with_label
+from aepo.application.recordings.selection import GroupSelection, group_in
+from aepo.application.recordings.stream.group import UNDECIDED, Group
 from aepo.application.recordings.stream.parts import LastTwoSamples, usual_spacing
-from aepo.application.recordings.stream.running_totals import RunningTotals
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.time_series import OWN, Labels, SeriesKey
@@ -25,6 +30,9 @@ TOO_MANY = f"more than {MAX_PIPELINES:,} pipelines or {MAX_SERIES:,} series at o
 _NEXT_ROUND = 0.9
 _TIMES_TO_GO_BACK = 3
 _WITNESSES = 5
+_READINGS_OF_SILENCE = 3
+_PODS: Labels = (("", ""),)
+"""Where the series that name a workload are kept."""
 
 Reading = tuple[Labels, Snapshot]
 
@@ -35,10 +43,10 @@ class StreamSettings:
 
     stale_after: float = DEFAULT_STALE_AFTER
     constants: Mapping[SeriesKey, float] = field(default_factory=dict)
-    group: str | None = None
-    """The one pipeline to follow, by the value of any of its labels."""
+    selection: GroupSelection = field(default_factory=GroupSelection)
     in_time_order: bool = True
     """If not, as across a topic's partitions, silence is measured on the wall's clock."""
+    pairing: Pairing = field(default_factory=Pairing)
 
     @property
     def forget_after(self) -> float:
@@ -49,7 +57,8 @@ class _Series:
     """Reports under one set of labels. With a lag or a committed count, it is a pipeline."""
 
     def __init__(self, labels: Labels, settings: StreamSettings) -> None:
-        self.labels, self.totals = labels, RunningTotals(settings.stale_after)
+        self.labels = labels
+        self.group = Group(group_in(dict(labels)) or "The group", settings.stale_after)
         self.reports: dict[SeriesKey, LastTwoSamples] = {}
         self.by_topic: dict[str | None, list[LastTwoSamples]] = {}
         self.constants = {LastTwoSamples(key): value for key, value in settings.constants.items()}
@@ -61,6 +70,16 @@ class _Series:
         self.first = self.latest = self.closed = -inf
         self.spacing = self.touched = 0.0
         self.far_behind: set[float] = set()
+        self.own_heard, self.own_spacing = -inf, 0.0
+        """Of its readings that had a lag or a commit."""
+
+    def has_fallen_silent(self, time: float) -> bool:
+        return 0 < _READINGS_OF_SILENCE * self.own_spacing <= time - self.own_heard
+
+    def lag_of(self, key: SeriesKey) -> float:
+        """What a lag of -1 is: none beside a commit, whose end was read early, or else unknown."""
+        commits = (it for it in self.by_topic[key.topic] if it.key.measure == "consumed")
+        return 0.0 if any(it.key.part == key.part and it.last[1] >= 0 for it in commits) else nan
 
     def is_whole(self) -> bool:
         return all(report.heard > mark for report, mark in self.awaited.items())
@@ -78,6 +97,9 @@ class Assembler:
         self._reports: dict[SeriesKey, tuple[LastTwoSamples, _Series]] = {}
         self._shapes: set[tuple[str, ...]] = set()
         self._version = 0
+        self._parted: dict[Labels, str] = {}
+        """The groups that are really several, each with the label that tells them apart."""
+        self._workloads: Workloads[LastTwoSamples] | None = None
         self._open: dict[_Series, None] = {}
         self._ready: list[Reading] = []
         self._recent: deque[float] = deque(maxlen=_WITNESSES)
@@ -102,9 +124,12 @@ class Assembler:
             if time < report.heard:
                 self._note_late(series, time)
                 continue
+            if value < 0:
+                value = series.lag_of(key)  # noqa: PLW2901
             if time == report.last[0] and abs(value - report.last[1]) > 0:
                 self.skipped[CLASHING] += 1
-            if key.measure in OWN and time > series.closed:
+            is_alone = key.measure == "consumers" and value > 0 and series.has_fallen_silent(time)
+            if (key.measure in OWN or is_alone) and time > series.closed:
                 self._join_round(series, report, time)
             elif time <= series.closed:  # It missed its reading. The next one waits for it.
                 series.awaited[report] = time
@@ -151,9 +176,11 @@ class Assembler:
             self._drop(series, list(series.reports))
 
     def _admit(self, key: SeriesKey) -> tuple[LastTwoSamples, _Series] | None:
-        group, labels = self._settings.group, key.series
-        if group is not None and key.measure in OWN and group not in dict(labels).values():
+        labels = _PODS if key.workload else key.series
+        if key.measure in OWN and not self._settings.selection.takes([it for _, it in labels]):
             return None
+        while (label := self._parted.get(labels)) and label in labels_of(key.reporter):
+            labels = tuple(with_label(dict(labels), key.reporter, label).items())
         is_new = labels not in self._series
         if len(self._reports) >= MAX_SERIES or (is_new and len(self._series) >= MAX_PIPELINES):
             self.skipped[TOO_MANY] += 1
@@ -164,7 +191,9 @@ class Assembler:
                 self._shapes.add(shape)
                 self._version += 1
         series = self._series[labels]
-        report = series.reports[key] = LastTwoSamples(key._replace(series=series.labels))
+        if labels == key.series:  # One copy of the labels serves all its keys.
+            key = key._replace(series=series.labels)
+        report = series.reports[key] = LastTwoSamples(key)
         series.by_topic.setdefault(key.topic, []).append(report)
         self._changed(series)
         self._reports[report.key] = report, series
@@ -173,19 +202,52 @@ class Assembler:
     def _changed(self, series: _Series) -> None:
         series.wired_at = -1
         names = {name for name, _ in series.labels}
-        if any(names < set(shape) for shape in self._shapes):  # Others may borrow from it.
+        if series.labels == _PODS:
+            self._workloads = None
+        # Others may borrow from it.
+        if series.labels == _PODS or any(names < set(shape) for shape in self._shapes):
             self._version += 1
 
-    def _borrowed(self, series: _Series) -> Iterator[LastTwoSamples]:
+    def _borrowed(self, series: _Series) -> list[LastTwoSamples]:
         """A topic's end offsets name no group, so each group takes those of the topics it reads."""
         own, labels = {key.measure for key in series.reports}, dict(series.labels)
         topics = {key.topic for key in series.reports if key.measure in OWN}
         unwanted = own | {*OWN} | ({"produced"} if own >= {*OWN} else set())
+        found: list[LastTwoSamples] = []
         for shape in sorted(it for it in self._shapes if set(it) < labels.keys()):
             if lender := self._series.get(tuple((name, labels[name]) for name in shape)):
                 for topic in lender.by_topic if None in topics else (*topics, None):
                     reports = lender.by_topic.get(topic, ())
-                    yield from (it for it in reports if it.key.measure not in unwanted)
+                    found += (it for it in reports if it.key.measure not in unwanted)
+        ends = {it: it.key.reporter for it in found if it.key.measure == "produced"}
+        near = from_the_same_place(labels, {key.reporter for key in series.reports}, ends)
+        return [*near, *(it for it in found if it not in ends)]
+
+    def _wire(self, series: _Series) -> None:
+        if self._workloads is None:
+            held = self._series[_PODS].reports if _PODS in self._series else {}
+            self._workloads = Workloads(self._settings.pairing, held.items())
+        of_pods, found = self._workloads.of(dict(series.labels))
+        doubts: list[Diagnostic] = [it for it in found if it.kind is codes.WHICH_WORKLOAD]
+        series.wired = [*series.reports.values(), *self._borrowed(series), *of_pods]
+        series.group.wire([*series.wired, *series.constants], doubts)
+        series.wired_at = self._version
+
+    def _part(self, series: _Series, label: str) -> None:
+        """Its reports go to a pipeline for each of the label's values, which give its reading."""
+        self._parted[series.labels], reports = label, dict(series.reports)
+        self._drop(series, list(reports))
+        parts: dict[_Series, None] = {}
+        for key, old in reports.items():
+            if found := self._admit(key):
+                report, part = found
+                for sample in (it for it in (old.before, old.last) if it[0] > -inf):
+                    report.take(*sample)
+                report.touched, part.touched = old.touched, series.touched
+                if key.measure in OWN:
+                    self._open[part] = parts[part] = None
+                    part.first, part.latest = series.first, series.latest
+        self._close(list(parts))
 
     def _close(self, due: Sequence[_Series], before: float = inf) -> None:
         for series in due:
@@ -196,9 +258,14 @@ class Assembler:
             for report, value in series.constants.items():
                 report.take(time, value)
             if series.wired_at != self._version:
-                series.wired = [*series.reports.values(), *self._borrowed(series)]
-                series.totals.wire([*series.wired, *series.constants])
-                series.wired_at = self._version
+                self._wire(series)
+            if (label := series.group.label_that_parts(time)) and label not in dict(series.labels):
+                self._part(series, label)
+                continue
+            heard = max((it.heard for it in series.wired if it.key.measure in OWN), default=-inf)
+            if heard > series.own_heard > -inf:
+                series.own_spacing = usual_spacing(series.own_spacing, heard - series.own_heard)
+            series.own_heard = max(heard, series.own_heard)
             if last > -inf:
                 series.spacing = usual_spacing(series.spacing, time - last)
             ahead = time + series.spacing / 2
@@ -209,7 +276,8 @@ class Assembler:
             }
             series.closed = time
             self._recent.append(time)
-            self._ready.append((series.labels, series.totals.snapshot(time)))
+            if label != UNDECIDED and (snapshot := series.group.snapshot(time)):
+                self._ready.append((series.labels, snapshot))
 
     def _forget(self) -> None:
         self._swept, oldest = self.now, self.now - self._settings.forget_after

@@ -6,7 +6,7 @@ The rules are those of `recordings.counts` and `recordings.totals`, without the 
 from math import inf, isnan, nan
 
 from aepo.application.recordings.counts import ROWS_IN_A_GAP
-from aepo.application.recordings.time_series import Kind, SeriesKey
+from aepo.application.recordings.time_series import Kind, Labels, SeriesKey
 
 _DUE = 0.99
 
@@ -14,7 +14,7 @@ _DUE = 0.99
 class LastTwoSamples:
     """One reporter's last two values of one part."""
 
-    __slots__ = ("before", "heard", "key", "last", "touched")
+    __slots__ = ("before", "began", "changed", "heard", "key", "last", "touched")
 
     def __init__(self, key: SeriesKey) -> None:
         self.key = key
@@ -23,6 +23,8 @@ class LastTwoSamples:
         self.touched = -inf
         """When that came, on the clock by which series are forgotten."""
         self.before = self.last = (-inf, nan)
+        self.began = self.changed = -inf
+        """When it had its first value, and when it last had a new one."""
 
     def take(self, time: float, value: float) -> None:
         """Of one time's values the highest is kept."""
@@ -30,6 +32,8 @@ class LastTwoSamples:
         if isnan(value):
             return
         if time > self.last[0]:
+            if value != self.last[1]:
+                self.began, self.changed = time if self.changed == -inf else self.began, time
             self.before, self.last = self.last, (time, value)
         elif value > self.last[1]:
             self.last = time, value
@@ -93,11 +97,13 @@ class Part:
         return self.level + self._unseen(now)
 
     @property
-    def doubted_fall(self) -> float:
-        """How far it has just fallen, while that may still be a bad scrape."""
-        if self._suspect is None:
-            return 0.0
-        return self.offset(self._suspect[0]) - self._suspect[1]
+    def is_doubted(self) -> bool:
+        """Whether it has just fallen, which may still be a bad scrape."""
+        return self._suspect is not None
+
+    @property
+    def about(self) -> Labels:
+        return (self._leader or self.reports[0]).key.about
 
     def _unseen(self, now: float) -> float:
         return self._pace * (now - self.time) if self._pace and now > self.time else 0.0
@@ -113,9 +119,9 @@ class Part:
         fresh = {report: sample for report, sample in nearest.items() if sample[0] > self.time}
         if not fresh:
             return -inf, nan
-        if self.key.kind is Kind.OFFSET:
-            return max(time for time, _ in fresh.values()), max(it for _, it in fresh.values())
-        if self.key.kind is not Kind.COUNTER or self._leader not in fresh:
+        if self.key.kind is not Kind.COUNTER:  # A dead reporter's last value is only repeated.
+            self._leader = max(fresh, key=lambda it: (it.changed, fresh[it][1]))
+        elif self._leader not in fresh:
             self._leader = max(fresh, key=fresh.__getitem__)
         return fresh[self._leader]
 

@@ -42,6 +42,11 @@ def counts_messages(handled: float, committed: float) -> bool:
     return least * committed <= handled <= most * committed
 
 
+def outruns_traffic(more_lag: float, arrived: float) -> bool:
+    """Whether a lag has risen by far more than came, so that a commit must have fallen."""
+    return more_lag > 4 * arrived + 100
+
+
 def is_new_log(end: float, before: float) -> bool:
     """Whether a topic was made anew. A lesser fall comes from two figures read a moment apart."""
     return end < before / 2
