@@ -15,11 +15,13 @@ import numpy as np
 
 from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources import refusals
+from aepo.application.recordings.readings.ports import MAX_ROWS
 from aepo.application.recordings.request import EXAMPLE, STANDARD_INPUT, Columns, Location, Upload
 from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
 
 _PASSWORD = re.compile(r":(?!\\).*@", re.DOTALL)  # Not a Windows drive.
+_LINES_BESIDE_THE_ROWS = 101
 _ROWS_AT_ONCE = 1024
 CHUNK_BYTES = 2**16
 
@@ -30,6 +32,15 @@ def file_chunks(path: Path) -> Iterator[bytes]:
             yield from iter(partial(file.read, CHUNK_BYTES), b"")
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def refuse_too_many_lines(source: Location) -> None:
+    """Counting them takes a hundredth of the time that reading them would."""
+    if isinstance(source, str | os.PathLike) and os.path.isfile(source):  # noqa: PTH113
+        path, lines = Path(source), 0
+        for chunk in file_chunks(path) if path.stat().st_size > MAX_ROWS else ():
+            if (lines := lines + chunk.count(b"\n")) > MAX_ROWS + _LINES_BESIDE_THE_ROWS:
+                raise InvalidInputError(f"{path.name} has more than {MAX_ROWS:,} rows: split it")
 
 
 def content_chunks(content: bytes) -> Iterator[bytes]:

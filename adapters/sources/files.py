@@ -38,7 +38,13 @@ def stream_settings_of(
         for measure, source in mapping.measures.items()
         if source.constant is not None
     }
-    return StreamSettings(mapping.stale_after, constants, selection or GroupSelection(), in_time_order, mapping.pairing())
+    return StreamSettings(
+        mapping.stale_after,
+        constants,
+        selection or GroupSelection(),
+        in_time_order,
+        mapping.pairing(),
+    )
 
 
 def live_expectations(mapping: PipelineMapping) -> Expectations:

@@ -6,7 +6,13 @@ from pathlib import Path
 from aepo.adapters.sources.mappings.labelled import constant_series
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.application.recordings.history import History
-from aepo.application.recordings.pipelines import GroupsRead, Recorded, groups_in, histories_in, joined
+from aepo.application.recordings.pipelines import (
+    GroupsRead,
+    Recorded,
+    groups_in,
+    histories_in,
+    joined,
+)
 from aepo.application.recordings.selection import GroupSelection
 
 EXAMPLE = Path(__file__).parents[1] / "example" / "recording.csv"

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from os import PathLike
 
 from aepo.adapters.sources import refusals
-from aepo.adapters.sources.content import content_of
+from aepo.adapters.sources.content import content_of, refuse_too_many_lines
 from aepo.adapters.sources.files import PipedSamples, RecordedSamples, read_table
 from aepo.adapters.sources.histories import EXAMPLE, mapped_histories
 from aepo.adapters.sources.kafka.properties import read_properties
@@ -52,17 +52,22 @@ def _recorded(source: Location, mapping: PipelineMapping, request: ReadRequest) 
     return read_table(*content_of(source, EXAMPLE), mapping)
 
 
-def read_histories(request: ReadRequest) -> list[History]:
-    """One for each group of each recording, with what was repaired or assumed in reading it."""
+def recordings_of(request: ReadRequest, mapping: PipelineMapping) -> list[Recorded]:
     if not request.sources:
         raise InvalidInputError("give a recording to read")
     refuse_misplaced_range(request)
     if request.kafka_config and not any(map(is_kafka, request.sources)):
         raise refusals.NOT_KAFKA.error()
-    mapping = mapping_of(request)
     once = {it if isinstance(it, str | PathLike) else id(it): it for it in request.sources}
-    recorded = [_recorded(source, mapping, request) for source in once.values()]
-    return mapped_histories(recorded, mapping, request.selection)
+    for source in once.values():
+        refuse_too_many_lines(source)
+    return [_recorded(source, mapping, request) for source in once.values()]
+
+
+def read_histories(request: ReadRequest) -> list[History]:
+    """One for each group of each recording, with what was repaired or assumed in reading it."""
+    mapping = mapping_of(request)
+    return mapped_histories(recordings_of(request, mapping), mapping, request.selection)
 
 
 @contextmanager
@@ -81,7 +86,7 @@ def follow_samples(
     (source,), mapping = request.sources, mapping_of(request)
     refuse_misplaced_range(request)
     if not request.is_live:
-        recorded = _recorded(source, mapping, request)
+        (recorded,) = recordings_of(request, mapping)
         mapped_histories([recorded], mapping, request.selection)  # It refuses what a fit would.
         yield RecordedSamples(recorded, speed)
     elif is_kafka(source):
@@ -96,6 +101,8 @@ def follow_samples(
         from aepo.adapters.sources.prometheus.samples import PrometheusSamples
 
         with connect(str(source), request) as client:
-            yield PrometheusSamples(client, mapping, step_of(request), log, after)
+            yield PrometheusSamples(
+                client, mapping, step_of(request), log, after, request.selection
+            )
     else:
         yield PipedSamples(*content_of(source, EXAMPLE), mapping)

@@ -15,6 +15,7 @@ from aepo.application.diagnostics import (
     diagnosis,
 )
 from aepo.application.pipeline.fitted_site import labels
+from aepo.application.recordings.codes import INACTIVE
 from aepo.application.recordings.history import History
 from aepo.domain.errors import AepoError, InvalidInputError
 
@@ -39,6 +40,8 @@ def for_each_group(
     for place, history in enumerate(groups):
         subject = labels(history.series) if history.series else history.name
         try:
+            if history.inactive:
+                raise INACTIVE.error(history.group or history.name)
             results.append(job(place))
         except InvalidInputError as error:
             if len(groups) == 1:

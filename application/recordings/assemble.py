@@ -135,13 +135,17 @@ def _with_waits(
     if (lost := expired(times, history.consumed, consumers, of_totals)).any():
         at = totals.when(times[(lost > 0).argmax()])
         totals.note(codes.EXPIRED(messages=round(lost[-1]), at=at), "consumed")
-        history = replace(history, skipped=lost + (0 if history.skipped is None else history.skipped))
+        history = replace(
+            history, skipped=lost + (0 if history.skipped is None else history.skipped)
+        )
     inactive = False
     if np.diff(history.consumed).max() < 0.5:
         wanted = consumers if history.desired_replicas is None else history.desired_replicas
         most = np.fmax.reduce(np.fmax(consumers, wanted))
         was_behind = history.lag[0] > (history.partitions or 1)
-        inactive = is_inactive(None if np.isnan(most) else most, was_behind=was_behind, wait=waits[-1])
+        inactive = is_inactive(
+            None if np.isnan(most) else most, was_behind=was_behind, wait=waits[-1]
+        )
     if inactive:
         totals.note(codes.INACTIVE(history.group or history.name), "consumers")
     interval = commit_interval_of(times, history.consumed, waits)

@@ -8,6 +8,8 @@ from aepo.application.arrays import Bools, Floats
 from aepo.application.recordings.time_series import NO_COMMIT, TimeSeries
 from aepo.domain.pipeline.monitoring.readings import Repeats, outruns_traffic
 
+_OFTEN, _FIRST_ROWS = 0.1, 16
+
 
 def dips(counts: Floats) -> Bools:
     """A fall that the next row undoes, or zeros between two counts that rise."""
@@ -28,9 +30,14 @@ def spikes(produced: Floats, lag: Floats) -> Bools:
 
 
 def repeats(times: Floats, produced: Floats, lag: Floats) -> Bools:
-    if not ((np.diff(produced) == 0) & (np.diff(lag) == 0)).any():
-        return np.zeros(len(times), np.bool_)
-    return np.array([*map(Repeats().is_repeat, times.tolist(), produced.tolist(), lag.tolist())])
+    same = (np.diff(produced, prepend=np.nan) == 0) & (np.diff(lag, prepend=np.nan) == 0)
+    if not same.any():
+        return same
+    found = np.array([*map(Repeats().is_repeat, times.tolist(), produced.tolist(), lag.tolist())])
+    # The first few came before the pattern showed.
+    first = found.argmax() if found.mean() > _OFTEN else 0
+    found[: min(first, _FIRST_ROWS)] = same[: min(first, _FIRST_ROWS)]
+    return found
 
 
 def with_known_lags(time_series: list[TimeSeries]) -> list[TimeSeries]:
@@ -41,4 +48,6 @@ def with_known_lags(time_series: list[TimeSeries]) -> list[TimeSeries]:
         kept = (lag.values != NO_COMMIT) | np.isin(lag.times, commits.get(lag.part, ()))
         return replace(lag, times=lag.times[kept], values=lag.values[kept].clip(min=0))
 
-    return [known(it) if it.measure == "lag" and (it.values < 0).any() else it for it in time_series]
+    return [
+        known(it) if it.measure == "lag" and (it.values < 0).any() else it for it in time_series
+    ]

@@ -45,8 +45,8 @@ FELL = Code(
 )
 REPORTERS_DISAGREE = Code(
     "reporters-disagree",
-    "{reporters} sources report {subject} differently, and the one that changed last is used. If they are parts"
-    " of it, name their label in add_up.",
+    "{reporters} sources report {subject} differently, and the one that changed last is used. If"
+    " they are parts of it, name their label in add_up.",
     control="mapping",
 )
 VALUES_MISSING = Code(
@@ -117,7 +117,7 @@ PODS_FOR_MEMBERS = Code(
 )
 HANDLED_UNUSED = Code(
     "handled-not-messages",
-    "The members' own count is far from the committed offsets, as when a listener counts batches,"
+    "The members' own count is far below the committed offsets, as when a listener counts batches,"
     " so it is not used.",
     Severity.INFO,
 )

@@ -26,7 +26,9 @@ def _counted(members: Floats, committed: Bools, pods: Floats) -> Floats:
         return np.full(len(members), np.nan)
     counted, edges = members.copy(), np.flatnonzero(np.diff(none, prepend=False, append=False))
     for first, after in zip(edges[::2], edges[1::2], strict=True):
-        if members_are_uncounted(int(committed[first + 1 : after].sum()), ever_counted=ever_counted):
+        if members_are_uncounted(
+            int(committed[first + 1 : after].sum()), ever_counted=ever_counted
+        ):
             counted[first:after] = np.nan
     return counted
 
@@ -38,7 +40,8 @@ def _or_none(values: Floats) -> Floats | None:
 def sizes_in(by_measure: ByMeasure, totals: Totals, committed: Bools) -> dict[str, Any]:
     """As `History` names them. `committed` is whether a commit came since the row before."""
     shown, ready, desired = (
-        np.rint(totals.highest(by_measure[it])) for it in ("consumers", "replicas", "desired_replicas")
+        np.rint(totals.highest(by_measure[it]))
+        for it in ("consumers", "replicas", "desired_replicas")
     )
     pods = np.where(np.isnan(ready), desired, ready)
     members = _counted(shown, committed, pods)

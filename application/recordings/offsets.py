@@ -81,13 +81,15 @@ def _column(held: Mapping[str, TimeSeries], totals: Totals) -> tuple[Floats, Flo
             totals.note(codes.BAD_SCRAPE(offsets.described(), at=totals.when(bad[0])), "lag")
             used = {measure: _without(it, bad) for measure, it in used.items()}
     level = {measure: totals.bridged(it.times, it.values) for measure, it in used.items()}
-    totals.note_holes(used[pair[0]])
+    totals.note_holes(held[pair[0]])
     ends = level["produced"] if "produced" in level else level["consumed"] + level["lag"]
     commits = level["consumed"] if "consumed" in level else ends - level["lag"]
     rows = np.flatnonzero(np.isfinite(ends + commits))
     times, ends, commits = totals.times[rows], ends[rows], commits[rows]
     if "consumed" not in level and (wrong := spikes(ends, ends - commits)).any():
-        totals.note(codes.BAD_SCRAPE(used["lag"].described(), at=totals.when(times[wrong][0])), "lag")
+        totals.note(
+            codes.BAD_SCRAPE(used["lag"].described(), at=totals.when(times[wrong][0])), "lag"
+        )
         commits = np.interp(times, times[~wrong], commits[~wrong])
     elif "consumed" in level and (fell := np.diff(commits) < 0).any():
         at, fall = totals.when(times[1:][fell][0]), FALLS[Kind.OFFSET]
@@ -138,7 +140,7 @@ def without_abandoned(offsets: Offsets, totals: Totals) -> Offsets:
 
 
 def whole_rows(offsets: Offsets, totals: Totals) -> Bools:
-    """Partitions come and go, and the rows are kept. Only a long hole in many of them loses rows."""
+    """Partitions come and go, and the rows are kept. Only a long hole in many loses rows."""
     there = np.isfinite(offsets.ends)
     kept = np.asarray(there.any(axis=1))
     if there.all():

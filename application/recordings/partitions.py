@@ -36,7 +36,9 @@ def numbering(keys: Iterable[SeriesKey]) -> tuple[range | None, tuple[Diagnostic
     return numbers, ()
 
 
-def partitions_in(time_series: Sequence[TimeSeries], totals: Totals, offsets: Offsets | None) -> Partitions:
+def partitions_in(
+    time_series: Sequence[TimeSeries], totals: Totals, offsets: Offsets | None
+) -> Partitions:
     """Partitions of one number share a member, whatever their topics, so they count as one."""
     numbered = [it for it in time_series if it.partition is not None]
     numbers, absent = numbering(it.key for it in numbered)

@@ -119,7 +119,9 @@ class _Source:
             places = [(with_label(series, it.reporter, label), it) for it in own]
             found = {tuple(place.items()) for place, it in places if it.measure in OWN}
             for place in map(dict, sorted(found)):
-                there = [it for its, it in places if its == place or tuple(its.items()) not in found]
+                there = [
+                    it for its, it in places if its == place or tuple(its.items()) not in found
+                ]
                 waiting.append((place, there, origin))
 
     def _history(

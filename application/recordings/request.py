@@ -54,7 +54,9 @@ class ReadRequest:
     """For Prometheus, each as NAME: VALUE."""
     kafka_config: Path | None = None
     exclude_group: str | Sequence[str] | None = None
-    workloads: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    workloads: Mapping[str, Sequence[str]] = field(
+        default_factory=dict, metadata={"is_flag": False}
+    )
     """By group, the deployments that run it, as a manifest says. A mapping's own come first."""
 
     @property

@@ -106,7 +106,9 @@ class TimeSeries:
     @property
     def key(self) -> SeriesKey:
         series = tuple(self.series.items())
-        return SeriesKey(self.measure, self.kind, series, *self.part, self.reporter, 0, self.workload, self.about)
+        return SeriesKey(
+            self.measure, self.kind, series, *self.part, self.reporter, 0, self.workload, self.about
+        )
 
     @property
     def may_be_reported_twice(self) -> bool:

@@ -16,7 +16,9 @@ from aepo.application.recordings.time_series import FALLS, Kind, TimeSeries
 _DISAGREEMENT = 0.2
 
 
-def by_part(time_series: Iterable[TimeSeries], *, by_reporter: bool = False) -> list[list[TimeSeries]]:
+def by_part(
+    time_series: Iterable[TimeSeries], *, by_reporter: bool = False
+) -> list[list[TimeSeries]]:
     """Each list holds the reports of one part."""
     parts: dict[object, list[TimeSeries]] = {}
     for series in time_series:
@@ -52,7 +54,10 @@ class Totals:
     def living(self, reports: Sequence[TimeSeries]) -> TimeSeries:
         first = reports[0]
         is_total_lag = len(reports) > 1 and first.measure == "lag" and first.partition is None
-        if is_total_lag and spread([self.bridged(it.times, it.values) for it in reports]) > _DISAGREEMENT:
+        if (
+            is_total_lag
+            and spread([self.bridged(it.times, it.values) for it in reports]) > _DISAGREEMENT
+        ):
             self.note(codes.REPORTERS_DISAGREE(first.described(), reporters=len(reports)), "lag")
         return living(reports, self.times)
 
@@ -63,7 +68,9 @@ class Totals:
         return self._sum(parts, [self.bridged(it.times, it.values) for it in parts], held=False)
 
     def highest(self, time_series: Sequence[TimeSeries]) -> Floats:
-        levels = (self.bridged(it.times, it.values) for it in map(self.living, by_part(time_series)))
+        levels = (
+            self.bridged(it.times, it.values) for it in map(self.living, by_part(time_series))
+        )
         return reduce(np.fmax, levels, np.full(len(self.times), np.nan))
 
     def mean(self, time_series: Sequence[TimeSeries]) -> Floats:
@@ -86,7 +93,9 @@ class Totals:
 
     def count_of_part(self, reports: Sequence[TimeSeries]) -> Floats:
         first = reports[0]
-        counts = list(map(count_of, [self.living(reports)] if first.kind is Kind.OFFSET else reports))
+        counts = list(
+            map(count_of, [self.living(reports)] if first.kind is Kind.OFFSET else reports)
+        )
         if falls := [time for each in counts for time in each.falls.tolist()]:
             fell = codes.FELL(first.described(), fall=FALLS[first.kind], at=self.when(min(falls)))
             self.note(fell, first.measure)

@@ -48,7 +48,8 @@ _LONGEST_SECONDS = 3650 * 86_400
 def read(
     *sources: Location | Sequence[Location],
     mapping: File | Mapping[str, Any] | None = None,
-    group: str | None = None,
+    group: str | Sequence[str] | None = None,
+    exclude_group: str | Sequence[str] | None = None,
     start: str | None = None,
     end: str | None = None,
     step: str | None = None,
@@ -69,6 +70,7 @@ def read(
         step,
         _listed(header),
         None if kafka_config is None else Path(kafka_config),
+        exclude_group,
     )
     with _as_a_command():
         return open_recordings(request)

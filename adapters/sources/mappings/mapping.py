@@ -79,7 +79,9 @@ class Source(SourceKeys):
         if self.kind == "rate":
             return Measure(measure, units=rates(speed_of(self.unit)))
         sizes = {size: worth / (self.over or 1.0) for size, worth in COUNT_UNITS.items()}
-        return Measure(measure, units=_SECONDS if measure in TIMED else sizes, signed=measure == "lag")
+        return Measure(
+            measure, units=_SECONDS if measure in TIMED else sizes, signed=measure == "lag"
+        )
 
     def bare_unit(self, measure: str) -> float:
         """A bare length of time is in milliseconds, as in version 1."""

@@ -1,4 +1,4 @@
-"""Finds which exporter a Prometheus scrapes, and words the queries for its groups and their pods."""
+"""Finds which exporter a Prometheus scrapes, and words the queries for its groups and pods."""
 
 import json
 import re
@@ -77,11 +77,9 @@ def _of_pods(metric: str, workloads: str) -> list[str]:
 def queries_for(
     found: Found, mapping: KnownNames, selection: GroupSelection, *, lasting: bool
 ) -> dict[str, list[Source]]:
-    """Each measure's, best first. `lasting` ones are also for groups and topics yet to come."""
+    """Each measure's, best first. `lasting` ones are also for topics yet to come."""
     exporter, pairing = found.exporter, mapping.pairing()
-    groups = selection.include or ("*",) if lasting else tuple(found.partitions)
-    paired = [bare(it) for group in (*groups, *found.partitions) for it in pairing.names_for(group)]
-    known = sorted({*paired} - {"*"} if found.partitions else {*paired})
+    known = sorted({bare(it) for group in found.partitions for it in pairing.names_for(group)})
     topics = [] if lasting or "" in found.topics else sorted(found.topics)
 
     def asked(measure: str, source: Source) -> Source:

@@ -114,7 +114,9 @@ class PrometheusClient:
             reason, explained = str(reply.json()["error"]), True
         said = self._quotable(reason)
         if status == _UNPROCESSABLE or (status == _BAD_REQUEST and explained):
-            raise (TooLargeError if _TOO_LARGE.search(said) else QueryError)(f"Prometheus refused the query: {said}")
+            raise (TooLargeError if _TOO_LARGE.search(said) else QueryError)(
+                f"Prometheus refused the query: {said}"
+            )
         kind = AepoError if reply.is_server_error or status in _BUSY else RefusedError
         raise kind(f"{self.name} gave no query result (HTTP {status}){said and ': '}{said}")
 

@@ -9,14 +9,22 @@ from aepo.adapters.sources.mappings.labelled import possible, time_series_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping, Source
 from aepo.adapters.sources.prometheus.built_in import find_exporter, queries_for
 from aepo.adapters.sources.prometheus.client import PrometheusClient
-from aepo.adapters.sources.prometheus.queries import Answer, ask_timed, labels_of, moments, naming
+from aepo.adapters.sources.prometheus.freshness import Freshness
+from aepo.adapters.sources.prometheus.queries import (
+    Answer,
+    ask_timed,
+    is_one_metric,
+    labels_of,
+    moments,
+    naming,
+)
 from aepo.adapters.sources.tables.measure_columns import is_total
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.selection import GroupSelection
-from aepo.application.recordings.time_series import OWN, TimeSeries, without_totals
+from aepo.application.recordings.time_series import OWN, QUEUE, TimeSeries, without_totals
 from aepo.domain.errors import InvalidInputError
 
 SERVER_WARNED = Code("server-warned", "The server warned of {subject}: {warning}")
@@ -30,9 +38,10 @@ NO_EXPORTER = Code(
 )
 NO_EXPORTER_NOW = Code(
     "no-exporter-metrics-now",
-    "{subject} has no known exporter's metrics now, or none of that group: check {--group},"
-    " or give a {--mapping} with queries",
+    "{subject} has no known exporter's metrics now. If its exporter is not just down, give a"
+    " {--mapping} with queries",
 )
+NO_GROUP_NOW = Code("no-such-group-now", "{subject} has no group {groups} now: check {--group}")
 _LARGEST = 1e15
 
 
@@ -77,7 +86,9 @@ def first_answered(
     answered: dict[str, bool] = {}
     for measure, sources in queries.items():
         given_by = {"produced": OWN, "idle": ("busy",)}.get(measure, ())
-        is_given = given_by and answered.keys() >= {*given_by} and len({*map(answered.get, given_by)}) == 1
+        is_given = (
+            given_by and answered.keys() >= {*given_by} and len({*map(answered.get, given_by)}) == 1
+        )
         if is_given and measure not in own:
             continue
         chosen = None
@@ -91,6 +102,31 @@ def first_answered(
                 break
         if chosen:
             yield chosen
+
+
+class NewSamples:
+    """A query such as `sum(lag)` repeats itself for five minutes after its series have died."""
+
+    def __init__(self, client: PrometheusClient, stale_after: float) -> None:
+        self._client, self._stale_after = client, stale_after
+        self._freshness: dict[str, Freshness] = {}
+        self._last: dict[str, tuple[float, float]] = {}
+        """By measure, the last time that was asked about, and when its sample was taken."""
+
+    def only(self, measure: str, query: str, answer: Answer, step: float) -> Answer:
+        if measure not in QUEUE or is_one_metric(query) or not answer.series:
+            return answer
+        if measure not in self._freshness:
+            self._freshness[measure] = Freshness(self._client, query, self._stale_after)
+        times = answer.sampled[0]
+        with naming(f"measures.{measure}"):
+            sampled = self._freshness[measure].sampled(times, step)
+        asked, before = self._last.get(measure, (np.inf, -np.inf))
+        self._last[measure] = times[-1], sampled[-1]
+        known = np.nan_to_num(np.append(before if asked < times[0] else -np.inf, sampled))
+        is_new = known[1:] > np.maximum(known[:-1], 0.0)
+        values = np.where(is_new, answer.values, np.nan)
+        return answer._replace(values=values, present=answer.present & is_new)
 
 
 def measured(measure: str, source: Source, answer: Answer) -> Floats:
@@ -121,7 +157,9 @@ def read_range(
     times = moments(client, times, step)
     queries = queries_of(client, mapping, selection or GroupSelection(), times, step)
     time_series, found = list[TimeSeries](), list[Diagnostic]()
-    for measure, source, answer in first_answered(client, queries, times, step, mapping.measures):
+    new_samples = NewSamples(client, mapping.stale_after)
+    for measure, source, whole in first_answered(client, queries, times, step, mapping.measures):
+        answer = new_samples.only(measure, str(source.query), whole, step)
         time_series += [
             time_series_of(
                 measure, source.counted_as, labels, *columns, mapping=mapping, where=client.name

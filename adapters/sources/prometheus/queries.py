@@ -22,7 +22,7 @@ from aepo.adapters.sources.prometheus.client import (
 from aepo.application.arrays import Bools, Floats
 from aepo.domain.errors import AepoError
 
-_ONE_METRIC = re.compile(r"\s*[A-Za-z_:][\w:]*\s*(\{[^{}]*\})?\s*")
+_ONE_METRIC = re.compile(r'\s*[A-Za-z_:][\w:]*\s*(\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\})?\s*')
 _SAME_MOMENT = 0.0005
 _TAG = "aepo_part"
 _encoder = msgspec.json.Encoder(order="sorted")
@@ -179,7 +179,10 @@ def most_of_each(
     most: dict[bytes, int] = {}
     for _, (series, _, _) in _replies(client, query, span, step):
         for points in series:
-            labels, highest = _encoder.encode(points.metric), max(float(it) for _, it in points.values)
+            labels, highest = (
+                _encoder.encode(points.metric),
+                max(float(it) for _, it in points.values),
+            )
             most[labels] = max(most.get(labels, 0), int(highest))
     return most
 
@@ -191,9 +194,13 @@ def _timed(answer: Answer, stamps: Answer) -> Answer:
     return answer._replace(sampled=np.where(np.isnan(taken), answer.sampled, taken).round(3))
 
 
+def is_one_metric(query: str) -> bool:
+    return bool(_ONE_METRIC.fullmatch(query))
+
+
 def ask_timed(client: PrometheusClient, query: str, times: Floats, step: float) -> Answer:
     """A dead series repeats its last value for five minutes. A plain metric's own times tell."""
-    if not _ONE_METRIC.fullmatch(query):
+    if not is_one_metric(query):
         answer = ask(client, query, times, step)
         return answer._replace(sampled=answer.sampled.round(3))
     if not (answer := _evaluate(client, query, times, step, named=False)[""]).series:
@@ -209,7 +216,7 @@ def ask_together(
     Plain metrics go in one request, with their times: between two requests a scrape could land,
     and pair a value with another's time.
     """
-    plain = [key for key, query in queries.items() if _ONE_METRIC.fullmatch(query)]
+    plain = [key for key, query in queries.items() if is_one_metric(query)]
     answers = {}
     if plain:
         parts = (

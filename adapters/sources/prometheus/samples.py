@@ -17,48 +17,79 @@ from aepo.adapters.sources.prometheus.queries import Answer, ask_together, label
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.group_advisor import WARM_UP_SECONDS
 from aepo.application.recordings.readings.ports import Log
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream.samples import Ending, ReplayPhase, Sample, Samples
-from aepo.application.recordings.time_series import QUEUE, SeriesKey
-from aepo.domain.errors import InvalidInputError
+from aepo.application.recordings.time_series import OF_PODS, QUEUE, SeriesKey
+from aepo.domain.errors import AepoError, InvalidInputError
 
 LONGEST_CATCH_UP = 6 * 3600.0
 LEAST_WARM_UP = 600.0
 _WARM_UP_VALUES = 1_000_000
 _VALUES_AT_ONCE = 50_000
+_SETTLED_SECONDS = 600.0
+"""How often the queries are chosen again, so that a new group gets its pods."""
 
 
 class _MeasureQueries:
-    """A mapping's queries. The first answers settle which of them are asked from then on."""
+    """A mapping's queries. A look at the present settles which of them are asked."""
 
     caveats: Sequence[str] = ()
 
-    def __init__(self, client: PrometheusClient, mapping: PipelineMapping, *, strict: bool) -> None:
+    def __init__(
+        self,
+        client: PrometheusClient,
+        mapping: PipelineMapping,
+        selection: GroupSelection,
+        *,
+        strict: bool,
+    ) -> None:
         measures.refuse_without_queries(mapping)
         self.client, self.expectations = client, live_expectations(mapping)
         self._mapping, self._strict = mapping, strict
+        self._selection, self._settled = selection, 0.0
+        self._new_samples = measures.NewSamples(client, mapping.stale_after)
         self._sources: dict[str, Source] = {}
         self._keys: dict[str, dict[bytes, SeriesKey | None]] = {}
         """By measure, what each series of its last answer is of. A total is of nothing."""
+        self._step = 0.0
         self._remarks: set[str] = set()
         self.series = 0
         """The most that an answer has had."""
 
     def readings(self, times: Floats, step: float) -> Samples:
         if not self._sources:
-            chosen = measures.first_answered(self.client, self._mapping, times, step)
-            self._sources = {measure: source for measure, (source, _) in chosen.items()}
-            self._keys = {measure: dict.fromkeys(it.series) for measure, (_, it) in chosen.items()}
-            self.series = sum(map(len, self._keys.values()))
+            self._settle(times, step)
             return Samples()
+        if not self._mapping.required and times[-1] - self._settled > _SETTLED_SECONDS:
+            self._settle(times[-1:], step)
         queries = {f"measures.{name}": str(it.query) for name, it in self._sources.items()}
         asked = ask_together(self.client, queries, times, step)
-        answers = {measure: asked[f"measures.{measure}"] for measure in self._sources}
+        answers = {
+            measure: self._new_samples.only(
+                measure, str(it.query), asked[f"measures.{measure}"], step
+            )
+            for measure, it in self._sources.items()
+        }
         self._remarks = {str(it) for each in answers.items() for it in measures.doubts(*each)}
         self.series = max(self.series, sum(len(each.series) for each in answers.values()))
         values = [sample for each in answers.items() for sample in self._samples(*each)]
         values.sort(key=itemgetter(1))
         age = max(time.time() - values[-1][1], 0.0) if values else 0.0
         return Samples(values, Ending.SETTLED, age=age)
+
+    def _settle(self, times: Floats, step: float) -> None:
+        """What was once answered is asked for still, since its exporter may only be down."""
+        client, own = self.client, self._mapping.measures
+        queries = measures.queries_of(
+            client, self._mapping, self._selection, times, step, lasting=True
+        )
+        chosen = list(measures.first_answered(client, queries, times, step, own))
+        for measure, source, answer in chosen:
+            is_wanted = measure in own or measure not in OF_PODS
+            if answer.series or (is_wanted and measure not in self._sources):
+                self._sources[measure], self._keys[measure] = source, dict.fromkeys(answer.series)
+        self._settled, self.series = times[-1], max(self.series, sum(map(len, self._keys.values())))
+        self._step = step
 
     def unanswered(self, times: Floats, reason: str) -> Samples:
         return Samples(
@@ -71,19 +102,34 @@ class _MeasureQueries:
     def refuse_useless(self) -> None:
         """To Prometheus, a query that matches nothing is no error."""
         found, mapping = self._keys, self._mapping
+        needed = [it for it in QUEUE if it in mapping.required or not mapping.required]
+        if not any(map(found.get, needed)) and (self._strict or not mapping.required):
+            self._sources, self._keys = {}, {}
+            raise self._nothing_there(needed)
         if not self._strict:
             return
         for measure in (it for it in mapping.required if not found[it]):
             query = quoted(mapping.measures[measure].query)
             raise InvalidInputError(f"measures.{measure}: {query} matches nothing now")
-        if not (mapping.required or self.series):
-            raise measures.NO_EXPORTER_NOW.error(self.client.name)
         if len({*filter(found.get, found), *mapping.measures} & {*QUEUE}) < 2:
             raise InvalidInputError(
                 f"{self.client.name} gives fewer than two of lag, produced and consumed"
             )
         labels = {label for each in found.values() for it in each for label in labels_of(it)}
         mapping.refuse_unmet(self.client.name, found, labels)
+
+    def _nothing_there(self, needed: Sequence[str]) -> AepoError:
+        """An exporter may be down, which is waited out. If it is up, the group's name is wrong."""
+        client, mapping = self.client, self._mapping
+        if mapping.required:
+            measure = next(iter(needed), mapping.required[0])
+            query = quoted(mapping.measures[measure].query)
+            return AepoError(f"measures.{measure}: {query} matches nothing now")
+        if self._strict and self._selection.include:
+            now = np.array([self._settled])
+            if measures.queries_of(client, mapping, GroupSelection(), now, self._step).get("lag"):
+                return measures.NO_GROUP_NOW.error(client.name, groups=str(self._selection))
+        return AepoError(str(measures.NO_EXPORTER_NOW(client.name)))
 
     def _samples(self, measure: str, answer: Answer) -> Iterator[Sample]:
         known = self._keys[measure]
@@ -112,9 +158,12 @@ class PrometheusSamples(LivePrometheus[Samples]):
         step: float,
         log: Log,
         after: float | None,
+        selection: GroupSelection | None = None,
     ) -> None:
         # What an earlier run wrote shows that the configuration is right.
-        self._asking = _MeasureQueries(client, mapping, strict=after is None)
+        self._asking = _MeasureQueries(
+            client, mapping, selection or GroupSelection(), strict=after is None
+        )
         super().__init__(self._asking, step, log, None)
         if after is not None:
             now = time.time()

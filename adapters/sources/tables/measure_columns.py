@@ -68,7 +68,11 @@ def _index(names: tuple[str, ...]) -> dict[tuple[str, str], list[str]]:
     index: dict[tuple[str, str], list[str]] = {}
     for name in names:
         metric = labels_in(name).get("__name__") or name.partition("{")[0]
-        for way in ("own", folded(name)), ("shared", folded(unnumbered(name))), ("metric", words(metric)):
+        for way in (
+            ("own", folded(name)),
+            ("shared", folded(unnumbered(name))),
+            ("metric", words(metric)),
+        ):
             index.setdefault(way, []).append(name)
     return index
 
@@ -114,7 +118,9 @@ def _grouped(columns: dict[str, Column], count: int) -> Groups:
         rows[key].append(row)
     groups: Groups = []
     for key, chosen in rows.items():
-        pairs = zip(columns, [_GUARD.sub("", " ".join(it.split())[:200]) for it in key], strict=True)
+        pairs = zip(
+            columns, [_GUARD.sub("", " ".join(it.split())[:200]) for it in key], strict=True
+        )
         groups.append((tuple([pair for pair in pairs if pair[1]]), chosen))
     return groups
 
@@ -208,7 +214,9 @@ class MeasureColumns:
     def _values_of(self, found: Found, cells: Column, rows: Sequence[int]) -> Floats:
         measure, _, source, _, name = found
         unit = source.bare_unit(measure)
-        return possible(measure, self._cells.numbers(name, cells, source.cells(measure), unit, rows))
+        return possible(
+            measure, self._cells.numbers(name, cells, source.cells(measure), unit, rows)
+        )
 
     def _note_bad_cell(self, rows: Rows) -> None:
         for row, shown, doubt in () if self._unread else self._cells.bad[:1]:

@@ -125,12 +125,16 @@ class Assembler:
                 self._note_late(series, time)
                 continue
             if value < 0:
-                value = series.lag_of(key)  # noqa: PLW2901
+                value = series.lag_of(key)
             if time == report.last[0] and abs(value - report.last[1]) > 0:
                 self.skipped[CLASHING] += 1
             is_alone = key.measure == "consumers" and value > 0 and series.has_fallen_silent(time)
             if (key.measure in OWN or is_alone) and time > series.closed:
                 self._join_round(series, report, time)
+                if not series.reports:  # Its last reading showed it to be several pipelines.
+                    del self._open[series]
+                    report, series = reports.get(key, found)
+                    self._join_round(series, report, time)
             elif time <= series.closed:  # It missed its reading. The next one waits for it.
                 series.awaited[report] = time
             if report.last[0] == -inf and not isnan(value):

@@ -121,7 +121,9 @@ class Group:
             else:
                 self._was_behind = lag > (self._partitions or 1)
             self._last = now, consumed
-            wait = max(it.wait for it in readings) if readings else self._estimate(now, produced, lag)
+            wait = (
+                max(it.wait for it in readings) if readings else self._estimate(now, produced, lag)
+            )
             self._has_committed |= moved > 0.5
             self._interval.see(now, committed=moved > 0.5, waiting=wait > 0)
         elif self._last:
@@ -129,8 +131,10 @@ class Group:
         shown = (self._size(it, now) for it in ("consumers", "replicas", "desired_replicas"))
         sizes = self._sizes.see(*shown, committed=moved > 0.5)
         if self._sizes.uncounted:
-            notes.append((codes.NO_SIZE if sizes["consumers"] is None else codes.PODS_FOR_MEMBERS)())
-        if inactive := not self._has_committed and self._is_inactive(sizes, wait):
+            notes.append(
+                (codes.NO_SIZE if sizes["consumers"] is None else codes.PODS_FOR_MEMBERS)()
+            )
+        if inactive := not self._has_committed and self._is_inactive(sizes, wait) and seconds > 0:
             notes.append(codes.INACTIVE(self._name))
         calls, shed = self._levels("downstream", now), self._totals.shed(now, notes)
         return Snapshot(

@@ -105,7 +105,9 @@ class Queue:
             wait = max(wait - silent, 0.0)
         if (age := self.parts.get("age")) and age.read_level(now) >= 0 and age.time >= now:
             wait = age.level
-        return PartitionReading(self.name, self.end, self.commit, wait, silent * (not self._doubted))
+        return PartitionReading(
+            self.name, self.end, self.commit, wait, silent * (not self._doubted)
+        )
 
 
 class Queues:
@@ -155,7 +157,9 @@ class Queues:
             queue.counted, lag, is_read = (arrived, own), lag + own, is_read or not reading.silent_s
             readings.append(reading)
         self._has_begun |= is_read
-        silent_s = self._note(now, [it for it in there if it[0].name.topic not in self._aside], notes)
+        silent_s = self._note(
+            now, [it for it in there if it[0].name.topic not in self._aside], notes
+        )
         return (lag, tuple(readings), silent_s) if is_read else (None, (), silent_s)
 
     def _leave_out(self, queue: Queue) -> None:

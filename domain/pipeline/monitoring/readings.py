@@ -6,9 +6,10 @@ ABANDONED_SECONDS = 3600.0
 _INACTIVE_SECONDS = 86_400.0
 _LONGEST_REFRESH_SECONDS = 120.0
 _MANY_MESSAGES = 20.0
+_READINGS_IN_A_PATTERN = 4
 _COMMITS_WITHOUT_MEMBERS = 3
 # A transaction of one message takes two offsets. A listener that is given batches counts fewer.
-_MESSAGES_IN_AN_OFFSET = (0.4, 1.25)
+_LEAST_MESSAGES_IN_AN_OFFSET = 0.4
 
 
 def is_abandoned(first_lag: float, arrived: float, wait: float) -> bool:
@@ -38,8 +39,7 @@ def members_in_a_pod(seen: Counter[int]) -> int | None:
 
 def counts_messages(handled: float, committed: float) -> bool:
     """Whether a client's own count can be of the messages that these offsets hold."""
-    least, most = _MESSAGES_IN_AN_OFFSET
-    return least * committed <= handled <= most * committed
+    return handled >= _LEAST_MESSAGES_IN_AN_OFFSET * committed
 
 
 def outruns_traffic(more_lag: float, arrived: float) -> bool:
@@ -58,15 +58,23 @@ class Repeats:
     def __init__(self) -> None:
         self._last: tuple[float, float] | None = None
         self._since = self._refresh = 0.0
-        self._repeats = 0
+        self._repeats = self._unrepeated = 0
+        """The readings since the last one that was repeated."""
 
     def is_repeat(self, time: float, produced: float, lag: float) -> bool:
         last, seconds = self._last, time - self._since
         if (produced, lag) == last:
             self._repeats += 1
             return seconds < 0.9 * self._refresh
-        if last and self._repeats:
+        if last is None:  # A backlog that stands from the first is as good as a pattern.
+            self._unrepeated = 0 if lag else _READINGS_IN_A_PATTERN
+        elif self._repeats:
             is_busy = produced - last[0] >= _MANY_MESSAGES * (self._repeats + 1)
-            self._refresh = seconds if is_busy and seconds <= _LONGEST_REFRESH_SECONDS else 0.0
+            is_short = is_busy and seconds <= _LONGEST_REFRESH_SECONDS
+            self._refresh = seconds * (is_short and self._unrepeated < _READINGS_IN_A_PATTERN)
+            self._unrepeated = 0 if is_short else _READINGS_IN_A_PATTERN
+        else:
+            self._unrepeated += 1
+            self._refresh *= self._unrepeated < _READINGS_IN_A_PATTERN
         self._last, self._since, self._repeats = (produced, lag), time, 0
         return False

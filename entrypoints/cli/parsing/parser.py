@@ -63,6 +63,7 @@ def _filled(kind: Any, given: Namespace) -> Any:
             if is_dataclass(each.type)
             else getattr(given, each.name)
             for each in fields(kind)
+            if each.metadata.get("is_flag", True)
         }
     )
 

@@ -18,13 +18,25 @@ def add_recording_flags(command: ArgumentParser) -> None:
         "--mapping",
         type=Path,
         metavar="M",
-        help="a mapping file, or kafka-exporter (default: the columns are guessed)",
+        help="a mapping file, or an exporter such as kafka-exporter (default: it is found out)",
     )
-    command.add_argument("--group", metavar="NAME", help="one consumer group (default: all)")
+    add_group_flags(command)
     command.add_argument(
         "--kafka-config", type=Path, metavar="FILE", help="librdkafka settings, as NAME=VALUE lines"
     )
     add_prometheus_flags(command)
+
+
+def add_group_flags(command: _ActionsContainer) -> None:
+    command.add_argument(
+        "--group",
+        action="append",
+        metavar="NAME",
+        help="a consumer group, or a pattern such as 'pay-*'; may be repeated (default: all)",
+    )
+    command.add_argument(
+        "--exclude-group", action="append", metavar="NAME", help="one to leave out, or a pattern"
+    )
 
 
 def add_prometheus_flags(command: ArgumentParser) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.parsing.pipeline_flags import (
+    add_group_flags,
     add_limits_flag,
     add_max_wait_flag,
     add_prometheus_flags,
@@ -14,9 +15,15 @@ from aepo.entrypoints.cli.parsing.serving_flags import add_model_flags, add_orig
 from aepo.entrypoints.cli.parsing.values import within
 
 _PLANNER_ONLY = {"--policy", "--min-consumers", "--max-consumers", "--allow-shedding"}
-_SITE_ONLY = {"--max-wait", "--limits", "--runbook", "--group", "--speed", *_PLANNER_ONLY} - {
-    "--policy"
-}
+_SITE_ONLY = {
+    "--max-wait",
+    "--limits",
+    "--runbook",
+    "--group",
+    "--exclude-group",
+    "--speed",
+    *_PLANNER_ONLY,
+} - {"--policy"}
 _RAIL_ONLY = {"--timeout", "--retries", "--budget", "--max-tokens", "--temperature"}
 
 
@@ -27,7 +34,7 @@ def _add_site_flags(command: ArgumentParser) -> None:
     )
     add_max_wait_flag(group)
     add_limits_flag(group)
-    group.add_argument("--group", metavar="NAME", help="one consumer group (default: all)")
+    add_group_flags(group)
     group.add_argument(
         "--min-consumers", type=within(int, 0, 10_000), default=1, metavar="N", help="default: 1"
     )

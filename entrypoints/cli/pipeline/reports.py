@@ -61,13 +61,19 @@ def provenance(
         # "2h" would mean another range tomorrow.
         ends = np.concatenate([history.times[[0, -1]] for history in histories])
         start, end = iso_times(np.array([ends.min(), ends.max()]))
-    shared: dict[str, object] = {"--mapping": recording.mapping, "--group": recording.group}
+    shared: dict[str, object] = {"--mapping": recording.mapping}
     shared |= {"--kafka-config": recording.kafka_config}
     shared |= {"--start": start, "--end": end, "--step": recording.step}
     # A header's value may be a secret, though secrets belong in the environment.
     headers = [f"{it.partition(':')[0]}: ..." for it in recording.headers]
     made = provenance_of(command, sources, {**shared, **flags})
-    words = [word for header in headers for word in ("--header", header)]
+    selection = recording.selection
+    repeated = {
+        "--group": selection.include,
+        "--exclude-group": selection.exclude,
+        "--header": headers,
+    }
+    words = [word for flag, values in repeated.items() for it in values for word in (flag, it)]
     return made._replace(command=f"{made.command} {shlex.join(words)}".rstrip())
 
 

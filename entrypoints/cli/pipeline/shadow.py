@@ -66,7 +66,7 @@ def run(settings: SiteShadowSettings) -> int:
 
 
 def _run(settings: SiteShadowSettings) -> int:
-    recording, group = settings.recording, settings.recording.group
+    recording = settings.recording
     if settings.source == "init":
         raise InvalidInputError("`aepo shadow init` drafts the rail's mapping, and takes no --site")
     if settings.speed and recording.is_live:
@@ -76,7 +76,9 @@ def _run(settings: SiteShadowSettings) -> int:
     goal, container = _goal(settings, limits.otherwise), shadow_container()
     sites = [] if _is_auto(settings) else inputs.open_sites(settings.site)
     mapping = mapping_of(recording)
-    stream = stream_settings_of(mapping, group, in_time_order=not is_kafka(settings.source))
+    stream = stream_settings_of(
+        mapping, recording.selection, in_time_order=not is_kafka(settings.source)
+    )
     resumes = settings.out and settings.out != "-" and recording.is_live
     published = last_published(Path(str(settings.out)), 2 * stream.forget_after) if resumes else {}
     status, view = FleetStatus(container.clock(), goal.max_wait), None
@@ -105,7 +107,7 @@ def _run(settings: SiteShadowSettings) -> int:
             view = stack.enter_context(showing(status, mapping.timezone, live=redraws))
         request = AdviseRequest(goal, stream, sites, published, limits)
         result = container.advise()(request, connect, status)
-    if group and settings.source == "-" and not result.summary["pipelines"]:
+    if recording.group and settings.source == "-" and not result.summary["pipelines"]:
         raise InvalidInputError(f"stdin had no reading of the group {group!r:.200}")
     say(terminal.advise(result), stderr=True)
     return 0

@@ -48,7 +48,7 @@ def test_each_value_keeps_its_series_and_its_own_time_as_groups_come_and_go(
     read, last = set(), TIMES[15]
     with closing(PrometheusClient(prometheus.url, {}, {})) as client:
         source = PrometheusSamples(
-            client, choose_mapping(Path("kafka-exporter"), None), STEP, Mock(), None
+            client, choose_mapping(Path("kafka-exporter")), STEP, Mock(), None
         )
         for samples in source.batches():
             for key, when, value in samples.values:
@@ -72,7 +72,7 @@ def test_a_past_range_in_many_pages_gives_what_was_written(prometheus, monkeypat
     monkeypatch.setattr("aepo.adapters.sources.prometheus.queries.POINTS_PER_REQUEST", 4)
     times = TIMES[0] + 4.0 + STEP * np.arange(16)
     with closing(PrometheusClient(prometheus.url, {}, {})) as client:
-        recorded = read_range(client, choose_mapping(Path("kafka-exporter"), None), times, STEP)
+        recorded = read_range(client, choose_mapping(Path("kafka-exporter")), times, STEP)
     read = {
         (it.measure, it.series["consumergroup"], it.partition, when, value)
         for it in recorded.time_series
@@ -85,7 +85,7 @@ def test_a_partial_reply_is_left_out_and_the_servers_warning_is_passed_on(promet
     with closing(Proxy(prometheus.url)) as proxy:
         proxy.extra = {"isPartial": True, "warnings": ["a store is down"]}
         with closing(PrometheusClient(proxy.url, {}, {})) as client:
-            mapping = choose_mapping(Path("kafka-exporter"), None)
+            mapping = choose_mapping(Path("kafka-exporter"))
             origin, found = read_range(client, mapping, np.array(TIMES[:3], float), STEP)
     assert {len(it.times) for it in found} == {0}
     about_lag = [(it.code, it.figures) for it in origin.diagnostics if it.subject == "lag"]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded, histories_in, joined
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.time_series import Kind, TimeSeries, in_time_order
 from aepo.domain.errors import InvalidInputError
 
@@ -21,7 +22,7 @@ def recorded(measure, values, kind="level", times=None, **labels):
 
 
 def histories(*time_series, group=None, **origin):
-    return histories_in(Recorded(Origin("rec", **origin), time_series), group)
+    return histories_in(Recorded(Origin("rec", **origin), time_series), GroupSelection.of(group))
 
 
 def history(*time_series, **settings):

@@ -6,6 +6,7 @@ import pytest
 
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded, histories_in
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream import assembler as module
 from aepo.application.recordings.stream.assembler import LATE, TOO_MANY, Assembler, StreamSettings
 from aepo.application.recordings.stream.samples import Ending, Samples
@@ -205,7 +206,9 @@ def test_of_two_values_of_one_time_the_highest_is_kept():
 
 def test_constants_and_one_group():
     other = (("group", "b"),)
-    assembler = Assembler(StreamSettings(constants={SeriesKey("consumers"): 6.0}, group="a"))
+    assembler = Assembler(
+        StreamSettings(constants={SeriesKey("consumers"): 6.0}, selection=GroupSelection.of("a"))
+    )
     values = in_rows({lag(): [1], ins(): [1], lag(series=other): [1], ins(series=other): [1]})
     readings = assembler.take(Samples(values, Ending.SETTLED), 0.0)
     assert [(labels, it.consumers) for labels, it in readings] == [(GROUP, 6)]
