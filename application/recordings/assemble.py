@@ -130,8 +130,6 @@ def _with_waits(
             commits=offsets.commits,
             oldest_partition=each.argmax(axis=1),
         )
-    else:
-        totals.note(codes.WAIT_ESTIMATED(), "wait")
     if (lost := expired(times, history.consumed, consumers, of_totals)).any():
         at = totals.when(times[(lost > 0).argmax()])
         totals.note(codes.EXPIRED(messages=round(lost[-1]), at=at), "consumed")

@@ -108,6 +108,6 @@ def _run(settings: SiteShadowSettings) -> int:
         request = AdviseRequest(goal, stream, sites, published, limits)
         result = container.advise()(request, connect, status)
     if recording.group and settings.source == "-" and not result.summary["pipelines"]:
-        raise InvalidInputError(f"stdin had no reading of the group {group!r:.200}")
+        raise InvalidInputError(f"stdin had no reading of the group {recording.selection}")
     say(terminal.advise(result), stderr=True)
     return 0

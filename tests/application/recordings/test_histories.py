@@ -96,16 +96,13 @@ def test_a_missing_partition_is_never_zero():
     assert "lag (partition 1) skips some rows" in said(bridged)
     assert history(came, first, hole, stale_after=15).lag.tolist() == [11, 21, 41, 51, 61]
     ended = history(came, first, recorded("lag", [10, 20, 30], partition=1))
-    assert (ended.lag.tolist(), "missing from 3 of 6 rows" in said(ended)) == ([11, 21, 31], True)
+    assert ended.lag.tolist() == [11, 21, 31, 1, 1, 1]
+    assert "nothing of lag (partition 1) after 1970-01-01 00:00:20" in said(ended)
     absent = history(came, first, recorded("lag", [1] * 6, partition=2))
     assert (absent.partitions, "such as 1, are in no row" in said(absent)) == (3, True)
     assert "hardly any row" in said(history(came, first, recorded("lag", [NAN] * 6, partition=1)))
-    with pytest.raises(InvalidInputError, match=r"no two times.*partition 0"):
-        history(
-            came,
-            recorded("lag", [NAN] * 3 + [1] * 3, partition=0),
-            recorded("lag", [7] * 3, partition=1),
-        )
+    with pytest.raises(InvalidInputError, match=r"no two times.*produced is missing"):
+        history(recorded("produced", STEADY[:3], "offset"), recorded("lag", [NAN] * 3 + [1] * 3))
     stray = history(came, first, recorded("lag", [7], topic="paymnets", partition=0))
     assert (set(stray.lag), "paymnets" in said(stray)) == ({1}, True)
 

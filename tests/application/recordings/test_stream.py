@@ -70,7 +70,6 @@ SAME_AS_A_RECORDING = {
     "a reset": {lag(): [7] * 6, ins(kind=Kind.COUNTER): [500, 600, 700, 40, 140, 240]},
     "a bad scrape": {lag(): [7] * 6, ins(): [1000, 1100, 1200, 0, 1400, 1500]},
     "a topic made anew": {lag(): [7] * 6, ins(): [1000, 1100, 1200, 30, 130, 230]},
-    "a rewind": {ins(): RISING, outs(): [0, 100, 200, 50, 150, 250], lag(): [0, 0, 0, *[250] * 3]},
     "two rates": {ins(kind=Kind.RATE): [5, 5, 9, 9, 2], outs(kind=Kind.RATE): [5, 6, 6, 6, 6]},
     "a gap in a rate": {
         lag(): [1, 1, 1, *[None] * 4, 1],
@@ -134,6 +133,16 @@ def test_so_does_any_sound_stream_in_any_order_of_its_parts(seed):
     assert said(snapshots) == ""
 
 
+@pytest.mark.parametrize("partition", [None, 0])
+def test_a_stream_believes_a_rewind_one_reading_later(partition):
+    columns = {ins(partition): RISING, outs(partition): [0, 100, 200, 50, 150, 250]}
+    history, snapshots = whole(columns), streamed(columns)
+    assert [it.lag for it in snapshots] == [0, 0, 0, 0 if partition == 0 else None, 250, 250]
+    assert [it.produced for it in snapshots[4:]] == history.produced[4:].tolist() == [650, 750]
+    assert "next reading bears it out" in said(snapshots[3:4])
+    assert "was rewound" in said(snapshots[4:5])
+
+
 def test_a_reading_comes_out_with_its_last_part_and_a_first_one_when_the_source_is_quiet():
     assembler = Assembler(StreamSettings())
     values = in_rows({lag(0): [1, 2], lag(1): [10, 20], outs(0): [0, 5], outs(1): [0, 5]})
@@ -156,13 +165,14 @@ def test_parts_with_times_of_their_own_make_one_reading_a_round():
     assert [(it.time, it.lag) for _, it in readings] == [(3, 10), (13, 10), (23, 10), (33, 10)]
 
 
-def test_a_partition_that_ends_is_carried_then_unknown_and_at_last_left_out():
+def test_a_partition_that_ends_is_carried_and_then_left_out():
     columns = {lag(0): [3] * 20, outs(0): range(20), lag(1): [40, 40], outs(1): [0, 1]}
     snapshots = streamed(columns, stale_after=30)
     lags = [it.lag for it in snapshots]
-    assert (lags[:6], lags[-1]) == ([43] * 5 + [None], 3)
-    assert "lag (partition 1) is missing for 10 s, and is carried" in said(snapshots[2:3])
-    assert "so the total isn't known" in said(snapshots[5:6])
+    assert (lags[:6], lags[-1]) == ([43] * 5 + [3], 3)
+    assert [(it.silent_s, it.skipped) for it in snapshots[4:6]] == [(30, 0), (40, 40)]
+    assert "partition 1 is missing for 10 s, and is carried" in said(snapshots[2:3])
+    assert "is left out of the totals" in said(snapshots[5:6])
     assert "now leave out lag (partition 1)" in said(snapshots)
     produced = [it.produced for it in snapshots if it.produced is not None]
     assert produced == sorted(produced)
@@ -176,7 +186,7 @@ def test_a_partition_with_no_commit_is_left_out_until_it_has_one():
         ins(2): [900] * 3,
     }
     snapshots = streamed(columns)
-    assert [(it.lag, it.produced) for it in snapshots] == [(5, 0), (5, 10), (15, 20)]
+    assert [(it.lag, it.produced) for it in snapshots] == [(5, 0), (5, 10), (15, 30)]
     assert "has had no value" in said(snapshots[:1])
     assert "1 of the 3 partitions, such as 1, are in no row" in said(snapshots[2:])
 
