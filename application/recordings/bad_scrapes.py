@@ -32,7 +32,7 @@ def spikes(produced: Floats, lag: Floats) -> Bools:
 def repeats(times: Floats, produced: Floats, lag: Floats) -> Bools:
     same = (np.diff(produced, prepend=np.nan) == 0) & (np.diff(lag, prepend=np.nan) == 0)
     if not same.any():
-        return same
+        return np.asarray(same)
     found = np.array([*map(Repeats().is_repeat, times.tolist(), produced.tolist(), lag.tolist())])
     # The first few came before the pattern showed.
     first = found.argmax() if found.mean() > _OFTEN else 0

@@ -110,7 +110,7 @@ class History:
     def slowest_at(self, row: int) -> TopicPartition | None:
         if self.oldest_partition is None or not self.waits[row]:
             return None
-        return self.topic_partitions[self.oldest_partition[row]]
+        return self.topic_partitions[int(self.oldest_partition[row])]
 
     def partition_waits(self) -> Floats | None:
         """A column for each partition."""

@@ -117,7 +117,7 @@ def offsets_in(time_series: Sequence[TimeSeries], totals: Totals) -> Offsets | N
     for at, part in enumerate(parts):
         ends[:, at], commits[:, at], were_read[at] = _column(held[part], totals)
     names = tuple(TopicPartition(topic, partition or 0) for topic, partition, _ in parts)
-    offsets, ever_there = Offsets(names, ends, commits, were_read), np.isfinite(ends).any(axis=0)
+    offsets, ever_there = Offsets(names, ends, commits, were_read), np.isfinite(_change(ends))
     return offsets if ever_there.all() else offsets.columns(ever_there)
 
 

@@ -142,7 +142,7 @@ def _problem(measure: str, source: Source) -> str | None:
         return f"{key} can't be a constant"
     if source.unit is not None and source.unit not in source.cells(measure).units:
         counts = [*PER, *COUNT_UNITS] if source.kind == "rate" else COUNT_UNITS
-        counts = source.cells(measure).units if measure in _SHARES else counts
+        counts = [*source.cells(measure).units] if measure in _SHARES else counts
         allowed = ", ".join(DURATIONS if measure in TIMED else counts)
         return f"{key}.unit must be one of {allowed}, not {source.unit!r:.40}"
     return None

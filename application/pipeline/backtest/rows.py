@@ -15,6 +15,7 @@ from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
+from aepo.application.recordings.codes import WAIT_ESTIMATED
 from aepo.domain.pipeline.site import Site
 
 POINTS = 720
@@ -174,7 +175,7 @@ class RowMaker:
             shed=float(history.shed[-1]),
             rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
             breaches=judge_pages((), np.zeros(0, np.int64), waited, self._max_wait)[1],
-            diagnostics=history.diagnostics,
+            diagnostics=(*history.diagnostics, *[WAIT_ESTIMATED()] * history.wait_is_estimate),
             series=Series(
                 lag=(thinned := self.thinned(lag)),
                 lag_low=thinned,

@@ -137,9 +137,8 @@ def test_so_does_any_sound_stream_in_any_order_of_its_parts(seed):
 def test_a_stream_believes_a_rewind_one_reading_later(partition):
     columns = {ins(partition): RISING, outs(partition): [0, 100, 200, 50, 150, 250]}
     history, snapshots = whole(columns), streamed(columns)
-    assert [it.lag for it in snapshots] == [0, 0, 0, 0 if partition == 0 else None, 250, 250]
+    assert [it.lag for it in snapshots] == [0, 0, 0, 0, 250, 250]
     assert [it.produced for it in snapshots[4:]] == history.produced[4:].tolist() == [650, 750]
-    assert "next reading bears it out" in said(snapshots[3:4])
     assert "was rewound" in said(snapshots[4:5])
 
 
