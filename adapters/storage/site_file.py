@@ -10,7 +10,7 @@ import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from aepo.adapters.storage.atomic import write_atomically
-from aepo.adapters.storage.toml_file import MAX_CHARACTERS, parse_toml, read_small_text
+from aepo.adapters.storage.toml_file import parse_toml, read_small_text
 from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.blind_spots import CODES
@@ -28,6 +28,8 @@ from aepo.application.pipeline.fitted_site import (
 )
 from aepo.domain.errors import InvalidInputError
 
+MAX_CHARACTERS = 100_000_000
+"""A site takes under 10,000, so this holds as many groups as can be followed at once."""
 VERSION = 2
 STORED_WARNING = Code("stored-warning", "{sentence}")
 """Version 1 kept only the sentences."""
@@ -162,7 +164,7 @@ def _tidy(value: float) -> float:
 
 
 def read_sites(path: Path) -> list[FittedSite]:
-    return sites_in(read_small_text(path), path)
+    return sites_in(read_small_text(path, MAX_CHARACTERS), path)
 
 
 def sites_in(text: str, path: object) -> list[FittedSite]:

@@ -21,17 +21,17 @@ _STRING_OR_COMMENT = re.compile(
 _LONG_KEY = re.compile(rf"(?:\.[\w \t-]++){{{MAX_DEPTH}}}")
 
 
-def read_small_text(path: Path) -> str:
+def read_small_text(path: Path, most: int = MAX_CHARACTERS) -> str:
     """A file of settings, with its line endings as they are."""
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            text = file.read(MAX_CHARACTERS + 1)
+            text = file.read(most + 1)
     except OSError as error:
         raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text, as it must be") from None
-    if len(text) > MAX_CHARACTERS:
-        raise InvalidInputError(f"{path} is longer than {MAX_CHARACTERS:,} characters")
+    if len(text) > most:
+        raise InvalidInputError(f"{path} is longer than {most:,} characters")
     return text
 
 
