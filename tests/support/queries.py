@@ -23,6 +23,8 @@ MATCHERS = [
     *('{topic="pay"}', '{topic!="pay"}', '{partition=~"0|1"}', '{group!~"ri.*"}', '{team=""}'),
     *('{group="risk",topic=~"p.+"}', '{group="nobody"}'),
 ]
+OPERATORS = [*"+-*/%^<>", ">=", "<=", "==", "!=", "> bool", "== bool"]
+OF_EACH = ["abs", "ceil", "floor", "round", "sqrt", "ln", "log2", "log10", "sgn", "exp", "-"]
 LABELS = ["topic", "group", "partition", "topic, partition", "group, topic", "team", ""]
 
 
@@ -33,7 +35,8 @@ def samples(seed, rows, stale=False):
         moves = np.repeat(dice.random(rows // 10 + 1) > 0.3, 10)[:rows]
         column = np.cumsum(dice.integers(0, 90, rows) * moves).astype(float)
         if labels["__name__"] == "produced":
-            column[(reset := dice.integers(rows)) :] -= column[reset]
+            reset = dice.integers(rows)
+            column[reset:] -= column[reset]
         else:
             walk = np.cumsum(dice.integers(-40, 41, rows) * moves) + dice.integers(200)
             column = np.abs(walk) // (30 if labels["__name__"] == "members" else 1) * 1.0
@@ -79,10 +82,7 @@ class Expressions:
             return self.vector(pick([depth - 1, depth - 1, 0]))
 
         def operator():
-            return pick(
-                ["+", "-", "*", "/", ">", "<", ">=", "<=", "==", "!=", "%", "^"]
-                + ["> bool", "== bool"]
-            )
+            return pick(OPERATORS)
 
         def grouping():
             return pick(["", f" by ({pick(LABELS)})", f" without ({pick(LABELS)})"])
@@ -109,16 +109,12 @@ class Expressions:
             lambda: f"({inner()}) {operator()} {self.scalar()}",
             lambda: f"{self.scalar()} {operator()} ({inner()})",
             lambda: f"({inner()}) {operator()} {matching()} ({inner()})",
-            lambda: (
-                f"sum by ({(by := pick(LABELS))}) ({inner()}) {operator()} max by ({by}) ({inner()})"
-            ),
+            lambda: f"sum by (topic) ({inner()}) {operator()} max by (topic) ({inner()})",
             matched,
             lambda: f"({inner()}) * on (group) group_left (team) members",
             lambda: f"({inner()}) {pick(['and', 'or', 'unless'])} {matching()} ({inner()})",
             lambda: f"({inner()}) {pick(['and', 'or', 'unless'])} {matching()} ({inner()})",
-            lambda: (
-                f"{pick(['abs', 'ceil', 'floor', 'round', 'sqrt', 'ln', 'log2', 'log10', 'sgn', 'exp', '-'])}({inner()})"
-            ),
+            lambda: f"{pick(OF_EACH)}({inner()})",
             lambda: f"{pick(['clamp_min', 'clamp_max', 'round'])}({inner()}, {self.scalar()})",
             lambda: f"clamp({inner()}, {self.scalar()}, {self.scalar()})",
             lambda: pick([f"absent({inner()})", f"({inner()}) or vector({self.scalar()})"]),

@@ -43,7 +43,10 @@ class GroupBacktest:
 
     @property
     def verdict(self) -> str:
-        return verdict(self.runbook_rows, self.request.max_wait, self.request.traffic)
+        simulated = [row for row in self.runbook_rows if row.intervals]
+        if self.runbook_rows and not simulated:
+            return " ".join(self.paging)
+        return verdict(simulated, self.request.max_wait, self.request.traffic)
 
     @property
     def check(self) -> str:
@@ -89,7 +92,8 @@ class GroupBacktest:
             false = sum(page.false for page in row.pages)
             said += f", {false} false" if false else ", none false"
         if not row.breaches:
-            return f"{said}. In its typical run the wait stays under {limit:g} s."
+            where = "In its typical run" if row.intervals else "As recorded,"
+            return f"{said}. {where} the wait stays under {limit:g} s."
         named = [self._warning_of(breach) for breach in row.breaches[:_MOST_BREACHES_NAMED]]
         if rest := row.breaches[_MOST_BREACHES_NAMED:]:
             late = sum(breach.lead_s is None or breach.lead_s < 0 for breach in rest)

@@ -10,10 +10,19 @@ import numpy as np
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic, Severity, documented
 from aepo.application.pipeline.backtest.caveats import LEANS_ON_START_DELAY, caveats, flaws
-from aepo.application.pipeline.backtest.paging import Breach, Page, judge_pages
+from aepo.application.pipeline.backtest.paging import (
+    ONLY_PAGES,
+    Breach,
+    Page,
+    judge_pages,
+    judged,
+    pages_sent,
+    recorded_paging,
+)
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Trace
+from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
 from aepo.application.recordings.codes import WAIT_ESTIMATED
 from aepo.domain.pipeline.site import Site
@@ -70,6 +79,8 @@ class Row:
     breaches: tuple[Breach, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     series: Series
+    typical: Site | None = None
+    """That of the most typical run, if the row is simulated."""
 
     def document(self) -> dict[str, Any]:
         """For JSON."""
@@ -105,54 +116,20 @@ class Check(NamedTuple):
     doubts: tuple[Diagnostic, ...]
 
 
-class RowMaker:
-    """Works out a backtest's rows one at a time, each from `runs` runs and with `points` times."""
+class RecordedRows:
+    """The rows that need no site, each with `points` times."""
 
-    def __init__(
-        self, trials: Trials, max_wait: float | None, points: int = POINTS, runs: int = RUNS
-    ) -> None:
-        self._trials, self._max_wait, self._runs = trials, max_wait, runs
-        seconds = len(trials.timeline.produced)
+    def __init__(self, timeline: Timeline, max_wait: float | None, points: int = POINTS) -> None:
+        self._timeline, self._max_wait = timeline, max_wait
+        seconds = len(timeline.produced)
         self._starts = np.arange(0, seconds, -(-seconds // points))
         self.times = np.append(self._starts[1:], seconds).astype(np.float64)
-
-    def check(self) -> Check:
-        trials, recorded = self._trials, self.recorded()
-        error, doubts = trials.site.model_error, tuple(flaws(trials))
-        if not trials.timeline.has_sizes:
-            return Check((recorded,), error, doubts)
-        replayed = self.simulated("replayed", trials.replayed, error)
-        missed = _miss(recorded, replayed)
-        # This recording's miss is one more sample of the model's error.
-        error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
-        doubts += (_poor_replay(recorded, replayed),) if missed > _LARGEST_FAIR_MISS else ()
-        diagnostics = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
-        return Check((recorded, replace(replayed, diagnostics=diagnostics)), error, doubts)
-
-    def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
-        trials, runs = self._trials, self._runs
-        if isinstance(named, NamedPolicy):
-            play = partial(named.play, trials, traffic=traffic)
-            runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
-        else:
-            play = partial(trials.run, runbook=named.runbook, traffic=traffic)
-            said = named.diagnostics
-        row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
-        grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
-        delay = (LEANS_ON_START_DELAY(),) if grows else ()
-        return replace(row, diagnostics=(*said, *row.diagnostics, *delay, *check.doubts))
-
-    def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> BacktestTable:
-        offered = self._trials.load(self._trials.site.best(), traffic).offered
-        return BacktestTable(
-            rows=(*check.rows, *rows), times=self.times, offered=self.thinned(offered)
-        )
 
     def thinned(self, each_second: Any) -> Floats:
         return np.asarray(np.fmax.reduceat(each_second, self._starts), np.float64)
 
     def recorded(self) -> Row:
-        timeline = self._trials.timeline
+        timeline = self._timeline
         history, unknown = timeline.history, np.full(len(timeline.produced), np.nan)
 
         def each_second(values: Floats) -> Floats:
@@ -186,6 +163,55 @@ class RowMaker:
             ),
         )
 
+    def paged(self, named: NamedRunbook) -> Row:
+        """For a runbook that only pages, and so would have changed nothing."""
+        row, paging = self.recorded(), recorded_paging(named.runbook, self._timeline)
+        pages, breaches = judged(pages_sent(named.pages, paging), row.breaches, self._max_wait)
+        said = (*named.diagnostics, ONLY_PAGES())
+        return replace(row, name=named.name, pages=pages, breaches=breaches, diagnostics=said)
+
+
+class RowMaker(RecordedRows):
+    """Works out a backtest's rows one at a time, each from `runs` runs."""
+
+    def __init__(
+        self, trials: Trials, max_wait: float | None, points: int = POINTS, runs: int = RUNS
+    ) -> None:
+        super().__init__(trials.timeline, max_wait, points)
+        self._trials, self._runs = trials, runs
+
+    def check(self) -> Check:
+        trials, recorded = self._trials, self.recorded()
+        error, doubts = trials.site.model_error, tuple(flaws(trials))
+        if not trials.timeline.has_sizes:
+            return Check((recorded,), error, doubts)
+        replayed = self.simulated("replayed", trials.replayed, error)
+        missed = _miss(recorded, replayed)
+        # This recording's miss is one more sample of the model's error.
+        error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
+        doubts += (_poor_replay(recorded, replayed),) if missed > _LARGEST_FAIR_MISS else ()
+        diagnostics = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
+        return Check((recorded, replace(replayed, diagnostics=diagnostics)), error, doubts)
+
+    def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
+        trials, runs = self._trials, self._runs
+        if isinstance(named, NamedPolicy):
+            play = partial(named.play, trials, traffic=traffic)
+            runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
+        else:
+            play = partial(trials.run, runbook=named.runbook, traffic=traffic)
+            said = named.diagnostics
+        row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
+        grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
+        delay = (LEANS_ON_START_DELAY(),) if grows else ()
+        return replace(row, diagnostics=(*said, *row.diagnostics, *delay, *check.doubts))
+
+    def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> BacktestTable:
+        offered = self._trials.load(self._trials.site.best(), traffic).offered
+        return BacktestTable(
+            rows=(*check.rows, *rows), times=self.times, offered=self.thinned(offered)
+        )
+
     def simulated(
         self,
         name: str,
@@ -213,7 +239,7 @@ class RowMaker:
                 ends[steady] = (float(values[0]),) * 3
         middles = np.median(outcomes, axis=0)
         distances = np.abs(outcomes - middles) / np.maximum(middles, 1e-9)
-        trace = play(sites[int(distances[:, :4].sum(axis=1).round(6).argmin())])
+        trace = play(typical := sites[int(distances[:, :4].sum(axis=1).round(6).argmin())])
         waited = trace.wait
         pages, breaches = judge_pages(page_texts, trace.paging, waited, self._max_wait)
         lag, (low, _, high) = self.thinned(trace.lag), spread(lags, error)
@@ -234,6 +260,7 @@ class RowMaker:
             pages=pages,
             breaches=breaches,
             diagnostics=tuple(caveats(trials, trace, traffic)),
+            typical=typical,
             series=Series(
                 lag=lag,
                 lag_low=np.minimum(low, lag),

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from aepo.application.pipeline.backtest.paging import only_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
@@ -76,6 +77,8 @@ class _Job:
             check = memory.recall(key) or Check((maker.recorded(),), 0.0, ())
 
         def row(named: NamedRunbook | NamedPolicy, its_key: Hashable) -> Row:
+            if isinstance(named, NamedRunbook) and only_pages(named.runbook):
+                return memory.remembered(its_key, partial(maker.paged, named))
             play = partial(maker.under, named, traffic, check)
             if complete:
                 return memory.remembered(its_key, play)
