@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from pipeline_accuracy import SIMULATOR, read, thinned
 
-from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.manifests.loader import read_runbook
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.advise.goal import Goal

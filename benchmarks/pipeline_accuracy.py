@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import spearmanr
 
-from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.manifests.loader import read_runbook
 from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.sources.files import read_table

@@ -10,7 +10,7 @@ from stepping import CARTPOLE, vector_stepper
 from timing import compare
 
 from aepo.adapters import example
-from aepo.adapters.manifests.runbook_file import read_runbook
+from aepo.adapters.manifests.loader import read_runbook
 from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.backtest.request import BacktestRequest

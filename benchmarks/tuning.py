@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 from aepo.adapters import example
-from aepo.adapters.manifests.runbook_file import RunbookFile
+from aepo.adapters.manifests.loader import open_runbook
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.tune.use_case import TuneRequest
@@ -40,7 +40,7 @@ def tuning() -> None:
     sites, container = read_sites(example.SITE), pipeline_container()
     backtest, tune = container.backtest(), container.tune()
     day = a_day(sites[0].best())
-    keda, rules = map(RunbookFile, example.RUNBOOKS[:2])
+    keda, rules = map(open_runbook, example.RUNBOOKS[:2])
     backtest(BacktestRequest([a_day(sites[0].best(), 0.1)], [keda.named], sites=sites))  # Compiles.
     print("| Runbook | Limit | Met | Settings | Consumers | CPU seconds | Backtests' worth | MB |")
     print("|---|---|---|---|---|---|---|---|")

@@ -1,4 +1,4 @@
-"""Typed access to a manifest's fields. An error names the field, and never quotes its value."""
+"""A manifest's typed fields. An error names the field and its line, and never quotes its value."""
 
 import re
 from collections.abc import Collection
@@ -6,36 +6,44 @@ from typing import Any, NoReturn
 
 from aepo.adapters.manifests.parsed_runbook import Edits
 from aepo.adapters.manifests.yaml_documents import HELM, Scalar
-from aepo.adapters.schemas.tables import checked_table
 from aepo.domain.errors import InvalidInputError
 
 _FLAGS = dict.fromkeys(("true", "t", "1"), True) | dict.fromkeys(("false", "f", "0"), False)
+_SUFFIXES = {"": 1.0, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+_SUFFIXES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
+_QUANTITY = re.compile(
+    rf"(\+?(?:[0-9]{{1,18}}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{{1,2}})?)({'|'.join(_SUFFIXES)})"
+)
 
 
 class Fields:
     """A mapping at `path`, read as if `edits` had been made to the file. A null is left out."""
 
-    def __init__(self, given: object, path: str, edits: Edits) -> None:
+    def __init__(self, given: object, path: str, edits: Edits, line: int = 1) -> None:
+        self.line: int = getattr(given, "line", line)
         if not isinstance(given, dict | None):
-            raise InvalidInputError(f"{path} must be a mapping")
+            why = f"line {self.line}: {path} must be a mapping"
+            raise InvalidInputError(HELM if str(given).startswith("{{") else why)
         self.given: dict[str, Any] = {k: v for k, v in (given or {}).items() if v is not None}
         self.path, self._edits = path, edits
 
-    def only(self, keys: Collection[str]) -> "Fields":
-        checked_table(self.given, keys, self.path)
-        return self
-
     def table(self, key: str) -> "Fields":
-        return Fields(self.given.get(key), f"{self.path}.{key}".lstrip("."), self._edits)
+        path = f"{self.path}.{key}".lstrip(".")
+        return Fields(self.given.get(key), path, self._edits, self.line_of(key))
+
+    def line_of(self, key: str) -> int:
+        return next((getattr(it, "line", self.line) for it in self.given if it == key), self.line)
 
     def tables(self, key: str) -> "list[Fields]":
         if not isinstance(items := self.given.get(key, []), list):
             self.refuse(key, "must be a list")
-        return [Fields(it, f"{self.path}.{key}[{at}]", self._edits) for at, it in enumerate(items)]
+        path, line = f"{self.path}.{key}".lstrip("."), self.line_of(key)
+        return [Fields(it, f"{path}[{at}]", self._edits, line) for at, it in enumerate(items)]
 
     def refuse(self, key: str, why: str) -> NoReturn:
         templated = isinstance(value := self.given.get(key), str) and "{{" in value
-        raise InvalidInputError(HELM if templated else f"{self.path}.{key} {why}".lstrip("."))
+        what = f"{self.path}.{key} {why}".lstrip(".")
+        raise InvalidInputError(f"line {self.line_of(key)}: {HELM if templated else what}")
 
     def text(self, key: str, default: str = "") -> str:
         if (value := self.given.get(key)) is None:
@@ -50,8 +58,15 @@ class Fields:
             self.refuse(key, f"must be a whole number from {low:,} to {high:,}, in plain digits")
         return int(text)
 
-    def flag(self, key: str) -> bool:
-        return _FLAGS[self.choice(key, _FLAGS, "false", "must be true or false")]
+    def quantity(self, key: str, default: str = "") -> tuple[float, float]:
+        """A number as Kubernetes writes it, such as `500m`, and what its suffix is worth."""
+        if not (found := _QUANTITY.fullmatch(self.text(key, default))):
+            self.refuse(key, "must be a number, such as 100, 0.5 or 500m")
+        unit = _SUFFIXES[found[2] or ""]
+        return round(float(found[1]) * unit, 12), unit
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        return _FLAGS[self.choice(key, _FLAGS, str(default), "must be true or false")]
 
     def choice(self, key: str, choices: Collection[str], default: str, why: str = "") -> str:
         spellings = {choice.lower(): choice for choice in choices}

@@ -12,7 +12,7 @@ from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, 
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
-from aepo.domain.pipeline.scaling.runbook import Runbook
+from aepo.domain.pipeline.scaling.runbook import Runbook, starting_at
 from aepo.domain.pipeline.site import Site
 
 RUNS = 49
@@ -92,6 +92,7 @@ class Trials:
 
     def run(self, site: Site, runbook: Runbook, traffic: float, every: int = 0) -> Trace:
         load = self.load(site, traffic)
+        runbook = starting_at(runbook, float(self.timeline.history.times[0]))
         return self.simulator.run(site, load, runbook, self.start_consumers, every)
 
     def summary(self, trace: Trace) -> Summary:

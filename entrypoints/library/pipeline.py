@@ -26,7 +26,7 @@ from aepo.application.recordings.history import History
 from aepo.application.recordings.request import Location, ReadRequest
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.pipeline.container import pipeline_container
-from aepo.entrypoints.pipeline.inputs import File, Recordings, open_recordings, open_runbook
+from aepo.entrypoints.pipeline.inputs import File, Recordings, open_recordings, runbook_files
 from aepo.entrypoints.pipeline.options import BacktestOptions, FitOptions, TuneOptions
 
 __all__ = [
@@ -136,7 +136,9 @@ def tune(
         start_consumers=_whole("start_consumers", start_consumers, 0),
     )
     with _as_a_command():
-        request = options.request(_recordings(recordings), open_runbook(_file("runbook", runbook)))
+        request = options.request(
+            _recordings(recordings), runbook_files([_file("runbook", runbook)])
+        )
         return pipeline_container().tune()(request)
 
 

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from aepo.adapters import example
+from aepo.adapters.manifests.loader import Given, load, playable
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.sources.opening import read_histories
 from aepo.adapters.storage.limits_file import read_limits
@@ -61,19 +62,22 @@ def wait_limits(given: File | None, max_wait: float | None) -> WaitLimits | None
 
 def runbook_path(given: File) -> Path:
     """`example/keda.yaml` is the shipped one, unless the user has such a file."""
-    path, shipped = Path(given), {EXAMPLE / it.name: it for it in example.RUNBOOKS}
-    return path if path.exists() else shipped.get(path, path)
+    it, shipped = Given.of(Path(given)), {EXAMPLE / it.name: it for it in example.RUNBOOKS}
+    return Path(f"{it.path if it.path.exists() else shipped.get(it.path, it.path)}{it.choice}")
 
 
-def open_runbook(given: File) -> RunbookFile:
-    return RunbookFile(runbook_path(given))
+def runbook_files(given: Iterable[File]) -> list[RunbookFile]:
+    """All that these files and folders hold, for whichever group."""
+    return playable(load([runbook_path(it) for it in dict.fromkeys(map(Path, given))]))
 
 
 def open_runbooks(given: Iterable[File]) -> list[NamedRunbook]:
-    """A runbook goes by its path where its stem would be taken for another row's name."""
-    opened = {Path(file): open_runbook(file).named for file in given}
-    uses = Counter(["recorded", "replayed", *(named.name for named in opened.values())])
-    return [
-        named if uses[named.name] == 1 else replace(named, name=str(path))
-        for path, named in opened.items()
-    ]
+    """A runbook goes by its path, and then its line, where its name would be another row's."""
+    runbooks = [file.named for file in runbook_files(given)]
+    for longer in ("{0.file}", "{0.file}#{0.name}", "{0.file}:{0.line}", "{0.given}"):
+        uses = Counter(["recorded", "replayed", *(named.name for named in runbooks)])
+        runbooks = [
+            named if uses[named.name] == 1 else replace(named, name=longer.format(named.origin))
+            for named in runbooks
+        ]
+    return runbooks

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from aepo.adapters import example
+from aepo.adapters.manifests.loader import the_one
+from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.application.diagnostics import Code
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
@@ -14,7 +16,6 @@ from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fit.use_case import FitRequest
-from aepo.application.pipeline.runbooks import TunableRunbook
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.pipeline import inputs
 from aepo.entrypoints.pipeline.container import pipeline_container
@@ -108,11 +109,12 @@ class TuneOptions:
     max_consumers: int | None
     start_consumers: int | None
 
-    def request(self, recordings: Recordings, runbook: TunableRunbook) -> TuneRequest:
-        sites = inputs.open_sites(self.site)
+    def request(self, recordings: Recordings, files: Sequence[RunbookFile]) -> TuneRequest:
+        """It is for the one of `files` that sizes a recorded group."""
+        sites, histories = inputs.open_sites(self.site), inputs.open_recordings(recordings)
         return TuneRequest(
-            inputs.open_recordings(recordings),
-            runbook,
+            histories,
+            the_one(files, [history.group for history in histories]),
             sites=sites,
             max_wait=self.max_wait,
             max_consumers=self.max_consumers,

@@ -21,7 +21,8 @@ from aepo.application.pipeline.backtest.rows import Row
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
 from aepo.application.pipeline.groups import title_of
-from aepo.application.pipeline.runbooks import MAX_CONSUMERS
+from aepo.application.pipeline.pairing import is_for
+from aepo.application.pipeline.runbooks import MAX_CONSUMERS, NamedRunbook
 
 REPORT_NAME = "report.html"
 
@@ -45,7 +46,7 @@ class OnSite:
 class BacktestInputs(OnSite):
     def __init__(self, request: CompareRequest, job: RunningJob) -> None:
         super().__init__(request, job)
-        self.runbooks = texts.open_runbooks(request.runbooks)
+        self.runbooks = texts.open_runbooks(request.runbooks, self.histories)
         planners = []
         self._planner_flags: dict[str, object] = {}
         if request.planner:
@@ -112,7 +113,15 @@ def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
     inputs = BacktestInputs(request, job)
     part = min(request.part, len(inputs.histories) - 1)
     history = inputs.histories[part]
-    shown = replace(inputs.request, recordings=[history], first_look=request.first_look)
+    groups = [it.group for it in inputs.histories]
+    its_own = [
+        it
+        for it in inputs.request.runbooks
+        if not isinstance(it, NamedRunbook) or is_for(it, history.group, groups)
+    ]
+    shown = replace(
+        inputs.request, recordings=[history], runbooks=its_own, first_look=request.first_look
+    )
     with about("files"):
         (group,) = job.use_cases.backtest(shown, job, job.memory).groups
     table, longest = group.table, result_columns(group)[0]

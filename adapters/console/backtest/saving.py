@@ -8,7 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from aepo.adapters.console.backtest.comparing import REPORT_NAME, BacktestInputs
 from aepo.adapters.console.backtest.requests import SaveRequest
-from aepo.adapters.console.backtest.texts import SITE_NAME
+from aepo.adapters.console.backtest.texts import SITE_NAME, to_hand_on
 from aepo.adapters.console.forms.mapping_form import MAPPING_NAME
 from aepo.adapters.console.forms.wording import about
 from aepo.adapters.console.jobs import RunningJob
@@ -36,5 +36,5 @@ def save(request: SaveRequest, job: RunningJob) -> dict[str, str]:
     }
     with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
         for name, text in files.items():
-            archive.writestr(name, text)
+            archive.writestr(name, to_hand_on(name, text))
     return {"file": "backtest.zip", "base64": b64encode(packed.getvalue()).decode()}

@@ -9,16 +9,19 @@ from aepo.adapters import example as shipped
 from aepo.adapters.console.backtest.requests import NamedText
 from aepo.adapters.console.forms.wording import only_about
 from aepo.adapters.console.jobs import ControlError, RunningJob
-from aepo.adapters.manifests.runbook_file import RunbookText
+from aepo.adapters.manifests.loader import Given, load_texts, the_one
+from aepo.adapters.manifests.runbook_file import RunbookFile
+from aepo.adapters.manifests.secrets import without_secrets
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.sources.histories import EXAMPLE
 from aepo.adapters.storage.site_file import sites_in
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import throughput
 
 SITE_NAME = "site.toml"
 _TAKEN = {"recorded", "replayed", "planner", "site", "mapping"}
-_NAME = re.compile(r"(\w[\w .+-]{0,79})(?:#([\w.-]{1,253}))?")
+_NAME = re.compile(r"(\w[\w .+-]{0,79})(?:#([\w.-]{1,253}))?(?:@([\w.:+ -]{1,255}))?")
 _MANIFEST = re.compile(r"""^[\s{"'-]*(?:apiVersion|kind|spec)["']?\s*:""", re.MULTILINE)
 _SECONDS_OF_LAG = 10
 
@@ -46,30 +49,40 @@ def open_sites(text: str, job: RunningJob) -> list[FittedSite]:
         return job.memory.remembered(("sites", text), lambda: sites_in(text, SITE_NAME))
 
 
-def open_runbook(given: NamedText, control: str) -> RunbookText:
-    """Its file's ending follows from its text. `keda#switch` chooses one ScaledObject."""
-    if not (name := _NAME.fullmatch(given.name.strip())):
+def _given(runbook: NamedText, control: str) -> Given:
+    """Its file's ending follows from its text. `keda#switch@payments` is as on the command line."""
+    if not (name := _NAME.fullmatch(runbook.name.strip())):
         raise ControlError(control, "give it a name of letters, digits, dots and dashes")
-    if not given.text.strip():
-        raise ControlError(control, "paste a KEDA ScaledObject or some rules, or remove it")
-    suffix = ".yaml" if _MANIFEST.search(given.text) else ".toml"
+    if not runbook.text.strip():
+        raise ControlError(control, "paste an autoscaler's manifest or some rules, or remove it")
+    suffix = ".yaml" if _MANIFEST.search(runbook.text) else ".toml"
+    return Given(Path(name[1] + suffix), name[2], name[3])
+
+
+def open_runbook(given: NamedText, control: str, histories: Sequence[History]) -> RunbookFile:
+    """The one in the text that is for a recorded group."""
+    (loaded,) = load_texts([(_given(given, control), given.text)])
     with only_about(control):
-        return RunbookText(Path(name[1] + suffix), given.text, name[2])
+        return the_one(loaded.playable(), [history.group for history in histories])
 
 
-def open_runbooks(given: Sequence[NamedText]) -> list[RunbookText]:
+def open_runbooks(given: Sequence[NamedText], histories: Sequence[History]) -> list[RunbookFile]:
     runbooks, taken = [], set(_TAKEN)
     for place, each in enumerate(given):
-        runbooks.append(runbook := open_runbook(each, f"runbook-{place}"))
+        runbooks.append(runbook := open_runbook(each, f"runbook-{place}", histories))
         if clash := taken & (names := {runbook.named.name.lower(), runbook.path.stem.lower()}):
             raise ControlError(f"runbook-{place}", f"the name {clash.pop()} is taken")
         taken |= names
     return runbooks
 
 
-def on_the_command_line(runbook: RunbookText) -> str:
-    name = runbook.named.name
-    return str(runbook.path) if name == runbook.path.stem else f"{runbook.path}#{name}"
+def on_the_command_line(runbook: RunbookFile) -> str:
+    return runbook.named.origin.given
+
+
+def to_hand_on(name: str, text: str) -> str:
+    """A file for the zip, which is made to be shared."""
+    return without_secrets(text) if name.lower().endswith((".yaml", ".yml")) else text
 
 
 def starters(site: FittedSite) -> list[dict[str, str]]:

@@ -17,7 +17,8 @@ _REPORT_NAME = "tuning.html"
 
 
 def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
-    given, runbook = OnSite(request, job), texts.open_runbook(request.runbook, "runbook")
+    given = OnSite(request, job)
+    runbook = texts.open_runbook(request.runbook, "runbook", given.histories)
     most = typed.whole_number("max_consumers", request.max_consumers, 1, MAX_CONSUMERS)
     if given.max_wait is None:
         raise ControlError("max_wait", "give the longest that a message may wait, such as 30s")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import aepo.domain.pipeline
+import aepo.domain.promql.machine
 from aepo.adapters.simulation.numba.compiling import Compiler
 from aepo.adapters.simulation.numba.records import packer, reader
 from aepo.adapters.simulation.numba.spans import spans
@@ -28,7 +29,7 @@ _MOST_THREADS = 4
 # A shorter run is mostly Python, which threads would only take in turns.
 _WORTH_A_THREAD_SECONDS = 0.004
 
-_compiler = Compiler(aepo.domain.pipeline.__name__)
+_compiler = Compiler(aepo.domain.pipeline.__name__, aepo.domain.promql.machine.__name__)
 _read_site, _read_runbook = reader(Site, 1), reader(Runbook, 1)
 _pack_site, _pack_runbook = packer(Site), lru_cache(64)(packer(Runbook))
 

@@ -15,6 +15,7 @@ from aepo.application.pipeline.advise.outlook import Outlook
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.recordings.readings.ports import Advice, Expectations
+from aepo.application.recordings.selection import group_in
 from aepo.application.recordings.stream.assembler import LATE, Assembler, StreamSettings
 from aepo.application.recordings.stream.parts import usual_spacing
 from aepo.application.recordings.stream.samples import ReplayPhase, Samples
@@ -66,7 +67,7 @@ class Fleet:
         self,
         sites: Sequence[FittedSite],
         limits: WaitLimits,
-        advisor_for: Callable[[FittedSite | None, float], Advisor],
+        advisor_for: Callable[[FittedSite | None, float, str | None], Advisor],
         stream: StreamSettings,
         status: FleetStatus,
         clock: Clock,
@@ -172,7 +173,8 @@ class Fleet:
             pipeline.diagnostics = (
                 (NO_SITE(labels(dict(series))),) if self._sites and site is None else ()
             )
-            pipeline.advisor, pipeline.first = self._advisor_for(site, pipeline.max_wait), time
+            pipeline.advisor = self._advisor_for(site, pipeline.max_wait, group_in(dict(series)))
+            pipeline.first = time
         try:
             return pipeline.advisor.see(snapshot)
         except (ArithmeticError, ValueError, LookupError) as error:

@@ -58,6 +58,8 @@ class Goal:
     """Rules to dry-run in the planner's place. They keep to their own limits."""
     policy: Callable[["Goal"], Policy] | None = None
     """Makes a policy for each pipeline, in the planner's place."""
+    group: str | None = None
+    """The group's name, if the source gives it."""
 
     def __post_init__(self) -> None:
         if not 0 < self.max_wait < inf:

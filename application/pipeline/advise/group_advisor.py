@@ -24,7 +24,7 @@ another GroupAdvisor a longer past, or keep the `opened` that you know.
 def policy_for(goal: Goal) -> Policy:
     if goal.policy:
         return goal.policy(goal)
-    return DryRun(goal.runbook) if goal.runbook else Planner(goal)
+    return DryRun(goal.runbook, goal.group) if goal.runbook else Planner(goal)
 
 
 class GroupAdvisor:
@@ -35,7 +35,6 @@ class GroupAdvisor:
         self._observer = Observer(site.best() if site else None, model_of, goal.max_consumers)
         self._scorer, self._incidents = Scorer(), Incidents(goal.max_wait)
         self._policy, self._trust = policy_for(goal), Trust(site) if site else None
-        self._runbook = None if goal.policy else goal.runbook
 
     def see(self, snapshot: Snapshot) -> Outlook:
         view = self._observer.see(snapshot)
@@ -50,8 +49,8 @@ class GroupAdvisor:
             fits, doubts = self._trust.judge(view, tracker, scorer.record)
             diagnostics += doubts
         advice = self._policy.advise(view, worded=True)
-        if self._runbook:
-            diagnostics += self._runbook.diagnostics
+        if isinstance(self._policy, DryRun):
+            diagnostics += self._policy.diagnostics
         elif not isinstance(advice, str):
             diagnostics += leanings(self._site, view, advice)
         return Outlook(

@@ -14,6 +14,8 @@ from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.limits import WaitLimits
+from aepo.application.pipeline.pairing import paired, refuse_unpaired
+from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.readings.ports import AdviceSink, BatchSource, Log
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Samples
@@ -34,6 +36,8 @@ class AdviseRequest:
     """What an earlier run last wrote of each group."""
     limits: WaitLimits | None = None
     """In the place of the goal's one limit."""
+    runbooks: Sequence[NamedRunbook] = ()
+    """Each group dry-runs the first of these that is for it."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +66,13 @@ class Advise:
         """`status` is kept up to date, for other threads to read."""
         limits = request.limits or WaitLimits(request.goal.max_wait)
 
-        def advisor_for(site: FittedSite | None, max_wait: float) -> GroupAdvisor:
-            return GroupAdvisor(site, replace(request.goal, max_wait=max_wait), self.model_of)
+        runbooks, seen = request.runbooks, dict[str | None, None]()
+
+        def advisor_for(site: FittedSite | None, limit: float, group: str | None) -> GroupAdvisor:
+            seen[group] = None
+            its_own = next(iter(paired(runbooks, group) or runbooks), request.goal.runbook)
+            goal = replace(request.goal, max_wait=limit, runbook=its_own, group=group)
+            return GroupAdvisor(site, goal, self.model_of)
 
         fleet = Fleet(
             request.sites,
@@ -76,4 +85,6 @@ class Advise:
         )
         follower = Follower(fleet, self.clock, self.log, warns_of_abstention=False)
         follower.run(*connect(follower))
+        if seen:
+            refuse_unpaired(runbooks, list(seen))
         return AdviseResult(status.worst_first(), follower.summary(), fleet.diagnostics)

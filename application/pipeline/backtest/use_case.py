@@ -9,15 +9,33 @@ from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
 from aepo.application.pipeline.backtest.rows import Check, Row, RowMaker
+from aepo.application.pipeline.binding import Binding, facts_of
 from aepo.application.pipeline.fit.use_case import Fit, FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite, site_for
 from aepo.application.pipeline.groups import fingerprint, for_each_group
 from aepo.application.pipeline.pacing import PacedSimulator
+from aepo.application.pipeline.pairing import paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Memory, Progress
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.trials import RUNS, Trials
 from aepo.application.recordings.history import History
+
+
+def _files(request: BacktestRequest) -> list[NamedRunbook]:
+    return [it for it in request.runbooks if isinstance(it, NamedRunbook)]
+
+
+def _for_group(request: BacktestRequest, history: History, site: FittedSite) -> BacktestRequest:
+    """With only this group's runbooks, each as it would act on it."""
+    groups, facts = [it.group for it in request.recordings], facts_of([history], site)
+    runbooks: list[NamedRunbook | NamedPolicy] = []
+    for it in request.runbooks:
+        if isinstance(it, NamedPolicy):
+            runbooks.append(it)
+        else:
+            runbooks += [Binding(own, facts).named for own in paired([it], history.group, groups)]
+    return replace(request, runbooks=runbooks)
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class Backtest:
     ) -> BacktestResult:
         """A group that has no site, or that fails, is left out, unless all are."""
         fit, histories = None, request.recordings
+        refuse_unpaired(_files(request), [history.group for history in histories])
         if (sites := request.sites) is None:
             to_fit = FitRequest(histories, request.overrides, assume_partitions=True)
             fit = self.fit(to_fit, progress, memory)
@@ -55,6 +74,7 @@ class _Job:
     def group(self, place: int) -> GroupBacktest:
         request, history, memory = self.request, self.histories[place], self.memory
         site, traffic = site_for(self.sites, history.series), request.traffic
+        request = _for_group(request, history, site)
         settings = request.max_wait, request.infer_slowdowns, request.points
         key = "check", fingerprint(history), repr(site), settings
         keyed = [(self._paced(it), (key, self._key_of(it))) for it in request.runbooks]

@@ -11,7 +11,7 @@ from aepo.domain.pipeline.scaling.runbook import Runbook
 
 Values = tuple[float, ...]
 
-SIZES = (ParameterKind.LEAST, ParameterKind.MOST, ParameterKind.SIZE)
+SIZES = (ParameterKind.LEAST, ParameterKind.MOST, ParameterKind.REPLICAS, ParameterKind.SIZE)
 _ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 _SECONDS = (0, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800, 3600)
 _EVERY_SIZE_UP_TO = 24
@@ -95,7 +95,7 @@ class CandidateValues:
     def fixed_sizes(self) -> Iterator[Values]:
         """A group that never changes size is the simplest way to meet a limit."""
         limits = [
-            at for at, parameter in enumerate(self._parameters) if parameter.kind in SIZES[:2]
+            at for at, parameter in enumerate(self._parameters) if parameter.kind in SIZES[:3]
         ]
         for size in self._sizes:
             yield from self._moved(self.present, dict.fromkeys(limits, size))
@@ -129,6 +129,8 @@ class CandidateValues:
         by_kind = {
             parameter.kind: value for parameter, value in zip(self._parameters, values, strict=True)
         }
+        if (fixed := by_kind.get(ParameterKind.REPLICAS)) is not None:
+            return fixed, fixed
         return by_kind.get(ParameterKind.LEAST, floor), by_kind.get(
             ParameterKind.MOST, runbook.most
         )

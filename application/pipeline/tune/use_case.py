@@ -9,8 +9,10 @@ from aepo.application.diagnostics import (
     Diagnostic,
 )
 from aepo.application.pipeline.backtest.caveats import caveats
+from aepo.application.pipeline.binding import Binding, BoundFile, facts_of
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.pacing import PacedSimulator
+from aepo.application.pipeline.pairing import is_for, paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
 from aepo.application.pipeline.simulation import Simulator
@@ -33,6 +35,10 @@ _KEDAS_NUMBERS = {
     ParameterKind.LEAST: "minReplicaCount",
     ParameterKind.THRESHOLD: "lagThreshold",
     ParameterKind.SECONDS: "scaleDown's stabilizationWindowSeconds",
+}
+_HPAS_NUMBERS = _KEDAS_NUMBERS | {
+    ParameterKind.LEAST: "minReplicas",
+    ParameterKind.THRESHOLD: "the target",
 }
 
 
@@ -105,7 +111,8 @@ def _highest_maximum(file: TunableRunbook, max_consumers: int | None) -> int:
     if max_consumers is None or max_consumers == most:
         return most
     if max_consumers < most or all(
-        parameter.kind != ParameterKind.MOST for parameter in file.parameters
+        parameter.kind not in (ParameterKind.MOST, ParameterKind.REPLICAS)
+        for parameter in file.parameters
     ):
         raise codes.MAXIMUM_NOT_RAISED.error(consumers=max_consumers)
     return max_consumers
@@ -130,7 +137,9 @@ def _diagnostics(
         if (first_wait := trials.timeline.waits[0]) > limit:
             yield codes.STARTS_IN_BREACH(history.name, wait_s=first_wait)
     written = {parameter.kind for parameter in file.parameters}
-    missing = [name for kind, name in _KEDAS_NUMBERS.items() if kind not in written]
+    is_plain = file.named.origin.kind == "HorizontalPodAutoscaler"
+    numbers = _HPAS_NUMBERS if is_plain else _KEDAS_NUMBERS
+    missing = [name for kind, name in numbers.items() if kind not in written]
     if file.named.runbook.autoscaled and missing:
         yield codes.NUMBERS_UNSTATED(file.named.name, numbers=missing)
     if (seconds := sum(it.timeline.rows[-1] for it in recordings)) < _SHORT_SECONDS:
@@ -162,8 +171,13 @@ class Tune:
 
 
 def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float], None]) -> Tuning:
-    histories, file, max_wait = request.recordings, request.runbook, request.max_wait
-    site, most = _site_of(histories, request.sites), _highest_maximum(file, request.max_consumers)
+    named, groups = request.runbook.named, [history.group for history in request.recordings]
+    refuse_unpaired([named], groups)
+    histories = [it for it in request.recordings if is_for(named, it.group, groups)]
+    site, max_wait = _site_of(histories, request.sites), request.max_wait
+    (named,) = paired([named], histories[0].group, groups)
+    file = BoundFile(request.runbook, Binding(named, facts_of(histories, site)))
+    most = _highest_maximum(file, request.max_consumers)
     recordings = [
         Trials(it, site, simulator, start_consumers=request.start_consumers) for it in histories
     ]

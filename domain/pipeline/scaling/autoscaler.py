@@ -9,6 +9,7 @@ from aepo.domain.pipeline.scaling import hpa
 from aepo.domain.pipeline.scaling.cpu import Pods, cpu_proposal
 from aepo.domain.pipeline.scaling.formula import Term, worked_out
 from aepo.domain.pipeline.scaling.hpa import FAILED, SLACK, SYNC_SECONDS, Behavior
+from aepo.domain.pipeline.scaling.queries import scrape
 from aepo.domain.pipeline.scaling.triggers import Source, Trigger, asked, trigger_cells
 
 # These cells follow the controller's. Then come each trigger's value, each term's, and whatever
@@ -42,6 +43,11 @@ def _first_own_cell(scaler: Autoscaler, state: int) -> int:
     return state + _VALUES + len(scaler.triggers) + len(scaler.formula.terms)
 
 
+def controller_cells(memory: MutableSequence[float]) -> int:
+    """How many come before the triggers'."""
+    return hpa.cells_used(memory) + _VALUES
+
+
 def autoscaler_cells(scaler: Autoscaler) -> int:
     cells = _first_own_cell(scaler, hpa.hpa_cells(scaler.behavior))
     for at in range(len(scaler.triggers)):
@@ -52,9 +58,25 @@ def autoscaler_cells(scaler: Autoscaler) -> int:
 def start_autoscaler(scaler: Autoscaler, size: int, memory: MutableSequence[float]) -> int:
     hpa.start_hpa(scaler.behavior, memory)
     state = hpa.cells_used(memory)
-    for cell in range(state, autoscaler_cells(scaler)):
+    own = _first_own_cell(scaler, state)
+    for cell in range(state, own):
         memory[cell] = 0.0 if cell < state + _WERE_READY else math.nan
+    for at in range(len(scaler.triggers)):
+        trigger, first = scaler.triggers[at], own
+        own += trigger_cells(trigger)
+        for cell in range(first, own):
+            memory[cell] = 0.0 if trigger.source == Source.QUERY else math.nan
     return max(size, scaler.least_active) if size else 0
+
+
+def _scrape(scaler: Autoscaler, reading: Reading, memory: MutableSequence[float]) -> None:
+    """Prometheus goes on scraping, whether or not anyone asks it."""
+    own = _first_own_cell(scaler, hpa.cells_used(memory))
+    for at in range(len(scaler.triggers)):
+        trigger = scaler.triggers[at]
+        if len(trigger.query.program.results):
+            scrape(trigger.query, reading, memory, own)
+        own += trigger_cells(trigger)
 
 
 def served(
@@ -130,6 +152,7 @@ def autoscale(
 ) -> int:
     """The size to ask for, given the size last asked for. `least` is the size at rest."""
     now, state, behavior = reading.time, hpa.cells_used(memory), scaler.behavior
+    _scrape(scaler, reading, memory)
     for polling in range(2):  # A loop, so that the triggers are compiled once.
         period = scaler.polling_interval if polling else SYNC_SECONDS
         if not _due(state + _NEXT_SYNC + polling, period, now, memory):

@@ -13,6 +13,7 @@ from aepo.domain.pipeline.scaling.autoscaler import (
     Autoscaler,
     autoscale,
     autoscaler_cells,
+    controller_cells,
     start_autoscaler,
 )
 from aepo.domain.pipeline.scaling.conditions import Comparison, holds
@@ -44,6 +45,11 @@ class Runbook(NamedTuple):
     comparisons: Sequence[Comparison] = ()
     autoscaled: bool = False
     autoscaler: Autoscaler = Autoscaler()
+
+
+def starting_at(runbook: Runbook, epoch: float) -> Runbook:
+    """A schedule goes by the date."""
+    return runbook._replace(autoscaler=runbook.autoscaler._replace(began=epoch))
 
 
 def memory_cells(runbook: Runbook) -> int:
@@ -89,3 +95,12 @@ def next_orders(
             base = size if rule.action == Action.ADD_CONSUMERS else 0
             size = max(runbook.least, min(runbook.most, base + int(rule.amount)))
     return Orders(size, admit, paging)
+
+
+def carried_over(runbook: Runbook, memory: list[float]) -> list[float]:
+    """A memory for the same runbook on other partitions. Only its triggers forget."""
+    if not runbook.autoscaled:
+        return memory
+    fresh, kept = [0.0] * memory_cells(runbook), controller_cells(memory)
+    start_autoscaler(runbook.autoscaler, 0, fresh)
+    return memory[:kept] + fresh[kept:]

@@ -6,7 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from aepo.domain.pipeline.control import Reading
+from aepo.domain.pipeline.scaling import queries
 from aepo.domain.pipeline.scaling.kafka_lag import KafkaScaler, reported_lag, scaler_cells
+from aepo.domain.pipeline.scaling.queries import NO_QUERY, Query, query_cells
 
 
 class Source(IntEnum):
@@ -42,11 +44,14 @@ class Trigger(NamedTuple):
     kafka: KafkaScaler = KafkaScaler()
     schedule: Schedule = Schedule()
     cpu: CpuUse = CpuUse()
+    query: Query = NO_QUERY
     if_empty: float = 0.0
     """What a query with no result counts as. NaN is a failure."""
 
 
 def trigger_cells(trigger: Trigger) -> int:
+    if trigger.source == Source.QUERY:
+        return query_cells(trigger.query)
     return scaler_cells(trigger.kafka)
 
 
@@ -77,5 +82,11 @@ def asked(
         return value, lag >= trigger.activation + 0.5
     if trigger.source == Source.CPU:
         return cores_used(trigger.cpu, reading), False
-    value = _scheduled(trigger.schedule, began + reading.time)
+    if trigger.source == Source.CRON:
+        value = _scheduled(trigger.schedule, began + reading.time)
+    else:
+        value = math.nan
+        if len(trigger.query.program.results):
+            value = queries.value(trigger.query, reading.time, memory, first)
+        value = value if math.isfinite(value) else trigger.if_empty
     return value, value > trigger.activation

@@ -43,7 +43,7 @@ def add_flags(command: ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="FILE",
-        help="TOML rules or a KEDA ScaledObject",
+        help="TOML rules, or files or folders of manifests",
     )
     flags.add_max_wait_flag(command)
     command.add_argument(

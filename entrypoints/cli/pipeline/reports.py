@@ -15,7 +15,7 @@ from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import console, say
 from aepo.entrypoints.cli.overwriting import check_output
-from aepo.entrypoints.pipeline.inputs import File, open_runbook, site_path
+from aepo.entrypoints.pipeline.inputs import File, runbook_files, site_path
 from aepo.entrypoints.pipeline.options import FitOptions
 
 
@@ -30,7 +30,7 @@ def check_outputs(
     flags: dict[Path, str] = {}
     for flag, path in given.items():
         check_output(flag, path, *recording.sources, recording.mapping, recording.kafka_config)
-        check_output(flag, path, *(open_runbook(file).path for file in runbooks))
+        check_output(flag, path, *(file.path for file in runbook_files(runbooks)))
         check_output(flag, path, site_path(site) if isinstance(site, Path) else None)
         if (first := flags.setdefault(path.resolve(), flag)) != flag:
             raise InvalidInputError(f"{first} and {flag} both name {path}")

@@ -1,12 +1,14 @@
 """`aepo shadow --site`."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stderr
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from aepo.adapters import example
+from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.reports import terminal
 from aepo.adapters.sources.files import stream_settings_of
 from aepo.adapters.sources.opening import follow_samples, mapping_of
@@ -15,6 +17,8 @@ from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.use_case import AdviseRequest
 from aepo.application.pipeline.limits import WaitLimits
+from aepo.application.pipeline.pairing import only_one, paired
+from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.readings.ports import AdviceSink, BatchSource
 from aepo.application.recordings.request import is_kafka
 from aepo.application.recordings.stream.samples import Samples
@@ -46,12 +50,20 @@ def _limits(settings: SiteShadowSettings) -> WaitLimits:
 def _goal(settings: SiteShadowSettings, max_wait: float) -> Goal:
     if settings.policy != PLANNER and _is_auto(settings):
         raise InvalidInputError("--site auto is for the planner; an agent needs a fitted site")
-    runbook = inputs.open_runbook(settings.runbook).named if settings.runbook else None
-    for warning in runbook.diagnostics if runbook else ():
-        warn(warning)
     policy = policy_named(settings.policy, warn)
     sizes = settings.min_consumers, settings.max_consumers
-    return Goal(max_wait, *sizes, settings.allow_shedding, runbook, policy)
+    return Goal(max_wait, *sizes, settings.allow_shedding, policy=policy)
+
+
+def _runbooks(files: Sequence[RunbookFile]) -> list[NamedRunbook]:
+    """No group may have two."""
+    runbooks = [file.named for file in files]
+    for group in {name for named in runbooks for name in named.origin.groups}:
+        if its_own := paired(runbooks, group):
+            only_one(its_own, [group])
+    for warning in runbooks[0].diagnostics if len(runbooks) == 1 else ():
+        warn(warning)
+    return runbooks
 
 
 def _app(follower: Follower[Samples], status: FleetStatus) -> Any:
@@ -71,9 +83,12 @@ def _run(settings: SiteShadowSettings) -> int:
         raise InvalidInputError("`aepo shadow init` drafts the rail's mapping, and takes no --site")
     if settings.speed and recording.is_live:
         raise InvalidInputError("--speed is for a recording: a live source sets its own pace")
-    following.check(settings, inputs.site_path(settings.site), settings.runbook, settings.limits)
+    files = inputs.runbook_files([settings.runbook] if settings.runbook else [])
+    read = inputs.site_path(settings.site), settings.limits, *(file.path for file in files)
+    following.check(settings, *read)
     limits = _limits(settings)
     goal, container = _goal(settings, limits.otherwise), shadow_container()
+    runbooks = _runbooks(files)
     sites = [] if _is_auto(settings) else inputs.open_sites(settings.site)
     mapping = mapping_of(recording)
     stream = stream_settings_of(
@@ -105,7 +120,7 @@ def _run(settings: SiteShadowSettings) -> int:
             # First, so that the log is made to print above its table.
             redraws = recording.is_live or bool(settings.speed)
             view = stack.enter_context(showing(status, mapping.timezone, live=redraws))
-        request = AdviseRequest(goal, stream, sites, published, limits)
+        request = AdviseRequest(goal, stream, sites, published, limits, runbooks)
         result = container.advise()(request, connect, status)
     if recording.group and settings.source == "-" and not result.summary["pipelines"]:
         raise InvalidInputError(f"stdin had no reading of the group {recording.selection}")

@@ -13,7 +13,7 @@ from aepo.entrypoints.cli.parsing.values import within
 from aepo.entrypoints.cli.pipeline import reports
 from aepo.entrypoints.cli.pipeline.printing import progress_bar, show
 from aepo.entrypoints.pipeline.container import pipeline_container
-from aepo.entrypoints.pipeline.inputs import open_runbook
+from aepo.entrypoints.pipeline.inputs import runbook_files
 from aepo.entrypoints.pipeline.options import TuneOptions
 
 
@@ -35,7 +35,7 @@ def add_flags(command: ArgumentParser) -> None:
     flags.add_recording_flags(command)
     for flag, meaning in {
         "--site": "from `aepo fit`, or example",
-        "--runbook": "TOML rules or a KEDA ScaledObject",
+        "--runbook": "TOML rules, or a file or folder of manifests",
         "--out": "gets the runbook with its new numbers, and may be the runbook itself",
     }.items():
         command.add_argument(flag, type=Path, required=True, metavar="FILE", help=meaning)
@@ -52,11 +52,12 @@ def add_flags(command: ArgumentParser) -> None:
 
 def run(settings: Settings) -> int:
     recording, options, out = settings.recording, settings.options, settings.out
-    file, outputs = open_runbook(settings.runbook), {"--out": out, "--report": settings.report}
+    files, outputs = runbook_files([settings.runbook]), {"--out": out, "--report": settings.report}
     reports.check_outputs(outputs, recording, options.site)  # --out may be the runbook itself.
     reports.check_outputs({"--report": settings.report}, recording, runbooks=[settings.runbook])
+    request = options.request(recording, files)
+    file = next(it for it in files if it is request.runbook)
     file.refuse_other_format(out)
-    request = options.request(recording, file)
     with progress_bar() as progress:
         result = pipeline_container().tune()(request, progress)
     if result.met:

@@ -10,7 +10,7 @@ from aepo.adapters import example
 from aepo.adapters.environments.switch.files import read_history
 from aepo.adapters.environments.switch.recall import PipelineRecall
 from aepo.adapters.environments.switch.registration import PIPELINE
-from aepo.adapters.manifests.runbook_file import RunbookText
+from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator, interpreted
 from aepo.adapters.sources.histories import EXAMPLE
 from aepo.adapters.storage.site_file import read_sites
@@ -37,7 +37,7 @@ def task_with(**options):
 
 
 def test_with_fraud_and_retries_off_the_lag_is_near_a_backtests():
-    runbook = RunbookText(Path("rules.toml"), RULES).named.runbook
+    runbook = RunbookFile.of_rules(Path("rules.toml"), RULES).named.runbook
     site, simulator = read_sites(example.SITE)[0], PipelineSimulator(interpreted)
     trials = Trials(read_history(EXAMPLE, None), site, simulator)
     trace = trials.run(trials.sites()[0], runbook, 1.0)

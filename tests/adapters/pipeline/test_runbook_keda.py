@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
+from aepo.adapters.manifests.loader import open_runbook, read_runbook
 from aepo.application.diagnostics import messages
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.runbook import Runbook
@@ -62,42 +62,30 @@ def test_the_kafka_object_is_found_among_other_documents_or_chosen_by_name(saved
     text += scaled_object("maxReplicaCount: 7")
     assert read_runbook(saved(text)).runbook.most == 7
     path = saved(text + "---\n" + scaled_object("maxReplicaCount: 8", name="refunds"))
-    with pytest.raises(InvalidInputError, match="'switch', 'refunds': choose one"):
+    with pytest.raises(InvalidInputError, match="switch and refunds: choose one"):
         read_runbook(path)
     assert read_runbook(path.with_name("keda.yaml#refunds")).runbook.most == 8
 
 
 def test_aliases_and_merges_are_followed_and_their_numbers_are_left_alone(saved):
     both = "{scaleUp: &up {stabilizationWindowSeconds: 45}, scaleDown: {<<: *up, tolerance: 0.2}}"
-    file = RunbookFile(saved(scaled_object(behavior(both), "lagThreshold: &t5 5")))
+    file = open_runbook(saved(scaled_object(behavior(both), "lagThreshold: &t5 5")))
     assert file.named.runbook.autoscaler.behavior.down[::3] == (45, 0.2)
     assert [parameter.name for parameter in file.parameters] == ["lagThreshold"]
 
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 20))
-PAUSED = "x\n  annotations: {autoscaling.keda.sh/paused-replicas: '0'}"
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (SECRET, "no KEDA ScaledObject, only 'Secret'"),
-        (scaled_object(kind="prometheus"), "triggers[0].type is 'prometheus'"),
-        (scaled_object() + "    - type: cron", "triggers[1].type is 'cron'"),
-        (scaled_object() + "    - type: kafka", "one kafka trigger, not 2"),
-        (scaled_object(name=PAUSED), "paused-replicas would change"),
-        (scaled_object("maxReplicas: 3"), "did you mean maxReplicaCount"),
+        (SECRET, "or Deployment, only 'Secret'"),
         (scaled_object("minReplicaCount: 101"), "above maxReplicaCount"),
         (scaled_object("idleReplicaCount: 1"), "idleReplicaCount"),
         (scaled_object("advanced: {scalingModifiers: {formula: a}}"), "scalingModifiers"),
         (scaled_object("advanced: [hunter2]"), "spec.advanced must be a mapping"),
         (scaled_object(behavior("{scaleUp: {policies: [{type: Pods}]}}")), "[0].value must"),
-        (scaled_object(trigger="metricType: Value"), "metricType"),
-        (scaled_object(trigger="useCachedMetrics: true"), "useCachedMetrics"),
-        (scaled_object(metadata="excludePersistentLag: 'true'"), "excludePersistentLag"),
-        (scaled_object(metadata="partitionLimitation: 1-3"), "partitionLimitation"),
-        (scaled_object(metadata="lagThresholdFromEnv: LAG"), "lagThresholdFromEnv"),
-        (scaled_object(metadata="lagTreshold: '5'"), "did you mean lagThreshold"),
         (scaled_object(metadata="lagThreshold: hunter2"), "lagThreshold must be a whole"),
         (scaled_object(metadata="lagThreshold: '0'"), "lagThreshold must be a whole"),
         (scaled_object(metadata="password: hunter2"), "'password' twice"),
@@ -126,7 +114,7 @@ def test_writing_back_changes_digits_alone(saved, tmp_path, ending):
         body = scaled_object(spec, f'lagThreshold: &150 !!str "{threshold}" # 150')
         return ("\ufeff" + SECRET + body + "...\n# end").replace("\n", ending)
 
-    file = RunbookFile(saved(text(0, 60, 150)))
+    file = open_runbook(saved(text(0, 60, 150)))
     file.write([2, 80, 300], out := tmp_path / "out.yaml")
     assert out.read_bytes() == text(2, 300, 80).encode()
     assert read_runbook(out).runbook == file.with_values([2, 80, 300])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from aepo.adapters.manifests.runbook_file import RunbookFile, read_runbook
+from aepo.adapters.manifests.loader import open_runbook, read_runbook
 from aepo.adapters.manifests.when import Condition
 from aepo.application.diagnostics import messages
 from aepo.domain.errors import InvalidInputError
@@ -126,7 +126,7 @@ def test_likely_slips_are_warned_of(tmp_path):
 
 
 def test_no_number_of_a_page_rule_is_a_parameter():
-    names = [parameter.name for parameter in RunbookFile(STORED).parameters]
+    names = [parameter.name for parameter in open_runbook(STORED).parameters]
     assert len(names) == 17
     assert not [name for name in names if name.startswith("rule 5")]
 
@@ -137,7 +137,7 @@ def test_writing_back_changes_digits_alone(tmp_path):
         'for="{}m"\r\ncooldown = "1h30m"\r\nadd_consumers  = -{}\r\n\r\n[consumers]\r\nmin = {}\r\n'
         'max = 0x10\r\n[[rules]]\r\nwhen = "lag == 600"\r\nadmit = {}'
     )
-    file = RunbookFile(saved(tmp_path, form.format("1_000", 30, 2, 3, 3, "0.5")))
+    file = open_runbook(saved(tmp_path, form.format("1_000", 30, 2, 3, 3, "0.5")))
     assert [parameter.value for parameter in file.parameters] == [3, 1000, 30, 120, -3, 0.5]
     file.write([parameter.value for parameter in file.parameters], out := tmp_path / "out.toml")
     assert out.read_bytes() == file.path.read_bytes()

@@ -117,7 +117,7 @@ export function workOn(state, { changed, go, pointAt }) {
       if (state.runbooks.length >= MAX_RUNBOOKS) return false;
       let free = name;
       for (let n = 2; state.runbooks.some((it) => it.name === free); n++)
-        free = name.replace(/(#|$)/, `-${n}$1`);
+        free = name.replace(/([#@]|$)/, `-${n}$1`);
       state.editing = state.runbooks.push({ name: free, text }) - 1;
       changed();
       return true;

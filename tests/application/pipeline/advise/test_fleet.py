@@ -55,7 +55,7 @@ class Run:
             sites, limits, self._advisor, stream, self.status, self.clock, published or {}
         )
 
-    def _advisor(self, site, max_wait):
+    def _advisor(self, site, max_wait, group):
         self.advisors.append(Threshold(site))
         return self.advisors[-1]
 

@@ -1,0 +1,205 @@
+"""Shows a runbook its group: which partitions each trigger sees, the dates, and the CPU."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import nan
+
+import numpy as np
+
+from aepo.application.diagnostics import Code, Diagnostic
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.runbooks import Metric, NamedRunbook, TunableRunbook
+from aepo.application.recordings.history import History
+from aepo.domain.pipeline.exporters import GroupCatalog, GroupNames
+from aepo.domain.pipeline.monitoring.waits import TopicPartition
+from aepo.domain.pipeline.scaling.queries import NO_QUERY, lower_query
+from aepo.domain.pipeline.scaling.runbook import Runbook
+from aepo.domain.pipeline.scaling.triggers import CpuUse, Source, Trigger
+from aepo.domain.promql.syntax import Aggregate, Binary
+
+LEFT_OUT = Trigger(Source.CRON)
+"""A schedule that is never on asks for no pods."""
+_FEWEST_CPU_ROWS = 4
+_CPU_SMOOTHING_SECONDS = 60.0
+
+NOT_SIMULATED = Code(
+    "trigger-not-simulated",
+    "Left out {trigger}, which {why}. It can only add pods, so the real group may cost more than "
+    "this, and wait less.",
+)
+NOTHING_TO_SCALE_ON = Code("nothing-to-scale-on", "{subject}: {trigger} {why}")
+TOPICS_UNKNOWN = Code(
+    "topics-not-recorded",
+    "The recording doesn't tell {topics:list} apart, so each is taken to have an equal part of the "
+    "partitions. Record each partition's offsets to do better.",
+)
+MANY_SERIES = Code(
+    "query-gives-many-series",
+    "The query of {trigger} gives {series:count result}, which KEDA takes for a failure, and so "
+    "it is played. Put it inside sum() or max().",
+)
+
+
+@dataclass(frozen=True)
+class GroupFacts:
+    name: str | None
+    partitions: Sequence[TopicPartition]
+    """In the order of a reading's offsets."""
+    spans: Sequence[tuple[float, float]]
+    """The times that will be played, in seconds since 1970."""
+    cpu: CpuUse | None = None
+    began: float = 0.0
+    """The time of the first reading, for a query that asks the time."""
+
+
+def cpu_use(histories: Sequence[History]) -> CpuUse | None:
+    """The cores, by least squares, as so many for each pod and so many for each message."""
+    rows = []
+    for it in (it for it in histories if it.cpu is not None):
+        step = max(1, round(_CPU_SMOOTHING_SECONDS / float(np.median(np.diff(it.times)))))
+        pods = it.consumers if it.replicas is None else it.replicas
+        handled = np.diff(it.consumed) / np.diff(it.times)
+        columns = np.column_stack([pods[1:], handled, np.asarray(it.cpu)[1:]])
+        step = min(step, max(1, len(columns) // _FEWEST_CPU_ROWS))
+        rows.append(columns[: len(columns) // step * step].reshape(-1, step, 3).mean(axis=1))
+    table = np.vstack(rows) if rows else np.empty((0, 3))
+    table = table[np.isfinite(table).all(axis=1)]
+    if len(table) < _FEWEST_CPU_ROWS or not table[:, 1:].any(axis=0).all():
+        return None
+    (per_pod, per_message), _, rank, _ = np.linalg.lstsq(table[:, :2], table[:, 2], rcond=1e-6)
+    if rank < 2 or per_pod < 0:
+        per_pod, per_message = 0.0, table[:, 2].sum() / table[:, 1].sum()
+    elif per_message < 0:
+        per_pod, per_message = table[:, 2].sum() / table[:, 0].sum(), 0.0
+    return CpuUse(0.0, float(per_pod), float(per_message))
+
+
+def facts_of(histories: Sequence[History], site: FittedSite) -> GroupFacts:
+    partitions = histories[0].topic_partitions
+    if len(partitions) != site.partitions:
+        partitions = tuple(TopicPartition(None, at) for at in range(site.partitions))
+    spans = sorted((float(it.times[0]), float(it.times[-1]) + 1.0) for it in histories)
+    return GroupFacts(histories[0].group, partitions, spans, cpu_use(histories), spans[0][0])
+
+
+class Binding:
+    """Made once for a runbook and a group. It then serves that runbook with any numbers."""
+
+    def __init__(self, named: NamedRunbook, facts: GroupFacts) -> None:
+        self._facts, self._said = facts, list[Diagnostic]()
+        topics = {it.topic for it in facts.partitions}
+        # One that the user paired, or that no recording names, is taken to mean this group.
+        self._group = None if named.origin.paired_with else facts.name
+        strange = named.origin.paired_with and not topics & set(named.origin.topics)
+        self._partitions = list(facts.partitions)
+        if strange or not any(topics):
+            self._partitions = self._dealt(named)
+        pairs = zip(named.runbook.autoscaler.triggers, named.metrics, strict=False)
+        made = [(metric, self._bound(trigger, metric)) for trigger, metric in pairs]
+        lost = [(metric.place, it) for metric, it in made if isinstance(it, str)]
+        self._triggers = [LEFT_OUT if isinstance(it, str) else it for _, it in made]
+        in_formula = named.runbook.autoscaler.formula.terms and any(
+            m.about_kafka for m, it in made if isinstance(it, str)
+        )
+        if lost and (in_formula or all(it is LEFT_OUT for it in self._triggers)):
+            raise NOTHING_TO_SCALE_ON.error(named.origin.file, trigger=lost[0][0], why=lost[0][1])
+        self._said += [NOT_SIMULATED(trigger=place, why=why) for place, why in lost]
+        self.named = replace(
+            named,
+            runbook=self.applied(named.runbook),
+            diagnostics=(*named.diagnostics, *self._said),
+        )
+
+    def applied(self, runbook: Runbook) -> Runbook:
+        if not self._triggers:
+            return runbook
+        scaler = runbook.autoscaler
+        triggers = tuple(
+            LEFT_OUT
+            if bound is LEFT_OUT
+            else bound._replace(
+                target=new.target, schedule=bound.schedule._replace(replicas=new.schedule.replicas)
+            )
+            for bound, new in zip(self._triggers, scaler.triggers, strict=True)
+        )
+        # Nothing that is simulated would wake a group that has only CPU left.
+        wakes = any(it is not LEFT_OUT and it.source != Source.CPU for it in triggers)
+        least = runbook.least if wakes else scaler.least_active
+        return runbook._replace(least=least, autoscaler=scaler._replace(triggers=triggers))
+
+    def _dealt(self, named: NamedRunbook) -> list[TopicPartition]:
+        """Names for partitions that have none: those of the topics that the triggers name."""
+        count = len(self._facts.partitions)
+        apart = {it.topics for it in named.metrics if it.topics}
+        topics = named.origin.topics
+        if len(apart) < 2 or count < len(topics):
+            return [TopicPartition(None, at) for at in range(count)]
+        self._said.append(TOPICS_UNKNOWN(topics=topics[:10]))
+        owners = [topics[at * len(topics) // count] for at in range(count)]
+        return [TopicPartition(it, at - owners.index(it)) for at, it in enumerate(owners)]
+
+    def _bound(self, trigger: Trigger, metric: Metric) -> Trigger | str:
+        """Or else why it can't be played."""
+        if trigger.source == Source.KAFKA:
+            return self._kafka(trigger, metric)
+        if trigger.source == Source.QUERY:
+            return self._query(trigger, metric)
+        if trigger.source == Source.CPU:
+            if not (cpu := self._facts.cpu):
+                return "needs the pods' CPU, and the recording has no cpu measure"
+            return trigger._replace(cpu=cpu._replace(request=trigger.cpu.request))
+        if not metric.timetable:
+            return LEFT_OUT
+        edges, done = [], 0.0
+        for first, last in self._facts.spans:
+            edges += [it for on in metric.timetable.windows(max(first, done), last) for it in on]
+            done = max(done, last)
+        return trigger._replace(schedule=trigger.schedule._replace(edges=tuple(edges)))
+
+    def _kafka(self, trigger: Trigger, metric: Metric) -> Trigger | str:
+        if self._group and metric.groups and self._group not in metric.groups:
+            return f"reads another group, {metric.groups[0]}"
+        seen = tuple(
+            at
+            for at, (topic, number) in enumerate(self._partitions)
+            if (not topic or not metric.topics or topic in metric.topics)
+            and (not metric.partitions or any(number in it for it in metric.partitions))
+        )
+        if self._partitions and not seen:
+            return self._unrecorded(metric)
+        return trigger._replace(kafka=trigger.kafka._replace(partitions=seen))
+
+    def _query(self, trigger: Trigger, metric: Metric) -> Trigger | str:
+        assert metric.query is not None
+        partitions = [(it.topic or "", it.partition) for it in self._partitions] or [("", 0)]
+        catalog = GroupCatalog(GroupNames(self._group, partitions))
+        query = lower_query(metric.query, catalog, self._facts.began)
+        if catalog.unmatched and not catalog.sources:
+            return self._unrecorded(metric)
+        if catalog.unmatched:
+            part = f"a part of {metric.place}"
+            self._said.append(NOT_SIMULATED(trigger=part, why="selects nothing of this group"))
+        expr, series = metric.query, len(query.program.results)
+        filters = isinstance(expr, Binary) and expr.op not in "+-*/%^"
+        picks = isinstance(expr, Aggregate) and expr.name in ("topk", "bottomk")
+        if series > 1 and not (filters or picks):
+            self._said.append(MANY_SERIES(trigger=metric.place, series=series))
+            return trigger._replace(query=NO_QUERY, if_empty=nan)
+        return trigger._replace(query=query)
+
+    def _unrecorded(self, metric: Metric) -> str:
+        recorded = sorted({it.topic for it in self._partitions if it.topic})
+        named = ", ".join((metric.topics or metric.groups)[:5]) or "partitions"
+        has = f" (it has {', '.join(recorded[:5])})" if recorded else ""
+        return f"reads {named}, which this group's recording lacks{has}"
+
+
+class BoundFile:
+    """A file to be tuned, as it would act on one group."""
+
+    def __init__(self, file: TunableRunbook, binding: Binding) -> None:
+        self._file, self._binding = file, binding
+        self.named, self.parameters, self.rewritten = binding.named, file.parameters, file.rewritten
+
+    def with_values(self, values: Sequence[float]) -> Runbook:
+        return self._binding.applied(self._file.with_values(values))
