@@ -21,7 +21,7 @@ KEDA = """
 kind: ScaledObject
 apiVersion: keda.sh/v1alpha1
 spec:
-  triggers: [{type: kafka, metadata: {lagThreshold: "50", topic: t, limitToPartitionsWithLag: "true"}}]
+  triggers: [{type: kafka, metadata: {lagThreshold: 50, topic: t, limitToPartitionsWithLag: true}}]
 """
 COMPILED = PipelineSimulator()
 KEYED = SITE._replace(shares=(0.4, 0.1, 0.2, 0.2, 0.1), coherence=0.001, stagger=0.3)
