@@ -3,7 +3,9 @@ BIN := .venv/bin
 TREE := .venv/tree
 PYTEST := $(PYTHON) start.py test
 
-.PHONY: run test test-slow test-release lint tree bench example-site
+LAB_JARS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/aepo-lab/jars
+
+.PHONY: run test test-slow test-release lint lint-lab lab tree bench example-site
 
 run:
 	$(PYTHON) start.py
@@ -12,10 +14,10 @@ test:
 	$(PYTEST)
 
 # These tests often wait for a server, so a third worker fills the gaps.
-test-slow: .venv/.with-test .venv/.with-slow .venv/.with-lint
+test-slow: .venv/.with-test .venv/.with-slow .venv/.with-lint lab
 	$(PYTEST) -m "slow and not release" --durations 10 --numprocesses 3
 
-test-release: .venv/.with-test .venv/.with-release
+test-release: .venv/.with-test .venv/.with-release lab
 	$(PYTEST) -m release --durations 10
 
 bench: .venv/.with-test .venv/.with-slow
@@ -31,6 +33,15 @@ lint: .venv/.with-test .venv/.with-sb3 .venv/.with-lint tree
 	$(BIN)/ruff format --check .
 	cd $(TREE) && ../bin/mypy --config-file ../../pyproject.toml -p aepo
 	cd $(TREE) && PYTHONPATH="$(CURDIR)/.ci" ../bin/lint-imports --no-cache --config ../../pyproject.toml
+
+# Kafka's jars from Maven Central, and Kubernetes from conda-forge.
+lab: .venv/.with-run
+	$(BIN)/python benchmarks/lab install
+
+lint-lab: .venv/.with-lint lab
+	javac -Xlint:all -Werror -proc:none -cp '$(LAB_JARS)/*' -d .venv/classes benchmarks/lab/consumers/*.java
+	cd benchmarks && ../$(BIN)/mypy --config-file ../pyproject.toml --cache-dir ../.venv/lab-mypy \
+		--implicit-reexport --untyped-calls-exclude confluent_kafka -p lab
 
 # mypy, import-linter and editors can't follow the editable install, so link the layers as installed.
 tree:

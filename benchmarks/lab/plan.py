@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from lab.errors import LabError
 
 PLANS = Path(__file__).parent / "plans"
-Amount = Annotated[float, Meta(ge=0)]
+Amount = Annotated[float, Meta(ge=0, le=100_000)]
 Count = Annotated[int, Meta(ge=1, le=1000)]
 Size = Annotated[int, Meta(ge=0, le=1000)]
 Name = Annotated[str, Meta(pattern="^[a-z][a-z0-9-]{0,39}$")]
@@ -41,7 +41,7 @@ class Site(Struct, frozen=True, forbid_unknown_fields=True):
     transactions: bool = False
     sends_per_s: Annotated[int, Meta(ge=1, le=100)] = 5
     cpu_ms: Amount = 0
-    cpu_request: str = "100m"
+    cpu_request_m: Count = 100
     pooled_ms: Amount = 0
     pool: Count = 1000
     poll_ms: Amount = 0
@@ -96,6 +96,10 @@ class Plan(Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Annotated[int, Meta(ge=10, le=6 * 3600)]
     groups: Annotated[dict[Name, Group], Meta(min_length=1)]
     scrape_s: Annotated[int, Meta(ge=1, le=300)] = 15
+
+    @property
+    def is_long(self) -> bool:
+        return self.seconds > 300
 
 
 def by_second(curve: Curve, seconds: int) -> list[float]:

@@ -44,13 +44,18 @@ class Workload(Processes):
         plan = {"broker": self._broker, "port": self.port, "truth": str(self.truth)}
         (self.folder / "plan.json").write_text(json.dumps(plan | {"groups": groups}))
         compile_consumers(self.folder)
-        self.serve("java", *java(self.folder, heap="4g"), "Workload", self.folder / "plan.json")
+        command = java(self.folder, lasting=self._plan.is_long)
+        self.serve("java", *command, "Workload", self.folder / "plan.json")
         self.until("the producers", lambda: self._ask("usage"))
 
     def check(self) -> None:
         super().check()
         if any(child.poll() is not None for child in list(self._native.values())):
             raise LabError(f"A librdkafka pod stopped:\n{self.log_end('librdkafka')}")
+
+    @property
+    def has_begun(self) -> bool:
+        return self.begun < math.inf
 
     def begin(self, at: int) -> None:
         self.begun = at

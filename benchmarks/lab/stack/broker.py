@@ -45,8 +45,10 @@ class Broker(Processes):
         folder: Path,
         users: Mapping[str, str] | None = None,
         settings: Mapping[str, object] | None = None,
+        lasting: bool = False,
     ) -> None:
         super().__init__(folder)
+        self._lasting = lasting
         self.users, self._settings = dict(users or {}), dict(settings or {})
         self.address, self.secure_address, self._controller = (
             f"{HOST}:{free_port()}" for _ in range(3)
@@ -70,7 +72,7 @@ class Broker(Processes):
         self.up()
 
     def up(self) -> None:
-        self.serve("kafka", *java(heap="2g"), "kafka.Kafka", self._file)
+        self.serve("kafka", *java(lasting=self._lasting), "kafka.Kafka", self._file)
         self.admin = AdminClient(self.client() | {"reconnect.backoff.max.ms": 200, "log_level": 0})
         self.until("Kafka", self._answers)
 

@@ -80,7 +80,7 @@ class Kubernetes(Processes):
     def register_metrics(self, group: str, port: int) -> None:
         """Endpoints may not be loopback addresses, but an ExternalName may."""
         service = {"type": "ExternalName", "externalName": HOST}
-        body = {"metadata": {"name": "metrics"}, "spec": service}
+        body: Json = {"metadata": {"name": "metrics"}, "spec": service}
         self.call("POST", "/api/v1/namespaces/default/services", body, allow=(409,))
         spec = {
             "group": group,

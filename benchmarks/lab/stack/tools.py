@@ -40,10 +40,12 @@ def require(*names: str, jars: bool = False) -> None:
         raise LabError("\n  ".join(["The lab needs what is not installed.", *missing]))
 
 
-def java(*classes: Path, heap: str = "1g") -> list[str]:
+def java(*classes: Path, lasting: bool = False) -> list[str]:
+    """The optimising compiler pays only in a JVM that lasts for minutes."""
     require("java", jars=True)
     return [
-        *(program("java"), f"-Xmx{heap}", "-XX:+UseParallelGC", "-XX:TieredStopAtLevel=1"),
+        *(program("java"), "-Xmx4g", "-XX:+UseParallelGC"),
+        f"-XX:TieredStopAtLevel={4 if lasting else 1}",
         *("-XX:-UsePerfData", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"),
         *("-cp", os.pathsep.join(map(str, [JARS / "*", *classes]))),
     ]
@@ -51,7 +53,7 @@ def java(*classes: Path, heap: str = "1g") -> list[str]:
 
 def compile_consumers(into: Path) -> None:
     require("javac", jars=True)
-    flags = ["-Xlint:all", "-Werror", "-proc:none", "-cp", JARS / "*", "-d", into]
+    flags = ["-proc:none", "-cp", f"{JARS}/*", "-d", str(into)]
     call(program("javac"), *flags, *sorted(SOURCES.glob("*.java")))
 
 
