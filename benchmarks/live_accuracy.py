@@ -13,7 +13,6 @@ import numpy as np
 from pipeline_accuracy import FLINK_FITTED, SIMULATOR, read, thinned
 
 from aepo.adapters.simulation.pipeline.compiled_model import CompiledModel
-from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.outlook import Condition, Outlook
@@ -79,7 +78,7 @@ def score(histories: list[History], site: FittedSite | None, partitions: int) ->
 def report(
     name: str, fitted: list[Path], paths: list[Path], given: FitOverrides, steps: list[int]
 ) -> None:
-    site = fit([read(path) for path in fitted], given, SIMULATOR, solve_least_squares)
+    site = fit([read(path) for path in fitted], given, SIMULATOR)
     histories = [read(path) for path in paths if path not in fitted]
     print(f"\n## {name}\n\n| {COLUMNS} |\n" + "|---" * (COLUMNS.count("|") + 1) + "|")
     for step in steps:

@@ -19,7 +19,6 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from aepo.adapters.manifests.loader import read_runbook
-from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.histories import mapped_histories
@@ -90,8 +89,8 @@ def traffics(folder: Path, name: str) -> Iterator[tuple[Path, dict[Path, Path]]]
 
 def runs(folder: Path, name: str, given: FitOverrides, start: int | None) -> None:
     history = read(next(folder.glob(f"{name}-history-*.csv")))
-    site = fit([history], given, SIMULATOR, solve_least_squares)
-    larger = fit([thousandfold(history)], given, SIMULATOR, solve_least_squares)
+    site = fit([history], given, SIMULATOR)
+    larger = fit([thousandfold(history)], given, SIMULATOR)
     errors, baseline, inside, widths, moves, scalings, reversed_pairs = [], [], [], [], [], [], 0
 
     def predict(history: History, site: FittedSite, runbooks: list[NamedRunbook]) -> list[Row]:
@@ -143,7 +142,7 @@ def flink(folder: Path) -> None:
     paths = sorted(folder.glob("*.csv"))
     fitted = [read(path) for path in paths if path.stem.endswith(FLINK_FITTED)]
     others = [read(path) for path in paths if not path.stem.endswith(FLINK_FITTED)]
-    site = fit(fitted, FitOverrides(partitions=24), SIMULATOR, solve_least_squares)
+    site = fit(fitted, FitOverrides(partitions=24), SIMULATOR)
     real = np.array([[outcome(history)[measure] for measure in LAGS] for history in others])
     print("\n## Flink\n\n| Method | Peak lag's median error | Mean lag's | Spearman | Inside")
     print("|---" * 5)

@@ -11,7 +11,6 @@ from timing import compare
 
 from aepo.adapters import example
 from aepo.adapters.manifests.loader import read_runbook
-from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
@@ -69,7 +68,7 @@ def pipeline() -> None:
     for seconds in (1800, WEEK // 10, WEEK):
         recording = history(seconds)
         site, fitting = timed(
-            partial(fit, [recording], FitOverrides(), SIMULATOR, solve_least_squares)
+            partial(fit, [recording], FitOverrides(), SIMULATOR)
         )
         request = BacktestRequest([recording], [KEDA], sites=[site])
         _, testing = timed(partial(pipeline_container().backtest(), request))

@@ -1,6 +1,6 @@
 """The site file: TOML that is meant to be read, edited and committed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +15,7 @@ from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.blind_spots import CODES
 from aepo.application.pipeline.fitted_site import (
+    LOWER_BOUND,
     MAX_PARTITIONS,
     MEANINGS,
     UNITS,
@@ -26,6 +27,7 @@ from aepo.application.pipeline.fitted_site import (
     Recorded,
     labels,
 )
+from aepo.application.pipeline.settings import SETTINGS, read_settings
 from aepo.domain.errors import InvalidInputError
 
 MAX_CHARACTERS = 100_000_000
@@ -70,6 +72,7 @@ class _Number(_Table):
 class _Draws(_Table):
     columns: list[str]
     rows: Annotated[list[list[_Amount]], Field(min_length=1, max_length=1000)]
+    shares: list[_Amount] | None = None
     heat: list[list[Annotated[float, Field(ge=0, le=1)]]] | None = None
 
     def draws(self) -> tuple[Draw, ...]:
@@ -106,7 +109,10 @@ class _Diagnostic(_Table):
 class _Site(_Table):
     series: dict[str, str] = {}
     partitions: Annotated[int, Field(ge=1, le=MAX_PARTITIONS, strict=True)]
-    protocol: Literal["eager", "cooperative"] = "eager"
+    topics: dict[str, Annotated[int, Field(ge=1, le=MAX_PARTITIONS, strict=True)]] = {}
+    protocol: Literal["eager", "cooperative", "consumer"] = "eager"
+    speed_from: Annotated[str, Field(max_length=40)] | None = None
+    settings: dict[str, Any] = {}
     shares: list[_Amount] | None = None
     model_error: Annotated[float, Field(ge=0, le=3, strict=True)] = 0.1
     warnings: list[str] = []
@@ -123,25 +129,29 @@ class _Site(_Table):
 
     def fitted(self) -> FittedSite:
         wanted = [name for name in UNITS if name != "skew" or self.shares is None]
-        if missing := [name for name in wanted if name not in self.numbers]:
+        if missing := [name for name in wanted if name not in (*self.numbers, "skew")]:
             raise ValueError(f"numbers lacks {', '.join(missing)}")
         if unknown := [name for name in self.numbers if name not in wanted]:
             raise ValueError(
                 f"numbers has {', '.join(unknown)}, but takes only {', '.join(wanted)}"
             )
-        if self.shares is not None and (
-            len(self.shares) != self.partitions or not any(self.shares)
+        if self.shares is not None and not (
+            0 < len(self.shares) <= MAX_PARTITIONS and any(self.shares)
         ):
-            raise ValueError(
-                f"shares needs a number for each of the {self.partitions} partitions, not all 0"
-            )
-        return FittedSite(
+            raise ValueError("shares needs a number for each partition, not all 0")
+        if len(self.topics) > 1 and sum(self.topics.values()) != len(self.shares or ()):
+            raise ValueError("topics must add up to the number of shares; edit only partitions")
+        unbacklogged = self.recorded is not None and self.recorded.backlogged_consumers is None
+        site = FittedSite(
             series=self.series,
             partitions=self.partitions,
             shares=None if self.shares is None else tuple(self.shares),
-            cooperative=self.protocol == "cooperative",
+            fitted_shares=tuple(self.draws.shares) if self.draws and self.draws.shares else None,
+            topics=self.topics,
+            protocol=self.protocol,
+            speed_from=self.speed_from or (LOWER_BOUND if unbacklogged else "backlog"),
             estimates={"skew": _EVEN}
-            | {name: self.numbers[name].estimate(name) for name in wanted},
+            | {name: self.numbers[name].estimate(name) for name in self.numbers},
             draws=self.draws.draws() if self.draws else (),
             model_error=self.model_error,
             recorded=self.recorded,
@@ -151,6 +161,23 @@ class _Site(_Table):
                 *(each.diagnostic() for each in self.diagnostics),
             ),
         )
+        for name, value, source in _settings_in(self.settings):
+            try:
+                site = site.with_settings(read_settings({name: value}), source)
+            except InvalidInputError as error:
+                raise ValueError(str(error)) from None
+        return site
+
+
+def _settings_in(table: dict[str, Any], before: str = "") -> Iterator[tuple[str, Any, Origin]]:
+    """TOML reads a name with dots and no quotes as tables within tables."""
+    for name, entry in table.items():
+        if not isinstance(entry, dict):
+            yield before + name, entry, Origin.GIVEN
+        elif "value" in entry and entry.keys() <= {"value", "source"}:
+            yield before + name, entry["value"], Origin(entry.get("source", Origin.GIVEN))
+        else:
+            yield from _settings_in(entry, f"{before}{name}.")
 
 
 class _File(_Table):
@@ -237,7 +264,9 @@ def _site_text(site: FittedSite) -> str:
         {
             "series": dict(site.series),
             "partitions": site.partitions,
-            "protocol": "cooperative" if site.cooperative else "eager",
+            "topics": dict(site.topics),
+            "protocol": site.protocol,
+            "speed_from": site.speed_from,
             "shares": site.shares,
             "model_error": site.model_error,
         }
@@ -246,6 +275,10 @@ def _site_text(site: FittedSite) -> str:
     coded = [each.document() for each in site.diagnostics if each.kind != STORED_WARNING]
     lines += _one_a_line("warnings", sentences)
     lines += _one_a_line("diagnostics", [{k: v for k, v in it.items() if v} for it in coded])
+    lines += ["", "[site.settings]"] * bool(site.settings)
+    for name, (value, source) in site.settings.items():
+        entry = _toml({"value": value, "source": str(source)})
+        lines += [f"# {SETTINGS[name].meaning}", f"{tomlkit.key(name).as_string()} = {entry}"]
     lines += ["", "[site.numbers]"]
     for name in UNITS:
         if name != "skew" or site.shares is None:
@@ -258,7 +291,7 @@ def _site_text(site: FittedSite) -> str:
         lines += _pairs(asdict(site.held_out))
     if site.draws:
         lines += ["", "# Sets of numbers that fit, the best first. Leave these as they are."]
-        lines += ["[site.draws]", *_pairs({"columns": list(UNITS)})]
+        lines += ["[site.draws]", *_pairs({"columns": list(UNITS), "shares": site.fitted_shares})]
         lines += _one_a_line(
             "rows", [[draw.numbers[name] for name in UNITS] for draw in site.draws]
         )

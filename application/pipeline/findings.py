@@ -3,8 +3,9 @@
 import numpy as np
 
 from aepo.application.pipeline.fitted_site import FittedSite, interval
+from aepo.application.pipeline.settings import BATCH, CLIENT
 from aepo.application.words import figure
-from aepo.domain.pipeline.site import pause_seconds, sustainable_rate, throughput
+from aepo.domain.pipeline.site import pause_seconds, sustainable_rate, throughput, useful_pods
 
 _MOST_SIZES = 128
 _WORTH_TELLING = 1.25
@@ -20,22 +21,24 @@ def sizes_to_show(partitions: int) -> list[int]:
 
 
 def findings(site: FittedSite) -> tuple[str, ...]:
-    return (*_speed(site), *_rescaling(site), *_keys(site), *_check(site))
+    return (*_speed(site), *_members(site), *_rescaling(site), *_keys(site), *_check(site))
 
 
 def _speed(site: FittedSite) -> list[str]:
-    best, recorded = site.best(), site.recorded
+    best = site.best()
+    one = "consumer" if best.members_per_pod == 1 else f"pod of {best.members_per_pod} members"
     alone = np.array([throughput(each, 1, each.downstream) for each in site.plausible()])
     low, high = interval(alone)
-    if recorded and recorded.backlogged_consumers is None:
-        return [f"One consumer handles at least {figure(alone.min())} messages a second."]
-    said = [f"One consumer handles {figure(alone[0])} messages a second{_between(low, high)}."]
-    sizes = sizes_to_show(site.partitions)
+    if site.speed_is_lower_bound:
+        return [f"One {one} handles at least {figure(alone.min())} messages a second."]
+    said = [f"One {one} handles {figure(alone[0])} messages a second{_between(low, high)}."]
+    sizes = sizes_to_show(useful := useful_pods(best))
     rates = [sustainable_rate(best, size, best.downstream) for size in sizes]
     most, size = max(rates), sizes[int(np.argmax(rates))]
     if site.assumes("crowding"):
-        return [*said, f"More than {site.partitions} consumers won't help: each needs a partition."]
-    if size == site.partitions:
+        many = "consumers" if best.members_per_pod == 1 else "pods"
+        return [*said, f"More than {useful} {many} won't help: each needs a partition."]
+    if size == useful:
         why = "each needs a partition"
     elif rates[-1] < 0.97 * most:
         why = "they get in each other's way"
@@ -47,13 +50,23 @@ def _speed(site: FittedSite) -> list[str]:
     ]
 
 
+def _members(site: FittedSite) -> list[str]:
+    best, said = site.best(), []
+    if not site.assumes(CLIENT) and not best.prefetches:
+        batches = "" if site.assumes(BATCH) else f", in batches of {best.max_poll_records:,.0f}"
+        said.append(f"Members take their partitions in turns{batches}.")
+    if best.leaves_silently:
+        said.append(f"A pod that goes leaves its partitions for {figure(best.session_timeout)} s.")
+    return said
+
+
 def _rescaling(site: FittedSite) -> list[str]:
     if site.assumes("rebalance"):
         return []
     best, pause = site.best(), site.estimates["rebalance"]
-    who = "the partitions that move" if site.cooperative else "every consumer"
+    who = "the partitions that move" if best.cooperative else "every consumer"
     said = f"A rebalance stops {who} for {figure(pause.value)} s"
-    said += _between(pause.low, pause.high)
+    said += _between(pause.low, pause.high) + " beyond the batches in hand" * (not best.prefetches)
     if site.recorded and (moved := site.recorded.largest_rescale) > 1:
         said += f", or {figure(pause_seconds(best, moved))} s when {moved} join at once"
     return [f"{said}."]

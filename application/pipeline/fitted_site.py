@@ -1,18 +1,30 @@
 """What is known of a site: each number, how sure it is, and what it was learned from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from math import isclose
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
+from aepo.application.pipeline.layout import respread
+from aepo.application.pipeline.settings import (
+    CLIENT,
+    COMMIT_INTERVAL,
+    PROTOCOL,
+    SETTINGS,
+    Settings,
+    Value,
+    site_fields,
+)
 from aepo.domain.pipeline.site import Site
 
 MAX_PARTITIONS = 4096
+LOWER_BOUND = "lower-bound"
 UNITS = {
     "concurrency": "messages",
     "downstream": "s",
@@ -28,7 +40,7 @@ UNITS = {
 """Each number's unit. All but `skew`, the busiest partition over the quietest, are `Site`'s."""
 NO_SITE = Code("no-site", "the site file has no site for {subject}; it has: {known}")
 MEANINGS = {
-    "concurrency": "The messages that a consumer works on at once.",
+    "concurrency": "The messages that a member works on at once.",
     "downstream": "What a message's call downstream usually takes.",
     "own": "What the rest of a message's work takes while no other consumer is busy.",
     "crowding": "What each other busy consumer adds to a message.",
@@ -80,6 +92,8 @@ class Recorded:
     rescales: int
     largest_rescale: int
     """The most consumers that joined at once."""
+    largest_rise: float = 0.0
+    """The most that the messages a second rose within a minute."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +116,15 @@ class FittedSite:
     partitions: int
     shares: tuple[float, ...] | None = None
     """As recorded. Without them, `skew` and each draw's `heat` stand in."""
-    cooperative: bool = False
+    fitted_shares: tuple[float, ...] | None = None
+    """What `shares` were before any edit."""
+    topics: Mapping[str, int] = field(default_factory=dict)
+    """How many of the recorded partitions each topic has, in their order."""
+    protocol: str = "eager"
+    settings: Mapping[str, tuple[Value, Origin]] = field(default_factory=dict)
+    """Any of `SETTINGS`. One that isn't here is assumed to have its default."""
+    speed_from: str = "backlog"
+    """What showed a member's speed, or `lower-bound` if nothing did."""
     estimates: Mapping[str, Estimate]
     """One for each of `UNITS`."""
     draws: tuple[Draw, ...] = ()
@@ -115,7 +137,29 @@ class FittedSite:
     """What the recording couldn't show."""
 
     def assumes(self, name: str) -> bool:
+        if name in SETTINGS:
+            return name not in self.settings or self.settings[name][1] is Origin.ASSUMED
         return self.estimates[name].source is Origin.ASSUMED
+
+    def setting(self, name: str) -> Value:
+        return self.settings[name][0] if name in self.settings else SETTINGS[name].default
+
+    def with_settings(self, settings: Settings, source: Origin = Origin.GIVEN) -> "FittedSite":
+        others, estimates = dict(settings), dict(self.estimates)
+        protocol = str(others.pop(PROTOCOL, self.protocol))
+        if COMMIT_INTERVAL in others:
+            seconds = float(others.pop(COMMIT_INTERVAL)) / 1000
+            estimates["commit_interval"] = Estimate(seconds, seconds, seconds, source)
+        stated = {**self.settings, **{name: (value, source) for name, value in others.items()}}
+        return replace(self, protocol=protocol, estimates=estimates, settings=stated)
+
+    @property
+    def has_edited_shares(self) -> bool:
+        return self.fitted_shares not in (None, self.shares)
+
+    @property
+    def speed_is_lower_bound(self) -> bool:
+        return self.speed_from == LOWER_BOUND
 
     def edited(self, name: str) -> bool:
         fitted = self.draws[0].numbers[name] if self.draws else self.estimates[name].value
@@ -134,10 +178,18 @@ class FittedSite:
         """Equally likely sites, the best first, which follow any edited value or interval."""
         columns = {name: self._column(name) for name in UNITS}
         heats = [draw.heat for draw in self.draws] or [()] * _DRAWS_BY_HAND
-        return [
+        sites = [
             self._site(Draw({name: float(columns[name][at]) for name in UNITS}, heat))
             for at, heat in enumerate(heats)
         ]
+        if self.assumes(CLIENT):  # Turns may double a wait, so some draws have the other kind.
+            other = "librdkafka" if self.setting(CLIENT) == "java" else "java"
+            fields = self.with_settings({CLIENT: other})._fields()
+            sites[2::4] = [site._replace(**fields) for site in sites[2::4]]
+        return sites
+
+    def _fields(self) -> dict[str, Any]:
+        return site_fields(self.protocol, {name: it[0] for name, it in self.settings.items()})
 
     def _column(self, name: str) -> Floats:
         now = self.estimates[name]
@@ -167,8 +219,10 @@ class FittedSite:
         else:
             heat = draw.heat or np.linspace(1.0, 0.0, self.partitions)
             weights = skew ** np.resize(heat, self.partitions)
-        shares = tuple((weights / weights.sum()).tolist())
-        return Site(shares, cooperative=self.cooperative, **numbers)
+        topics = tuple(self.topics.values())
+        topics = topics if len(topics) > 1 and sum(topics) == len(weights) else ()
+        shares, topics = respread((weights / weights.sum()).tolist(), topics, self.partitions)
+        return Site(shares, topics=topics, **numbers, **self._fields())
 
 
 def rounded(value: float) -> float:

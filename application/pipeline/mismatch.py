@@ -1,13 +1,17 @@
 """How far a site's replay of some stretches lies from what they recorded."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
-from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.mishaps import mishaps
+from aepo.application.pipeline.simulation import Load, Simulator
 from aepo.application.pipeline.timeline import Timeline
-from aepo.domain.pipeline.site import Site
+from aepo.domain.pipeline.group.membership import Event
+from aepo.domain.pipeline.site import Site, seconds_a_message
 
 _CHANGE_SECONDS, _CHANGE_ROWS = 8.0, 4
 _BLOCKS = 16
@@ -17,14 +21,16 @@ _LEAST_NOISE = 0.02
 
 
 class Mismatch:
-    """Two errors for each few rows: in how much the lag changed, and in where it stood.
+    """Three errors for each few rows: in the change of lag, in the lag, and in the longest wait.
 
-    The first tells speeds and pauses apart. The second keeps small errors from adding up.
+    The first tells speeds and pauses apart. The second keeps small errors from adding up. The
+    third tells how members take their partitions, and counts only where it was measured.
     """
 
-    def __init__(self, parts: Sequence[Timeline], downstream: float, simulator: Simulator) -> None:
+    def __init__(self, parts: Sequence[Timeline], site: Site, simulator: Simulator) -> None:
+        """The site need only be roughly right."""
         self.parts, self._simulator = parts, simulator
-        self._loads = [part.load(downstream) for part in parts]
+        self._loads = [recorded_load(part, site) for part in parts]
         rate = sum(part.produced.sum() for part in parts) / sum(part.rows[-1] for part in parts)
         now, before, overlaps, offset = [], [], [], 0
         for part in parts:
@@ -37,11 +43,21 @@ class Mismatch:
             offset += rows
         self._now, self._before = np.concatenate(now), np.concatenate(before)
         self._recorded = np.concatenate([part.history.lag for part in parts])
+        self._seconds = [np.rint(part.rows).astype(np.int64).clip(1) - 1 for part in parts]
+        self._span = np.concatenate(overlaps)
+        self._waits = self._longest(np.concatenate([_measured_waits(part) for part in parts]))
         # What passes in the time that a change spans. It makes every error a plain number.
-        self._passing = max(rate, 1e-9) * np.concatenate(overlaps)
+        self._passing = max(rate, 1e-9) * self._span
         self._level = self._passing + self._recorded[self._now]
         self._kinds = self._kinds_of_change()
-        self._noise = np.ones((2, len(self._now)))
+        self._noise = np.ones((3, len(self._now)))
+
+    @property
+    def sees_waits(self) -> bool:
+        return bool(np.isfinite(self._waits).any())
+
+    def _longest(self, waits: Floats) -> Floats:
+        return np.fmax.reduceat(waits, np.append(0, self._now[:-1] + 1))
 
     def _kinds_of_change(self) -> Ints:
         def lately(marks: Sequence[Bools], rows: int) -> Bools:
@@ -52,45 +68,70 @@ class Mismatch:
         backlogged = lately([part.backlogged for part in self.parts], 0)
         return np.where(rescaled, _RESCALING, np.where(backlogged, _BACKLOGGED, _CALM))
 
-    def lags(self, site: Site) -> list[Floats]:
-        """At each part's rows."""
-        return [
-            part.at_rows(load.first_lag, self._simulator.replay(site, load, part.sizes).lag)
-            for part, load in zip(self.parts, self._loads, strict=True)
-        ]
+    def replayed(self, site: Site, delay: float = 0.0) -> tuple[list[Floats], Floats]:
+        """The lags at each part's rows, and the waits at all of them, with later changes of size.
 
-    def _errors(self, site: Site) -> Floats:
-        error = np.concatenate(self.lags(site)) - self._recorded
+        Each is the mean of two runs, since nobody knows when a batch ends or a commit is due.
+        """
+        lags, waits = [], []
+        for part, load, seconds in zip(self.parts, self._loads, self._seconds, strict=True):
+            runs = [
+                self._simulator.replay(site._replace(phase=phase), load, _later(part.sizes, shift))
+                for phase, shift in ((0.0, math.floor(delay)), (0.5, math.floor(delay + 0.5)))
+            ]
+            lags.append((runs[0].lag[seconds] + runs[1].lag[seconds]) / 2)
+            waits.append((runs[0].wait[seconds] + runs[1].wait[seconds]) / 2)
+            lags[-1][0] = load.first_lag
+        return lags, np.concatenate(waits)
+
+    def errors(self, site: Site, delay: float = 0.0) -> Floats:
+        lags, waits = self.replayed(site, delay)
+        error = np.concatenate(lags) - self._recorded
         now = error[self._now]
-        return np.stack([(now - error[self._before]) / self._passing, np.log1p(now / self._level)])
+        waited = np.log((self._longest(waits) + self._span / 2) / (self._waits + self._span / 2))
+        changes = (now - error[self._before]) / self._passing
+        return np.stack([changes, np.log1p(now / self._level), np.nan_to_num(waited)])
 
-    def calibrate(self, site: Site | None) -> None:
-        """Takes this site's errors as the size of the noise. Without one, it is taken as large."""
-        if site is None:
+    def calibrate(self, errors: Floats | None) -> None:
+        """Takes these errors as the size of the noise. Without any, it is taken as large."""
+        if errors is None:
             self._noise[:] = 0.2
             return
-        changes, levels = self._errors(site) ** 2
         # One error of the overall size is added to each kind, in case it has only a few.
-        sums = np.bincount(self._kinds, changes) + changes.mean()
-        self._noise[0] = np.sqrt(sums / (np.bincount(self._kinds) + 1))[self._kinds]
-        self._noise[1] = np.sqrt(levels.mean())
+        for noise, squares in zip(self._noise, errors**2, strict=True):
+            sums = np.bincount(self._kinds, squares) + squares.mean()
+            noise[:] = np.sqrt(sums / (np.bincount(self._kinds) + 1))[self._kinds]
         self._noise = np.maximum(self._noise, _LEAST_NOISE)
 
-    def typical_error(self, site: Site) -> float:
-        """The root mean square of the errors in the change of lag."""
-        return float(np.sqrt(np.mean(self._errors(site)[0] ** 2)))
-
-    def __call__(self, site: Site) -> Floats:
+    def scaled(self, errors: Floats) -> Floats:
         """In standard deviations. Wild errors count for less, and so do overlapping ones."""
-        errors = self._errors(site) / self._noise
+        errors = errors / self._noise
         tamed = errors / (1.0 + (errors / 2.0) ** 2) ** 0.25
         # A rare long rebalance is part of what rebalances cost.
         tamed[0] = np.where(self._kinds == _RESCALING, errors[0], tamed[0])
-        return np.asarray(tamed.ravel() * 0.7)
+        return np.asarray(tamed.ravel() * 0.6)
 
     def resampled(self, random: np.random.Generator) -> Floats:
         """A weight for each error, as if other minutes had been recorded: a block bootstrap."""
         count = len(self._now)
         blocks = (np.arange(count) + random.integers(count)) % count * _BLOCKS // count
         weights = random.exponential(size=_BLOCKS)
-        return np.tile(np.sqrt(weights / weights.mean())[blocks], 2)
+        return np.tile(np.sqrt(weights / weights.mean())[blocks], 3)
+
+
+def recorded_load(timeline: Timeline, site: Site) -> Load:
+    """What was let in, and what befell the group."""
+    events = mishaps(
+        timeline, site.max_poll_records * seconds_a_message(site, 1.0, site.downstream)
+    )
+    partitions = len(site.shares)
+    known = (events[:, 1] > Event.FREE) | (events[:, 2] < partitions)
+    return replace(timeline.load(site.downstream, partitions), events=events[known])
+
+
+def _measured_waits(timeline: Timeline) -> Floats:
+    return timeline.history.wait if timeline.history.wait_is_estimate else timeline.waits
+
+
+def _later(sizes: Ints, seconds: int) -> Ints:
+    return sizes[(np.arange(len(sizes)) - seconds).clip(0, len(sizes) - 1)] if seconds else sizes

@@ -34,8 +34,10 @@ def inferred_slowdowns(
     # Commits come in steps of a batch, so a span must hold a few.
     batch = fitted.max_poll_records * seconds_a_message(fitted, 1.0, fitted.downstream)
     reach = round(max(_SPAN_SECONDS, 4 * batch, 2 * fitted.commit_interval) / timeline.spacing / 2)
-    found = np.ones(len(rows) - 1)
-    for first, last in spans(timeline.backlogged):
+    found, behind = np.ones(len(rows) - 1), timeline.backlogged.copy()
+    if (waits := timeline.partition_waits) is not None:
+        behind &= np.mean(waits[1:] > timeline.calm_wait, axis=1) > 0.6
+    for first, last in spans(behind):
         steady = first + np.flatnonzero(timeline.size_held[first:last])
         if len(steady) < 2:
             continue
@@ -88,7 +90,12 @@ def call_share(timeline: Timeline, site: FittedSite, simulator: Simulator) -> fl
     parts = stretches([timeline], site.partitions)
     if not parts:
         return None
-    mismatch = Mismatch(parts, fitted.downstream, simulator)
+    mismatch = Mismatch(parts, fitted, simulator)
     mismatch.calibrate(None)
-    shares = [percent / 100 for percent in range(1, 100)]
-    return min(shares, key=lambda share: np.square(mismatch(with_call_share(fitted, share))).sum())
+
+    def cost(percent: int) -> float:
+        errors = mismatch.errors(with_call_share(fitted, percent / 100))
+        return float(np.square(mismatch.scaled(errors)).sum())
+
+    roughly = min(range(5, 100, 10), key=cost)
+    return min(range(roughly - 4, roughly + 5), key=cost) / 100

@@ -6,23 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from aepo.application.arrays import Bools, Floats, Ints
+from aepo.application.pipeline.pods import has_replicas, pods_in
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
 
 MAX_DAYS = 62
 _GAP_ROWS, _GAP_SECONDS = 5, 60.0
-# A group that keeps up still shows the wait between its commits. A backlog is well above that.
-_LEAST_BACKLOG_SECONDS, _LONGEST_CALM_SECONDS, _TIMES_CALM = 2.0, 5.0, 3.0
-
-
-def waits(times: Floats, produced: Floats, lag: Floats, first_rate: float) -> Floats:
-    """How long before each time the produced count, 0 at time 0, stood at the consumed count."""
-    consumed = produced - lag
-    then = np.interp(consumed, np.append(0.0, produced), np.append(0.0, times))
-    if first_rate > 0:
-        then += np.minimum(consumed, 0.0) / first_rate
-    return np.where(consumed < produced, times - then, 0.0)
+USUAL_COMMIT_INTERVAL = 5.0
+_LEAST_BACKLOG_SECONDS, _LEAST_BACKLOG_MESSAGES = 2.0, 8.0
+_SHORTEST_PERIOD_SECONDS = 10.0
 
 
 def spans(holds: Bools) -> list[tuple[int, int]]:
@@ -34,6 +27,9 @@ def spans(holds: Bools) -> list[tuple[int, int]]:
 @dataclass(frozen=True)
 class Timeline:
     history: History
+    members_per_pod: int = 1
+    lingering: float = 0.0
+    """For how long a pod that has gone is still counted among the members."""
 
     def __post_init__(self) -> None:
         name, times = self.history.name, self.history.times
@@ -44,19 +40,7 @@ class Timeline:
 
     def part(self, first: int, last: int) -> "Timeline":
         """The rows from `first` to `last`, both included."""
-        whole, rows = self.history, slice(first, last + 1)
-        return Timeline(
-            replace(
-                whole,
-                times=whole.times[rows],
-                produced=whole.produced[rows] - whole.produced[first],
-                lag=whole.lag[rows],
-                shed=whole.shed[rows] - whole.shed[first],
-                consumers=whole.consumers[rows],
-                downstream=whole.downstream[rows],
-                wait=whole.wait[rows],
-            )
-        )
+        return replace(self, history=self.history.rows(first, last))
 
     @cached_property
     def rows(self) -> Floats:
@@ -100,6 +84,8 @@ class Timeline:
 
     @cached_property
     def offered(self) -> Floats:
+        if not self.history.shed.any():
+            return self.produced
         return self.each_second(self.history.produced + self.history.shed)
 
     @property
@@ -107,15 +93,37 @@ class Timeline:
         return bool(np.isfinite(self.history.consumers).any())
 
     @cached_property
-    def sizes(self) -> Ints:
-        """The nearest recorded size, since a change came at some time between two rows."""
-        known = np.isfinite(self.history.consumers)
-        times, sizes = self.rows[known], np.rint(self.history.consumers[known]).astype(np.int64)
-        return sizes[np.searchsorted((times[1:] + times[:-1]) / 2, self.clock[1:] - 0.5)]
+    def _pods(self) -> tuple[Ints, Ints]:
+        return pods_in(self.history, self.members_per_pod)
+
+    @property
+    def row_sizes(self) -> Ints:
+        """Pods, those that are down included."""
+        return self._pods[0]
+
+    @property
+    def pods_down(self) -> Ints:
+        return self._pods[1]
+
+    def _nearest(self, at_rows: Ints) -> Ints:
+        """For each second, since a change came at some time between two rows."""
+        between = np.ceil((self.rows[1:] + self.rows[:-1]) / 2 - 0.5).astype(np.int64)
+        return np.repeat(at_rows, np.diff(between, prepend=0, append=len(self.clock) - 1))
 
     @cached_property
-    def row_sizes(self) -> Ints:
-        return self.sizes[np.minimum(self.rows.astype(np.int64), len(self.sizes) - 1)]
+    def sizes(self) -> Ints:
+        sizes = self._nearest(self.row_sizes)
+        if self.lingering and not has_replicas(self.history):
+            ahead = min(round(self.lingering), len(sizes))
+            for fall in np.flatnonzero(np.diff(sizes) < 0) + 1:
+                gone = slice(max(fall - ahead, 1), fall)
+                sizes[gone] = np.minimum(sizes[gone], sizes[fall])
+        return sizes
+
+    @cached_property
+    def ready(self) -> Ints:
+        """For each second, the pods that weren't down."""
+        return self.sizes - self._nearest(self.pods_down)
 
     @cached_property
     def downstream(self) -> Floats | None:
@@ -126,22 +134,88 @@ class Timeline:
         times = self.rows[known] - min(self.spacing, 2.0) / 2
         return np.interp(self.clock[1:] - 0.5, times, self.history.downstream[known])
 
-    def load(self, usual_downstream: float) -> Load:
-        """What was let in. A site that knows no downstream time has no use for the recorded one."""
-        downstream = self.downstream
+    @cached_property
+    def _shares(self) -> tuple[Floats, Floats]:
+        """The partitions' shares in each period, and when the periods end."""
+        assert self.history.ends is not None
+        step = max(1, round(_SHORTEST_PERIOD_SECONDS / self.spacing))
+        firsts = np.arange(0, len(self.rows) - 1, step)
+        arrived = np.ascontiguousarray(np.fmax(np.diff(self.history.ends, axis=0), 0.0))
+        arrived = np.add.reduceat(arrived, firsts) if step > 1 else arrived
+        # Counts are spread smoothly, so even a period with no message may get a trace of one.
+        arrived[~arrived.any(axis=1)] = 1.0
+        arrived /= arrived.sum(axis=1, keepdims=True)
+        return arrived, np.rint(self.rows[firsts[1:]])
+
+    def load(self, usual_downstream: float, partitions: int | None = None) -> Load:
+        """What was let in, by partition if the recording has that many.
+
+        A site that knows no downstream time has no use for the recorded one.
+        """
+        history, downstream = self.history, self.downstream
         if downstream is None or not usual_downstream:
             downstream = np.full(len(self.produced), usual_downstream)
-        return Load(self.produced, downstream, float(self.history.lag[0]))
+        load = Load(self.produced, downstream, float(history.lag[0]))
+        if history.ends is None or history.commits is None or history.ends.shape[1] != partitions:
+            return load
+        assert self.partition_waits is not None
+        shares, ends = self._shares
+        lags, waits = np.fmax(history.ends[0] - history.commits[0], 0.0), self.partition_waits[0]
+        return replace(load, shares=shares, share_ends=ends, first_lags=lags, first_waits=waits)
 
     @cached_property
     def waits(self) -> Floats:
-        return waits(self.rows, self.history.produced, self.history.lag, self.load(0.0).first_rate)
+        return self.history.waits
+
+    @cached_property
+    def partition_waits(self) -> Floats | None:
+        return self.history.partition_waits()
+
+    @cached_property
+    def standing(self) -> Bools | None:
+        """For each pair of rows and each partition: whether messages waited, with no commit."""
+        commits, waits = self.history.commits, self.partition_waits
+        if commits is None or waits is None:
+            return None
+        return np.asarray((commits[1:] == commits[:-1]) & (waits[1:] > 0))
+
+    @cached_property
+    def served_wait(self) -> Floats:
+        """For each pair of rows, the longest wait at both in a partition that was being read."""
+        commits, waits = self.history.commits, self.partition_waits
+        if commits is None or waits is None:
+            return np.minimum(self.waits[1:], self.waits[:-1])
+        both = np.minimum(waits[1:], waits[:-1])
+        return np.asarray((both * (commits[1:] > commits[:-1])).max(axis=1))
+
+    @cached_property
+    def commit_interval(self) -> float:
+        """Between commits the lag climbs from nothing, so on average it is half an interval's."""
+        seen, rates = (
+            self.history.commit_interval or 0.0,
+            np.gradient(self.history.produced, self.rows),
+        )
+        rare = seen + self.spacing if seen > 1.5 * self.spacing else 0.0
+        calm = (self.waits <= max(rare, USUAL_COMMIT_INTERVAL + 1)) & (rates > 0)
+        if np.count_nonzero(calm) < 3:
+            return max(seen if rare else 0.0, USUAL_COMMIT_INTERVAL)
+        interval = 2 * float(self.history.lag[calm].sum() / rates[calm].sum())
+        # Scrapes that keep step with Kafka's default see the same part of it each time.
+        in_step = round(self.spacing) % USUAL_COMMIT_INTERVAL == 0 and not rare
+        if in_step and interval > 2.0:
+            return USUAL_COMMIT_INTERVAL
+        return min(max(interval, rare - 1.5 * self.spacing), max(rare, 2 * USUAL_COMMIT_INTERVAL))
+
+    @cached_property
+    def calm_wait(self) -> float:
+        """A group that keeps up still shows the wait between commits. A backlog is above this."""
+        unseen = min(self.spacing, 1.5 * USUAL_COMMIT_INTERVAL)
+        return max(_LEAST_BACKLOG_SECONDS, 1.5 * self.commit_interval, unseen)
 
     @cached_property
     def backlogged(self) -> Bools:
         """For each pair of neighbouring rows, whether a real backlog stood at both."""
-        calm = min(float(np.quantile(self.waits, 0.1)), _LONGEST_CALM_SECONDS)
-        late = self.waits > max(_TIMES_CALM * calm, _LEAST_BACKLOG_SECONDS)
+        late = (self.waits > self.calm_wait) & (self.history.lag >= _LEAST_BACKLOG_MESSAGES)
         both = late[1:] & late[:-1]
         both[self.gaps] = False
         return both
@@ -149,17 +223,27 @@ class Timeline:
     @cached_property
     def size_held(self) -> Bools:
         """For each pair of rows, whether there were pods, and as many as in the pair before."""
-        changed = np.diff(self.row_sizes) != 0
+        changed = np.diff(self.row_sizes - self.pods_down) != 0
         changed[1:] |= changed[:-1].copy()
         return np.asarray(~changed & (self.row_sizes[1:] > 0))
 
     @cached_property
     def flat_out(self) -> Bools:
         """The backlogged pairs of rows that show a group's speed: its size held and it worked."""
-        return np.asarray(self.backlogged & self.size_held & (np.diff(self.history.consumed) > 0))
+        worked = (np.diff(self.history.consumed) > 0) & (self.served_wait > self.calm_wait)
+        return np.asarray(self.backlogged & self.size_held & worked)
+
+    @cached_property
+    def _half_minute_rates(self) -> Floats:
+        width = min(30, len(self.offered))
+        total = np.append(0.0, np.cumsum(self.offered))
+        return np.asarray((total[width:] - total[:-width]) / width)
 
     def peak_rate(self) -> float:
         """The most messages offered a second, over half a minute."""
-        width = min(30, len(self.offered))
-        total = np.append(0.0, np.cumsum(self.offered))
-        return float((total[width:] - total[:-width]).max() / width)
+        return float(self._half_minute_rates.max())
+
+    def largest_rise(self) -> float:
+        """The most that this rate rose within a minute."""
+        rates = self._half_minute_rates
+        return float((rates[60:] - rates[:-60]).max(initial=0.0))

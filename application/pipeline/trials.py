@@ -6,16 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.fitted_site import FittedSite, even_normals
+from aepo.application.pipeline.fitted_site import FittedSite, Origin, even_normals
+from aepo.application.pipeline.mismatch import recorded_load
+from aepo.application.pipeline.pods import members_per_pod
+from aepo.application.pipeline.settings import MEMBERS_PER_POD
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline.group.membership import Event
 from aepo.domain.pipeline.scaling.runbook import Runbook, starting_at
 from aepo.domain.pipeline.site import Site
 
-RUNS = 49
+RUNS, _FEWEST_RUNS = 49, 13
+_PARTITION_SECONDS = 100e6
 # How one day differs from another, as standard deviations of logarithms. No fit can shrink these.
 _SPEED, _REBALANCE, _START_DELAY, _COMMITS = 0.025, 0.25, 0.1, 0.25
 _NINE_IN_TEN = 1.645
@@ -42,45 +47,74 @@ class Trials:
         start_consumers: int | None = None,
         infer_slowdowns: bool = True,
     ) -> None:
-        self.timeline = timeline = Timeline(history)
+        if site.assumes(MEMBERS_PER_POD) and (shown := members_per_pod(history)):
+            site = site.with_settings({MEMBERS_PER_POD: shown}, Origin.FITTED)
+        fitted = site.as_fitted()
+        lingering = fitted.session_timeout * fitted.leaves_silently
+        self.timeline = timeline = Timeline(history, fitted.members_per_pod, lingering)
         self.site, self.simulator = site, simulator
         if start_consumers is None:
             start_consumers = int(timeline.sizes[0]) if timeline.has_sizes else 0
         self.start_consumers = start_consumers
 
-        fitted = site.as_fitted()
+        self._recorded = load = recorded_load(timeline, fitted)
         self.slowdowns: Floats | None = None
         """Inferred for each second, if the downstream time can't be read."""
         self.call_share = call_share(timeline, site, simulator) if timeline.has_sizes else None
-        self._slower = timeline.load(fitted.downstream).downstream - fitted.downstream
+        self._slower = load.downstream - fitted.downstream
         unread = timeline.downstream is None or not fitted.downstream
-        if unread and infer_slowdowns and timeline.has_sizes:
-            self.slowdowns = inferred_slowdowns(timeline, site, timeline.load(0.0), simulator)
+        if unread and infer_slowdowns and timeline.has_sizes and not site.speed_is_lower_bound:
+            self.slowdowns = inferred_slowdowns(timeline, site, load, simulator)
             self._slower = (self.slowdowns - 1.0) * (fitted.downstream + fitted.own)
         self._plausible = site.plausible()
         if self.call_share is not None:
             self._plausible = [with_call_share(each, self.call_share) for each in self._plausible]
 
+    @property
+    def events(self) -> Floats:
+        """The crashes, deploys and stuck partitions that every run meets."""
+        return self._recorded.events
+
+    @property
+    def runs(self) -> int:
+        """A long recording has many surges, whose luck evens out within one run."""
+        work = len(self.timeline.produced) * max(self.site.partitions, 12)
+        return max(_FEWEST_RUNS, min(RUNS, int(_PARTITION_SECONDS / work) | 1))
+
     def sites(self, runs: int = RUNS) -> list[Site]:
-        luck = np.vstack([np.zeros(4), even_normals(np.random.default_rng(3), runs - 1, 4)])
+        random = np.random.default_rng(3)
+        luck = np.vstack([np.zeros(4), even_normals(random, runs - 1, 4)])
+        if self.site.speed_is_lower_bound:  # The recording rules out anything slower.
+            luck[:, 0] = 0.0
         factors = np.exp(luck * (_SPEED, _REBALANCE, _START_DELAY, _COMMITS)).tolist()
+        phases = [0.0, *((random.permutation(runs - 1) + 0.5) / (runs - 1 or 1)).tolist()]
         return [
             (site := self._plausible[run % len(self._plausible)])._replace(
                 concurrency=site.concurrency * speed,
                 rebalance=site.rebalance * rebalance,
                 start_delay=site.start_delay * start_delay,
                 commit_interval=site.commit_interval * commits,
+                phase=phases[run],
             )
             for run, (speed, rebalance, start_delay, commits) in enumerate(factors)
         ]
 
     def load(self, site: Site, traffic: float = 1.0) -> Load:
+        """By the recording's own shares, unless the site has other partitions or edited shares."""
         if not 0 < traffic < np.inf:
             raise InvalidInputError(f"traffic must be a factor above 0, not {traffic}")
-        return Load(
-            self.timeline.offered * traffic,
-            np.maximum(site.downstream + self._slower, 0.0),
-            float(self.timeline.history.lag[0]) * traffic,
+        load, offered = self._recorded, self.timeline.offered
+        if len(site.shares) != self.site.partitions or self.site.has_edited_shares:
+            events = load.events[
+                (load.events[:, 1] > Event.FREE) | (load.events[:, 2] < len(site.shares))
+            ]
+            load = Load(offered, load.downstream, load.first_lag, events=events)
+        return replace(
+            load,
+            offered=offered if traffic == 1 else offered * traffic,
+            downstream=np.maximum(site.downstream + self._slower, 0.0),
+            first_lag=load.first_lag * traffic,
+            first_lags=None if load.first_lags is None else load.first_lags * traffic,
         )
 
     def replayed(self, site: Site, every: int = 0) -> Trace:

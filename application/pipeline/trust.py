@@ -21,7 +21,7 @@ _CLEARLY_SMALLER = 0.75
 
 def trust(site: FittedSite) -> Diagnostic:
     held = site.held_out
-    if site.recorded and site.recorded.backlogged_consumers is None:
+    if site.speed_is_lower_bound:
         return SPEED_UNSEEN()
     if held is None or not held.no_change_error:
         return UNTESTED()

@@ -77,11 +77,15 @@ def read(
 
 
 def fit(
-    recordings: Given, *, partitions: int | None = None, start_delay: float | str | None = None
+    recordings: Given,
+    *,
+    partitions: int | None = None,
+    start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
 ) -> FitResult:
     """Fits a site to each group. `recordings` is what `read` returns, or what it takes."""
     with _as_a_command():
-        request = _fit_options(partitions, start_delay).request(_recordings(recordings))
+        request = _fit_options(partitions, start_delay, setting).request(_recordings(recordings))
         return pipeline_container().fit()(request)
 
 
@@ -99,12 +103,13 @@ def backtest(
     allow_shedding: bool = False,
     partitions: int | None = None,
     start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
 ) -> BacktestResult:
     """Plays the recordings under each runbook and policy. With no `site`, it fits them first."""
     given = _recordings(recordings)
     options = BacktestOptions(
         site=None if site is None else _site(site),
-        fit=_fit_options(partitions, start_delay),
+        fit=_fit_options(partitions, start_delay, setting),
         runbook=[_file("runbook", each) for each in _listed(runbook)],
         policy=list(map(str, _listed(policy))),
         min_consumers=_whole("min_consumers", min_consumers, 1),
@@ -171,10 +176,17 @@ def _site(given: File | FitResult) -> File | FitResult:
     return given if isinstance(given, FitResult) else _file("site", given)
 
 
-def _fit_options(partitions: int | None, start_delay: float | str | None) -> FitOptions:
+def _fit_options(
+    partitions: int | None,
+    start_delay: float | str | None,
+    setting: Mapping[str, object] | None = None,
+) -> FitOptions:
+    if not isinstance(setting, Mapping | None):
+        raise InvalidInputError(f"setting must map names to values, not {setting!r:.40}")
     return FitOptions(
         _whole("partitions", partitions, 1, MAX_PARTITIONS),
         None if start_delay is None else _seconds("start_delay", start_delay, least=0),
+        [(str(name), value) for name, value in (setting or {}).items()],
     )
 
 

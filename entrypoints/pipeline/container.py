@@ -10,7 +10,6 @@ from dependency_injector import containers, providers
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.use_case import Backtest
-from aepo.application.pipeline.fit.search import Solver
 from aepo.application.pipeline.fit.use_case import Fit
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.tune.use_case import Tune
@@ -23,12 +22,6 @@ def _simulator() -> Simulator:
     return PipelineSimulator()
 
 
-def _solver() -> Solver:
-    from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
-
-    return solve_least_squares
-
-
 def _policy_in_charge(name: str, goal: Goal) -> NamedPolicy:
     from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 
@@ -37,10 +30,9 @@ def _policy_in_charge(name: str, goal: Goal) -> NamedPolicy:
 
 class PipelineContainer(containers.DeclarativeContainer):
     simulator = providers.Singleton(_simulator)
-    solver = providers.Singleton(_solver)
     policy_in_charge = providers.Factory(_policy_in_charge)
 
-    fit = providers.Factory(Fit, simulator, solver)
+    fit = providers.Factory(Fit, simulator)
     backtest = providers.Factory(Backtest, simulator, fit)
     tune = providers.Factory(Tune, simulator)
     use_cases = providers.Factory(UseCases, fit, backtest, tune)

@@ -16,6 +16,8 @@ from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fit.use_case import FitRequest
+from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.settings import read_settings
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.pipeline import inputs
 from aepo.entrypoints.pipeline.container import pipeline_container
@@ -41,13 +43,20 @@ OVERRIDES_WITH_SITE = Code(
 class FitOptions:
     partitions: int | None
     start_delay: float | None
+    setting: Sequence[tuple[str, object]] = ()
 
     def overrides(self, recordings: Recordings) -> FitOverrides:
         partitions, delay = self.partitions, self.start_delay
         if inputs.is_the_example(recordings):
             partitions = partitions or example.PARTITIONS
             delay = example.START_DELAY if delay is None else delay
-        return FitOverrides(partitions=partitions, start_delay=delay)
+        settings = tuple(read_settings(dict(self.setting)).items())
+        return FitOverrides(partitions=partitions, start_delay=delay, settings=settings)
+
+    def applied_to(self, sites: Sequence[FittedSite]) -> list[FittedSite]:
+        """Beside a site, a setting is an edit of it."""
+        settings = read_settings(dict(self.setting))
+        return [site.with_settings(settings) for site in sites]
 
     def request(self, recordings: Recordings) -> FitRequest:
         return FitRequest(inputs.open_recordings(recordings), self.overrides(recordings))
@@ -74,10 +83,10 @@ class BacktestOptions:
         return replace(self, runbook=shipped, max_wait=self.max_wait or example.MAX_WAIT)
 
     def request(self, recordings: Recordings, warn: Callable[[str], object]) -> BacktestRequest:
-        if self.site is not None and self.fit != FitOptions(None, None):
+        if self.site is not None and (self.fit.partitions, self.fit.start_delay) != (None, None):
             raise OVERRIDES_WITH_SITE.error()
         policies = self._policies(warn)
-        sites = None if self.site is None else inputs.open_sites(self.site)
+        sites = None if self.site is None else self.fit.applied_to(inputs.open_sites(self.site))
         runbooks = inputs.open_runbooks(self.runbook)
         return BacktestRequest(
             inputs.open_recordings(recordings),

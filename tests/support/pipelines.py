@@ -46,6 +46,7 @@ def known(site=SITE, assumed=(), **changes):
     fitted = FittedSite(
         partitions=len(site.shares),
         estimates={name: Estimate(*[numbers[name]] * 3, sources[name]) for name in UNITS},
+        settings={"client": ("other", Origin.GIVEN)},
         recorded=Recorded(
             seconds=600.0,
             consumers=(1, 4),

@@ -4,9 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from aepo.application.diagnostics import Code, Diagnostic
+from aepo.application.arrays import Floats
+from aepo.application.diagnostics import Code, Diagnostic, Severity
+from aepo.application.pipeline.pods import has_replicas
+from aepo.application.pipeline.settings import MEMBERS_PER_POD
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.trials import Trials
+from aepo.application.words import counted
+from aepo.domain.pipeline.group.membership import Event
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 UNKNOWN_RANGE = Code(
     "unknown-fitted-range",
@@ -61,7 +67,32 @@ SITE_UNCHECKED = Code(
 OTHER_PARTITIONS = Code(
     "partitions-differ", "The recording has {recorded} partitions, and the site {fitted}."
 )
+MEMBERS_OR_PODS = Code(
+    "members-or-pods",
+    "It allows {pods} pods, and the recording always had more members. If that is this very"
+    " manifest, each pod runs {members_per_pod}; the interval allows for both. Record the"
+    " replicas, or give members_per_pod with {--setting}.",
+    console="It allows {pods} pods, and the recording always had more members. If that is this very"
+    " manifest, each pod runs {members_per_pod}; the interval allows for both. Record the"
+    " replicas, or set members_per_pod in the site.",
+)
+MISHAPS_MET = Code(
+    "mishaps-met-again",
+    "The recording shows {mishaps:list}, which every row meets again.",
+    Severity.INFO,
+)
 _BEYOND = 1.2
+
+
+def members_that_would_fit(trials: Trials, runbook: Runbook) -> int | None:
+    """The members a pod with which the recording could have been made under this autoscaler."""
+    timeline = trials.timeline
+    if not (runbook.autoscaled and timeline.has_sizes and trials.site.assumes(MEMBERS_PER_POD)):
+        return None
+    sizes = timeline.row_sizes
+    each, left = divmod(int(sizes.max()), max(runbook.most, 1))
+    fits = not left and 1 < runbook.most < sizes.min() and not has_replicas(timeline.history)
+    return each if fits and np.mean(sizes % each == 0) > 0.9 else None
 
 
 def caveats(trials: Trials, trace: Trace, traffic: float) -> Iterator[Diagnostic]:
@@ -71,9 +102,9 @@ def caveats(trials: Trials, trace: Trace, traffic: float) -> Iterator[Diagnostic
     if recorded is None:
         yield UNKNOWN_RANGE()
         return
-    if recorded.backlogged_consumers is None:
+    if site.speed_is_lower_bound:
         yield LEANS_ON_SPEED()
-    elif site.assumes("crowding") and {fewest, most} != set(recorded.backlogged_consumers):
+    elif site.assumes("crowding") and {fewest, most} != set(recorded.backlogged_consumers or ()):
         yield LEANS_ON_CROWDING()
     if jumps.any() and site.assumes("rebalance"):
         yield LEANS_ON_REBALANCE()
@@ -99,11 +130,23 @@ def _slow_calls(trials: Trials, fitted: tuple[float, float] | None) -> Iterator[
             yield CALL_SHARE_INFERRED(slowest_s=slowest, fitted_s=fitted[1], share=share)
 
 
+def _mishaps(events: Floats) -> list[str]:
+    stuck = len(set(events[events[:, 1] == Event.STICK, 2]))
+    down = events[events[:, 1] >= Event.CRASH]
+    lost = down[np.diff(down[:, 2], prepend=0) > 0, 1]
+    counts = stuck, np.sum(lost == Event.CRASH), np.sum(lost == Event.RESTART)
+    names = "stuck partition", "failure", "restart"
+    found = zip(counts, names, ("", " of pods", " of pods"), strict=True)
+    return [counted(int(count), name) + rest for count, name, rest in found if count]
+
+
 def flaws(trials: Trials) -> Iterator[Diagnostic]:
     """Of the recording, whatever the runbook."""
     timeline, partitions = trials.timeline, trials.site.partitions
     if len(timeline.gaps):
         yield RECORDING_GAPS(seconds=np.diff(timeline.rows)[timeline.gaps].sum())
+    if mishaps := _mishaps(trials.events):
+        yield MISHAPS_MET(mishaps=mishaps)
     if not timeline.has_sizes:
         yield SITE_UNCHECKED()
     if timeline.history.partitions not in (None, partitions):

@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.diagnostics import Code, Diagnostic, Severity, documented
-from aepo.application.pipeline.backtest.caveats import LEANS_ON_START_DELAY, caveats, flaws
+from aepo.application.diagnostics import Code, Diagnostic, documented
+from aepo.application.pipeline.backtest.caveats import (
+    LEANS_ON_START_DELAY,
+    MEMBERS_OR_PODS,
+    caveats,
+    flaws,
+    members_that_would_fit,
+)
 from aepo.application.pipeline.backtest.paging import (
     ONLY_PAGES,
     Breach,
@@ -20,6 +26,11 @@ from aepo.application.pipeline.backtest.paging import (
     recorded_paging,
 )
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
+from aepo.application.pipeline.backtest.replay_error import (
+    LARGEST_FAIR_ERROR,
+    POOR_REPLAY,
+    replay_error,
+)
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.timeline import Timeline
@@ -31,14 +42,8 @@ POINTS = 720
 _FIELDS = (*Summary._fields, "slowest_wait_s")
 # The model's error counts in full for lags and waits. Sizes and shedding are held by feedback.
 _ERROR_SHARES = (1.0, 1.0, 1.0, 0.3, 0.5, 0.0, 1.0)
-_LARGEST_FAIR_MISS = 0.3
-POOR_REPLAY = Code(
-    "poor-replay",
-    "The site replays this recording poorly: a peak lag of {replayed_peak:figure} and a mean of "
-    "{replayed_mean:figure}, against {recorded_peak:figure} and {recorded_mean:figure}. "
-    "Unless you edited it, fit it again with this recording.",
-    Severity.ERROR,
-)
+# Messages come at random, and the model's evenly, so a short wait may be this much longer.
+_BURST_SECONDS = 2.0
 WAIT_DIFFERS = Code(
     "measured-wait-differs",
     "The measured wait reached {measured_s:figure} s, where the model's slowest partition waits "
@@ -68,13 +73,15 @@ class Row:
     mean_lag: float
     max_wait_s: float
     slowest_wait_s: float | None
-    """The longest wait in any one partition. For `recorded`, the highest mapped wait."""
+    """The same as `max_wait_s`. For `recorded`, the highest mapped wait, or None from totals."""
     mean_consumers: float | None
     shed: float
     rescales: int
     intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     breach_chance: float | None = None
     """The share of the runs in which the wait passed the limit."""
+    replay_error: float | None = None
+    """How far the site's replay of this recording is from it, where that could be checked."""
     pages: tuple[Page, ...] = ()
     breaches: tuple[Breach, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
@@ -82,9 +89,15 @@ class Row:
     typical: Site | None = None
     """That of the most typical run, if the row is simulated."""
 
+    @property
+    def replays_well(self) -> bool | None:
+        return None if self.replay_error is None else self.replay_error <= LARGEST_FAIR_ERROR
+
     def document(self) -> dict[str, Any]:
         """For JSON."""
-        numbers = {name: getattr(self, name) for name in (*_FIELDS, "breach_chance")}
+        numbers = {
+            name: getattr(self, name) for name in (*_FIELDS, "breach_chance", "replay_error")
+        }
         return {
             "name": self.name,
             **{name: value and round(value, 2) for name, value in numbers.items()},
@@ -139,15 +152,15 @@ class RecordedRows:
             return np.interp(timeline.clock[1:], timeline.rows[known], values[known])
 
         lag, waited = each_second(history.lag), each_second(timeline.waits)
-        sizes = timeline.sizes if timeline.has_sizes else unknown
+        sizes = timeline.ready if timeline.has_sizes else unknown
+        measured = history.wait[np.isfinite(history.wait)]
+        measured = measured if len(measured) or history.wait_is_estimate else timeline.waits
         return Row(
             name="recorded",
             peak_lag=float(history.lag.max()),
             mean_lag=float(lag.mean()),
             max_wait_s=float(timeline.waits.max()),
-            slowest_wait_s=float(np.nanmax(history.wait))
-            if np.isfinite(history.wait).any()
-            else None,
+            slowest_wait_s=float(measured.max()) if len(measured) else None,
             mean_consumers=float(sizes.mean()) if timeline.has_sizes else None,
             shed=float(history.shed[-1]),
             rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
@@ -178,7 +191,7 @@ class RowMaker(RecordedRows):
         self, trials: Trials, max_wait: float | None, points: int = POINTS, runs: int = RUNS
     ) -> None:
         super().__init__(trials.timeline, max_wait, points)
-        self._trials, self._runs = trials, runs
+        self._trials, self._runs = trials, min(runs, trials.runs)
 
     def check(self) -> Check:
         trials, recorded = self._trials, self.recorded()
@@ -186,25 +199,38 @@ class RowMaker(RecordedRows):
         if not trials.timeline.has_sizes:
             return Check((recorded,), error, doubts)
         replayed = self.simulated("replayed", trials.replayed, error)
-        missed = _miss(recorded, replayed)
+        real, modelled = ((it.peak_lag, it.mean_lag, it.max_wait_s) for it in (recorded, replayed))
+        missed = replay_error(trials.timeline, real, modelled)
         # This recording's miss is one more sample of the model's error.
         error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
-        doubts += (_poor_replay(recorded, replayed),) if missed > _LARGEST_FAIR_MISS else ()
-        diagnostics = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
-        return Check((recorded, replace(replayed, diagnostics=diagnostics)), error, doubts)
+        doubts += (_poor_replay(recorded, replayed),) if missed > LARGEST_FAIR_ERROR else ()
+        said = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
+        replayed = replace(replayed, diagnostics=said, replay_error=missed)
+        return Check((recorded, replayed), error, doubts)
 
     def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
         trials, runs = self._trials, self._runs
         if isinstance(named, NamedPolicy):
             play = partial(named.play, trials, traffic=traffic)
-            runs, said = named.runs(trials.timeline, runs), named.economies(trials.timeline, runs)
+            said = named.economies(trials.timeline, runs)
+            sites = self._sites(named.runs(trials.timeline, runs))
         else:
             play = partial(trials.run, runbook=named.runbook, traffic=traffic)
-            said = named.diagnostics
-        row = self.simulated(named.name, play, check.error, traffic, named.pages, runs)
+            said, sites = named.diagnostics, self._sites(runs)
+            if each := members_that_would_fit(trials, named.runbook):
+                sites[3::4] = [site._replace(members_per_pod=each) for site in sites[3::4]]
+                said += (MEMBERS_OR_PODS(pods=named.runbook.most, members_per_pod=each),)
+        alone = isinstance(named, NamedPolicy)
+        row = self.simulated(
+            named.name, play, check.error, traffic, named.pages, sites, alone=alone
+        )
         grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
         delay = (LEANS_ON_START_DELAY(),) if grows else ()
-        return replace(row, diagnostics=(*said, *row.diagnostics, *delay, *check.doubts))
+        said = (*said, *row.diagnostics, *delay, *check.doubts)
+        return replace(row, diagnostics=said, replay_error=check.rows[-1].replay_error)
+
+    def _sites(self, runs: int) -> list[Site]:
+        return self._trials.sites(max(runs, 2))[:runs]
 
     def filled(self, check: Check, rows: Sequence[Row], traffic: float) -> BacktestTable:
         offered = self._trials.load(self._trials.site.best(), traffic).offered
@@ -219,21 +245,25 @@ class RowMaker(RecordedRows):
         error: float,
         traffic: float = 1.0,
         page_texts: Sequence[str] = (),
-        runs: int | None = None,
+        sites: Sequence[Site] = (),
+        *,
+        alone: bool = False,
     ) -> Row:
-        trials, sites = self._trials, self._trials.sites()[: runs or self._runs]
-        outcomes, lags = (
-            np.empty((len(sites), len(_FIELDS))),
-            np.empty((len(sites), len(self.times))),
-        )
-        for run, trace in enumerate(map(play, sites)):
-            summary = trials.summary(trace)
-            outcomes[run] = (*summary, trace.wait.max())
-            lags[run] = self.thinned(trace.lag)
+        """`alone` keeps the runs on this thread."""
+        trials, sites = self._trials, sites or self._sites(self._runs)
+
+        def outcome(site: Site) -> tuple[Any, ...]:
+            summary = trials.summary(trace := play(site))
+            sizes = trace.consumers.min(), trace.consumers.max()
+            return (*summary, summary.max_wait_s), self.thinned(trace.lag), sizes
+
+        played = map(outcome, sites) if alone else trials.simulator.each(outcome, sites)
+        outcomes, lags, sizes = map(np.array, zip(*played, strict=True))
         ends = {
             column: tuple(map(float, spread(outcomes[:, at], error * share)))
             for at, (column, share) in enumerate(zip(_FIELDS, _ERROR_SHARES, strict=True))
         }
+        ends = _possible(ends, trials.timeline, traffic, (sizes.min(), sizes.max()))
         for steady in ("mean_consumers", "shed"):
             if not np.ptp(values := outcomes[:, _FIELDS.index(steady)]):
                 ends[steady] = (float(values[0]),) * 3
@@ -272,12 +302,25 @@ class RowMaker(RecordedRows):
         )
 
 
-def _miss(recorded: Row, replayed: Row) -> float:
-    """The root mean square of the logarithmic errors in the peak lag and the mean lag."""
-    real = np.array([recorded.peak_lag, recorded.mean_lag])
-    modelled = np.array([replayed.peak_lag, replayed.mean_lag])
-    floor = 1e-3 * max(real.max(), modelled.max(), 1e-9)
-    return min(1.5, float(np.sqrt(np.mean(np.log((modelled + floor) / (real + floor)) ** 2))))
+def _possible(
+    ends: Mapping[str, tuple[float, ...]],
+    timeline: Timeline,
+    traffic: float,
+    sizes: tuple[float, float],
+) -> dict[str, tuple[float, ...]]:
+    """The intervals, without what the recording or the runbook's limits rule out."""
+    first_lag, offered = timeline.history.lag[0] * traffic, timeline.offered.sum() * traffic
+    waits = 0.0, timeline.waits[0] + len(timeline.offered)
+    limits = {"max_wait_s": waits, "slowest_wait_s": waits, "mean_consumers": sizes}
+    limits |= {"shed": (0.0, offered), "rescales": (0.0, np.inf)}
+    bursts = dict.fromkeys(("max_wait_s", "slowest_wait_s"), _BURST_SECONDS)
+    bursts["peak_lag"] = _BURST_SECONDS / 2 * timeline.peak_rate() * traffic
+    possible = {}
+    for name, (low, middle, high) in ends.items():
+        least, most = limits.get(name, (0.0, first_lag + offered))
+        high = min(max(high, middle + bursts.get(name, 0.0)), most)
+        possible[name] = (float(min(max(low, least), middle)), middle, float(max(high, middle)))
+    return possible  # type: ignore[return-value]
 
 
 def _poor_replay(recorded: Row, replayed: Row) -> Diagnostic:
@@ -286,12 +329,14 @@ def _poor_replay(recorded: Row, replayed: Row) -> Diagnostic:
         recorded_mean=recorded.mean_lag,
         replayed_peak=replayed.peak_lag,
         replayed_mean=replayed.mean_lag,
+        recorded_wait_s=recorded.max_wait_s,
+        replayed_wait_s=replayed.max_wait_s,
     )
 
 
 def _against_mapped_wait(recorded: Row, replayed: Row) -> tuple[Diagnostic, ...]:
     low, high = replayed.intervals["slowest_wait_s"]
     measured = recorded.slowest_wait_s
-    if measured is None or low - 1 <= measured <= high + 1:
+    if measured is None or measured == recorded.max_wait_s or low - 1 <= measured <= high + 1:
         return ()
     return (WAIT_DIFFERS(measured_s=measured, low_s=low, high_s=high),)

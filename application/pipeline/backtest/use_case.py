@@ -91,7 +91,7 @@ class _Job:
         )
         maker = RowMaker(trials, request.max_wait, request.points, RUNS if complete else 1)
         if complete:
-            self._runs, self._expected = 0, unknown * (RUNS + 1)
+            self._runs, self._expected = 0, unknown * (trials.runs + 1)
             check = memory.remembered(key, maker.check)
         else:
             check = memory.recall(key) or Check((maker.recorded(),), 0.0, ())

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.fitted_site import FittedSite, Origin
+from aepo.application.pipeline.settings import CLIENT
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 
@@ -11,6 +12,26 @@ NO_BACKLOG = Code(
     "no-backlog",
     "There was never a backlog, so a consumer's speed has only a lower bound, "
     "and how consumers slow each other is unknown.",
+)
+ROWS_TOO_FAR_APART = Code(
+    "rows-too-far-apart",
+    "The lag reached {peak_lag:figure}, but the rows are too far apart ({spacing_s:figure} s) to "
+    "show a group of one size working through it, so a consumer's speed has only a lower bound.",
+)
+BACKLOG_UNWORKED = Code(
+    "backlog-unworked",
+    "The wait reached {wait_s:figure} s, but no group of one size was seen working through a "
+    "backlog, so a consumer's speed has only a lower bound.",
+)
+EXPIRY_LEFT_OUT = Code(
+    "expiry-left-out",
+    "About {messages:figure} messages of {subject} were lost unread. The fit left those rows out.",
+)
+CLIENT_ASSUMED = Code(
+    "client-assumed",
+    "The recording doesn't show whether members take their partitions in turns, as the Java client"
+    " does, so the intervals allow for both. Give the setting client as java or librdkafka.",
+    Severity.INFO,
 )
 ONE_SIZE_BACKLOGGED = Code(
     "one-size-backlogged",
@@ -63,15 +84,31 @@ PART_FITTED = Code(
 )
 CODES = {code.name: code for code in list(globals().values()) if isinstance(code, Code)}
 
+_SEEN_WITHIN_SECONDS = 45.0
+
+
+def _speed_unseen(timelines: Sequence[Timeline]) -> Iterator[Diagnostic]:
+    worst = max(timelines, key=lambda it: it.waits.max() / it.calm_wait)
+    peak, wait = worst.history.lag.max(), worst.waits.max()
+    if wait <= 4 * worst.calm_wait or peak < 50:
+        yield NO_BACKLOG()
+    elif worst.spacing > _SEEN_WITHIN_SECONDS:
+        yield ROWS_TOO_FAR_APART(peak_lag=peak, spacing_s=worst.spacing)
+    else:
+        yield BACKLOG_UNWORKED(wait_s=wait)
+
 
 def blind_spots(
-    site: FittedSite, histories: Sequence[History], parts: Sequence[Timeline]
+    site: FittedSite,
+    histories: Sequence[History],
+    timelines: Sequence[Timeline],
+    parts: Sequence[Timeline],
 ) -> Iterator[Diagnostic]:
     """`parts` are what the fit played of the histories."""
     recorded, held = site.recorded, site.held_out
     assert recorded is not None
     if recorded.backlogged_consumers is None:
-        yield NO_BACKLOG()
+        yield from _speed_unseen(timelines) if site.speed_is_lower_bound else ()
     elif site.assumes("crowding"):
         yield ONE_SIZE_BACKLOGGED(consumers=recorded.backlogged_consumers[0])
     if site.assumes("rebalance"):
@@ -83,9 +120,11 @@ def blind_spots(
         yield NO_DOWNSTREAM()
     elif site.estimates["concurrency"].source is Origin.ASSUMED:
         yield STEADY_DOWNSTREAM()
-    if held is None:
+    if site.assumes(CLIENT):
+        yield CLIENT_ASSUMED()
+    if held is None and recorded.backlogged_consumers:
         yield NOTHING_HELD_OUT()
-    elif recorded.backlogged_consumers and held.error > held.no_change_error:
+    elif held and held.error > held.no_change_error:
         yield NO_BETTER_THAN_A_GUESS()
     for history in histories:
         timeline = Timeline(history)
@@ -93,6 +132,8 @@ def blind_spots(
             yield RECORDING_LEFT_OUT(history.name)
         elif gaps := len(timeline.gaps):
             yield GAPS_LEFT_OUT(history.name, gaps=gaps)
+        if history.skipped is not None and history.skipped[-1]:
+            yield EXPIRY_LEFT_OUT(history.name, messages=history.skipped[-1])
         if history.partitions not in (None, site.partitions):
             yield PARTITIONS_OVERRIDDEN(
                 history.name, recorded=history.partitions, given=site.partitions

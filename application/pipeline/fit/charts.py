@@ -11,7 +11,7 @@ from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.timeline import Timeline, spans
 from aepo.application.pipeline.trials import spread
 from aepo.application.recordings.history import History
-from aepo.domain.pipeline.site import sustainable_rate, throughput
+from aepo.domain.pipeline.site import sustainable_rate, throughput, useful_pods
 
 _POINT_SECONDS, _MOST_POINTS = 10.0, 400
 
@@ -33,12 +33,13 @@ class ThroughputCurve:
 
 
 def throughput_curve(site: FittedSite, histories: Sequence[History]) -> ThroughputCurve:
-    sizes, best = sizes_to_show(site.partitions), site.best()
+    sizes = sizes_to_show(useful_pods(best := site.best()))
     rates = np.array(
         [[throughput(each, size, each.downstream) for size in sizes] for each in site.plausible()]
     )
     low, _, high = spread(rates, 0.02)
-    points = [point for history in histories for point in _points(Timeline(history))]
+    timelines = [Timeline(history, best.members_per_pod) for history in histories]
+    points = [point for timeline in timelines for point in _points(timeline)]
     points = points[:: 1 + len(points) // _MOST_POINTS]
     return ThroughputCurve(
         sizes=np.array(sizes),
@@ -55,10 +56,10 @@ def _points(timeline: Timeline) -> list[tuple[int, float]]:
     if not timeline.has_sizes:
         return []
     rows, consumed = timeline.rows, timeline.history.consumed
-    step = max(2, round(_POINT_SECONDS / timeline.spacing))
+    step = max(3, round(_POINT_SECONDS / timeline.spacing))
     return [
         (
-            int(timeline.row_sizes[at]),
+            int(timeline.row_sizes[at] - timeline.pods_down[at]),
             float((consumed[at + step] - consumed[at]) / (rows[at + step] - rows[at])),
         )
         for first, last in spans(timeline.flat_out)

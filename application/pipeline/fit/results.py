@@ -52,6 +52,12 @@ class GroupFit:
             "series": dict(site.series),
             "recordings": [history.name for history in self.histories],
             "partitions": site.partitions,
+            "protocol": site.protocol,
+            "speed_from": site.speed_from,
+            "settings": {
+                name: {"value": value, "source": str(source)}
+                for name, (value, source) in site.settings.items()
+            },
             "findings": list(self.findings),
             "numbers": {
                 name: {

@@ -6,11 +6,14 @@ are wide, and none is in messages, so a site a thousand times larger is fitted a
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.fitted_site import Draw
+from aepo.application.pipeline.settings import PROTOCOL, Settings, site_fields
 from aepo.domain.pipeline.site import Site
 
 MAX_HEATS = 64
@@ -25,7 +28,7 @@ class Score(IntEnum):
     COHERENCE = 2
     REBALANCE = 3
     STAGGER = 4
-    COMMIT_INTERVAL = 5
+    DELAY = 5
     DOWNSTREAM_ODDS = 6
     UNEVENNESS = 7
 
@@ -33,12 +36,12 @@ class Score(IntEnum):
 # The middle of each belief, and the factor that one standard deviation makes.
 _MIDDLES, FACTORS = np.array(
     [
-        (1.2, 2.0),  # One consumer's speed, over the best that was recorded.
-        (0.02, 4.0),  # As a share of a lone consumer's time for a message.
-        (0.0005, 6.0),  # The same.
-        (6.0, 3.0),  # Seconds.
+        (1.0, 2.0),  # A member's speed among `members`, over the best that was recorded.
+        (0.005, 4.0),  # As a share of a lone consumer's time for a message.
+        (0.0001, 6.0),  # The same.
+        (4.0, 2.5),  # Seconds.
         (0.2, 2.0),
-        (2.0, 4.0),  # Seconds.
+        (1.0, 1.0),  # `delay` reads it.
         (3.0, 2.5),  # The call's time over the rest of the work's.
         (0.1, 4.0),  # The standard deviation of the logarithms of the partitions' shares.
     ]
@@ -49,12 +52,15 @@ _MIDDLES, FACTORS = np.array(
 class Unknowns:
     partitions: int
     shares: tuple[float, ...] | None
+    topics: tuple[int, ...] = ()
+    settings: Settings
     speed: float
-    """The most messages a second that a consumer was seen to handle."""
+    """The most messages a second that a member was seen to handle, among so many `members`."""
+    members: float
+    spacing: float
     downstream: float
-    longest_commit_interval: float = np.inf
+    commit_interval: float
     concurrency: float | None
-    cooperative: bool = False
     even: bool = False
     """Whether the partitions' shares are taken to be all but even."""
     unseen: tuple[Score, ...] = ()
@@ -76,12 +82,31 @@ class Unknowns:
         if shares is None:
             weights = np.resize(np.exp(logarithms), self.partitions)
             shares = tuple((weights / weights.sum()).tolist())
-        return Site(shares, cooperative=self.cooperative, **numbers)
+        return Site(shares, topics=self.topics, **numbers, **self._fields)
+
+    def delay(self, scores: Floats) -> float:
+        """How much later than halfway between two rows the size changed.
+
+        An autoscaler keeps step with the scrapes, so that is much the same each time. Pods and
+        offsets are scraped at different moments, so it may be a whole row.
+        """
+        return float(self.spacing * np.tanh(0.45 * scores[Score.DELAY]))
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return site_fields(str(self.settings[PROTOCOL]), self.settings)
 
     def _numbers(self, scores: Floats) -> tuple[dict[str, float], Floats]:
         values = (_MIDDLES * FACTORS ** scores[: len(Score)].clip(-8, 8)).tolist()
-        speed, crowding, coherence, rebalance, stagger, commit_interval, odds, unevenness = values
-        speed *= self.speed
+        speed, crowding, coherence, rebalance, stagger, _, odds, unevenness = values
+        others, polling = (
+            max(self.members - 1, 0),
+            self._fields["poll"] / self._fields["max_poll_records"],
+        )
+        each = 1 / (speed * self.speed)
+        speed = (1 + others * (crowding + coherence * (others + 1))) / max(
+            each - polling, each / 20
+        )
         if self.even:
             unevenness = _ALL_BUT_EVEN
         if self.concurrency is None and self.downstream:
@@ -96,6 +121,6 @@ class Unknowns:
             "coherence": coherence * alone,
             "rebalance": rebalance,
             "stagger": stagger,
-            "commit_interval": min(commit_interval, self.longest_commit_interval),
+            "commit_interval": self.commit_interval,
         }
         return numbers, (unevenness * scores[len(Score) :]).clip(-5, 5)

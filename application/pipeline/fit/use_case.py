@@ -7,7 +7,6 @@ import numpy as np
 
 from aepo.application.diagnostics import Code
 from aepo.application.pipeline.fit.results import FitResult, GroupFit
-from aepo.application.pipeline.fit.search import Solver
 from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series, fit
 from aepo.application.pipeline.groups import fingerprint, for_each_group
 from aepo.application.pipeline.pacing import PacedSimulator
@@ -36,7 +35,6 @@ class FitRequest:
 @dataclass(frozen=True)
 class Fit:
     simulator: Simulator
-    solve: Solver
 
     def __call__(
         self, request: FitRequest, progress: Progress = UNATTENDED, memory: Memory = UNATTENDED
@@ -55,7 +53,7 @@ class Fit:
                 overrides = replace(overrides, partitions=assumed)
             site = memory.remembered(
                 ("site", *map(fingerprint, histories), overrides),
-                lambda: fit(histories, overrides, simulator, self.solve, progress=advance),
+                lambda: fit(histories, overrides, simulator, progress=advance),
             )
             if assumed:
                 doubt = PARTITIONS_ASSUMED(partitions=assumed)

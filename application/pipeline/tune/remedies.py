@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
+from aepo.application.pipeline.layout import with_partitions
 from aepo.application.pipeline.tune.candidate_values import sizes_up_to
 from aepo.application.pipeline.tune.cases import Cases
 from aepo.application.words import figure
@@ -34,7 +35,7 @@ class _Idea(NamedTuple):
 
 
 def _split(site: Site, ways: int) -> Site:
-    return site._replace(shares=tuple(share / ways for share in site.shares) * ways)
+    return with_partitions(site, len(site.shares) * ways)
 
 
 def _faster(site: Site, times: float) -> Site:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.group.offsets import commit
-from aepo.domain.pipeline.group.state import COMMITS_RESUME_AT, TIME, Group
+from aepo.domain.pipeline.group.state import TIME, Group
 from aepo.domain.pipeline.site import Site
 
 _NOTHING = 1e-9
@@ -90,7 +90,6 @@ def work(site: Site, group: Group, member: int, second: Second, shares: Sequence
     now, each, left = group.numbers[TIME], second.message_seconds, 1.0
     first, last = int(group.first[member]), int(group.first[member + 1])
     due = group.committed_at[member] < second.commit_due
-    due = due and group.numbers[COMMITS_RESUME_AT] < now - 0.5
     while group.in_hand[member] * each < left - _NOTHING:
         left -= group.in_hand[member] * each
         group.in_hand[member] = waiting = 0.0

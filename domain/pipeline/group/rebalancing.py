@@ -6,7 +6,6 @@ from aepo.domain.numbers import at_least
 from aepo.domain.pipeline.group.state import (
     ALIVE,
     CALM,
-    COMMITS_RESUME_AT,
     MEMBERS,
     REBALANCED_AT,
     TIME,
@@ -96,8 +95,6 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
         group.resumes_at[partition] = at_least(group.resumes_at[partition], now + held + pause)
         group.owner[partition], group.fetched[partition] = new, -1.0
         numbers[REBALANCED_AT] = at_least(numbers[REBALANCED_AT], group.resumes_at[partition])
-    if two_rounds:
-        numbers[COMMITS_RESUME_AT] = numbers[REBALANCED_AT]
     for member in range(working, min(before, partitions)):
         group.in_hand[member] = 0.0
     _list_by_member(group, working)

@@ -1,6 +1,6 @@
 """The flags that the commands on a pipeline's recordings share."""
 
-from argparse import ArgumentParser, _ActionsContainer
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer
 from pathlib import Path
 
 from aepo.entrypoints.cli.parsing.values import delay, length_of_time, within
@@ -71,6 +71,22 @@ def add_fit_flags(command: _ActionsContainer) -> None:
         metavar="LENGTH",
         help="from asking for a consumer until it joins, such as 10s (default: a wide guess)",
     )
+    command.add_argument(
+        "--setting",
+        type=_setting,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VALUE",
+        help="what you know of the consumers, such as max.poll.records=100 or members_per_pod=3",
+    )
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError("must be a name and a value, such as max.poll.records=100")
+    return name.strip(), value.strip()
 
 
 def add_max_wait_flag(command: _ActionsContainer, *, required: bool = False) -> None:

@@ -37,7 +37,11 @@ def check_outputs(
 
 
 def fit_flags(options: FitOptions) -> dict[str, object]:
-    return {"--partitions": options.partitions, "--start-delay": in_seconds(options.start_delay)}
+    return {
+        "--partitions": options.partitions,
+        "--start-delay": in_seconds(options.start_delay),
+        "--setting": [f"{name}={value}" for name, value in options.setting],
+    }
 
 
 def _without_secrets(source: str) -> str:

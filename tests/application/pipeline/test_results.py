@@ -16,7 +16,7 @@ from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
 RUSH = steps((20, 15), (40, 60), (60, 15))
-FIT = Fit(PLAIN, solve=None)
+FIT = Fit(PLAIN)
 
 
 def group(name, **changes):

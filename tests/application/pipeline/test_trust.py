@@ -32,6 +32,7 @@ def held_out(error, no_change_error=100.0):
             {
                 "held_out": held_out(1.0),
                 "recorded": replace(known().recorded, backlogged_consumers=None),
+                "speed_from": "lower-bound",
             },
             "warning",
             "always kept up",

@@ -151,4 +151,5 @@ def test_an_agent_abstains_on_a_stall_or_an_unread_size():
 def test_advice_says_when_the_fit_saw_no_backlog():
     site = known()
     site = replace(site, recorded=replace(site.recorded, backlogged_consumers=None))
+    site = replace(site, speed_from="lower-bound")
     assert "a lower bound" in said(advised(rows_of(SURGE[:90], 1), site)[-1])

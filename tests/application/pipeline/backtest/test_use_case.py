@@ -16,7 +16,7 @@ from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
 HISTORY = recording(steps((10, 30), (15, 70), (15, 20)), steps((20, 2), (20, 3)))
-BACKTEST = Backtest(PLAIN, Fit(PLAIN, solve=None))
+BACKTEST = Backtest(PLAIN, Fit(PLAIN))
 
 
 class CancelledError(Exception):
@@ -57,7 +57,7 @@ def fits(monkeypatch):
     """The overrides of each fit. The group `idle` is refused, and `odd` breaks the model."""
     made = []
 
-    def fit(histories, overrides, _simulator, _solve, progress):
+    def fit(histories, overrides, _simulator, progress):
         if (name := histories[0].series.get("group")) in ("idle", "odd"):
             raise InvalidInputError("no traffic") if name == "idle" else ZeroDivisionError()
         made.append(overrides)

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from pipelines import SITE, known, recording, steps
 
-from aepo.adapters.simulation.pipeline.least_squares import solve_least_squares
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.diagnostics import messages
 from aepo.application.pipeline.findings import findings
@@ -22,7 +21,7 @@ SIZES = steps((59, 1), (40, 2), (80, 4), (60, 2), (40, 3), (81, 4))
 
 def fitted(*histories, partitions=4, draws=6, **given):
     given = FitOverrides(partitions=partitions, **given)
-    return fit(histories, given, PipelineSimulator(), solve_least_squares, draws=draws)
+    return fit(histories, given, PipelineSimulator(), draws=draws)
 
 
 def told(site):

@@ -13,12 +13,12 @@ from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, O
 from aepo.application.pipeline.ports import UNATTENDED
 from aepo.application.pipeline.runbooks import NamedRunbook, ParameterKind, TunableParameter
 from aepo.application.pipeline.simulation import Trace
-from aepo.application.pipeline.timeline import waits
 from aepo.application.pipeline.trials import Trials
 from aepo.application.pipeline.tune.candidate_values import CandidateValues, sizes_up_to
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
 from aepo.application.pipeline.tune.use_case import Tune, TuneRequest
 from aepo.application.recordings.history import History
+from aepo.application.recordings.waits import waits_of_totals
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading
 from aepo.domain.pipeline.scaling.conditions import ABOVE, BELOW, Comparison, Measure
@@ -51,7 +51,7 @@ class OneQueue:
         return Trace(
             produced=produced.cumsum(),
             lag=lags,
-            wait=waits(np.arange(len(lags)) + 1.0, produced.cumsum(), lags, produced[0]),
+            wait=waits_of_totals(np.arange(len(lags)) + 1.0, produced.cumsum(), lags, 1),
             members=sizes,
             busy=lags * 0,
             consumers=sizes,

@@ -1,0 +1,33 @@
+"""How far a site's replay of a recording lies from what was recorded."""
+
+import numpy as np
+
+from aepo.application.diagnostics import Code, Severity
+from aepo.application.pipeline.timeline import Timeline
+
+LARGEST_FAIR_ERROR = 0.3
+POOR_REPLAY = Code(
+    "poor-replay",
+    "The site replays this recording poorly: a peak lag of {replayed_peak:figure}, a mean of "
+    "{replayed_mean:figure} and a longest wait of {replayed_wait_s:figure} s, against "
+    "{recorded_peak:figure}, {recorded_mean:figure} and {recorded_wait_s:figure} s. "
+    "Unless you edited it, fit it again with this recording.",
+    Severity.ERROR,
+)
+_LARGEST_ERROR = 1.5
+
+
+def replay_error(
+    timeline: Timeline, recorded: tuple[float, float, float], replayed: tuple[float, float, float]
+) -> float:
+    """From the peak lag, the mean lag and the longest wait. It is a logarithm: 0.1 is about 10%.
+
+    What rows can't resolve is no error: where they fall between commits, or a peak between them.
+    """
+    unresolved = timeline.calm_wait
+    rate = max(float(timeline.produced.mean()), 1e-9)
+    floors = np.array([timeline.peak_rate() * unresolved, rate * unresolved / 2, unresolved])
+    floors += (4.0, 2.0, timeline.spacing)
+    errors = np.abs(np.log((replayed + floors) / (recorded + floors)))
+    wait = 0.0 if timeline.history.wait_is_estimate else errors[2]
+    return float(min(_LARGEST_ERROR, max(np.sqrt(np.mean(errors[:2] ** 2)), wait)))

@@ -1,0 +1,87 @@
+"""Chooses among the forms of the model that neither the user nor the exporter has settled."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from aepo.application.pipeline import settings as keys
+from aepo.application.pipeline.fit.search import ROUGHLY, Found, Search
+from aepo.application.pipeline.fit.unknowns import Score, Unknowns
+from aepo.application.pipeline.settings import Settings, Value
+
+JAVA_BATCH = 500
+# The share of the error that another form may leave. Any fits a little better or worse by luck.
+_CLEARLY_BETTER = {keys.CLIENT: 0.95, keys.PROTOCOL: 0.93, keys.ASSIGNOR: 0.9, "uneven": 0.8}
+
+
+def completed(settings: Settings, protocol: str = "eager") -> dict[str, Value]:
+    """With the usual value of each setting that matters: the Java client's."""
+    client, protocol = settings.get(keys.CLIENT, "java"), str(settings.get(keys.PROTOCOL, protocol))
+    return {
+        keys.CLIENT: client,
+        keys.PROTOCOL: protocol,
+        keys.ASSIGNOR: "range" if protocol == "eager" else "even",
+        keys.BATCH: JAVA_BATCH if client == "java" else 1,
+        **settings,
+    }
+
+
+def _error(found: Found) -> float:
+    """The geometric mean of the kinds of error, so that no kind's scale matters."""
+    sizes = np.sqrt(np.mean(found.errors**2, axis=1))
+    return float(np.exp(np.log(sizes[sizes > 0] + 0.005).mean())) if sizes.any() else 0.0
+
+
+def _choices(
+    search: Search, known: Settings, rescaled: bool
+) -> Iterator[tuple[str, list[Settings]]]:
+    if keys.CLIENT not in known:
+        others: list[Settings] = [{keys.CLIENT: "other"}]
+        if search.mismatch.sees_waits:
+            others.append({keys.CLIENT: "librdkafka"})
+            if keys.BATCH not in known:
+                others += [{keys.CLIENT: "java", keys.BATCH: batch} for batch in (100, 10)]
+        # Steps of a whole batch are the Java client's mark.
+        yield keys.CLIENT, [] if keys.BATCH in known else others
+    if keys.PROTOCOL not in known and rescaled:
+        yield keys.PROTOCOL, [{keys.PROTOCOL: "cooperative"}, {keys.PROTOCOL: "consumer"}]
+    if keys.ASSIGNOR not in known and len(search.unknowns.topics) > 1:
+        yield keys.ASSIGNOR, [{keys.ASSIGNOR: "range"}, {keys.ASSIGNOR: "even"}]
+
+
+def best_form(
+    search: Search, known: Settings, protocols: tuple[str, ...], *, rescaled: bool
+) -> tuple[Search, Found, dict[str, Value]]:
+    """The search of the best form, its best scores, and the settings that the recording chose."""
+    found, chosen = search.first(), dict[str, Value]()
+    # The assignor decides how many members can work at all, so it is settled first.
+    questions = sorted(_choices(search, known, rescaled), key=lambda it: it[0] != keys.ASSIGNOR)
+    for name, options in questions:
+        tried = []
+        for option in options:
+            settings = completed({**chosen, **option, **known})
+            if settings != search.unknowns.settings and settings[keys.PROTOCOL] in protocols:
+                other = Search(replace(search.unknowns, settings=settings), search.mismatch)
+                start = other.first() if name == keys.ASSIGNOR else other.at(found.scores)
+                tried.append((other, other.improved(start, 3, ROUGHLY), option))
+        errors = [_error(it[1]) / max(_error(found), 1e-9) for it in tried]
+        if errors and min(errors) < _CLEARLY_BETTER[name]:
+            search, found, option = tried[int(np.argmin(errors))]
+            chosen |= option
+        elif min(errors, default=np.inf) > 1 / _CLEARLY_BETTER[name]:
+            chosen[name] = search.unknowns.settings[name]
+    found = search.best(found)
+    if search.unknowns.even and Score.CROWDING not in search.unknowns.unseen:
+        other = Search(_uneven(search.unknowns), search.mismatch)
+        if _error(its_best := other.best(other.first())) < _CLEARLY_BETTER["uneven"] * _error(
+            found
+        ):
+            search, found = other, its_best
+        search.mismatch.calibrate(found.errors)
+    return search, found, chosen
+
+
+def _uneven(unknowns: Unknowns) -> Unknowns:
+    unseen = tuple(it for it in unknowns.unseen if it != Score.UNEVENNESS)
+    return replace(unknowns, even=False, unseen=unseen)

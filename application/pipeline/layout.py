@@ -1,0 +1,38 @@
+"""A site with another number of partitions."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from aepo.domain.pipeline.site import Site
+
+
+def respread(
+    shares: Sequence[float], topics: Sequence[int], partitions: int
+) -> tuple[tuple[float, ...], tuple[int, ...]]:
+    """Each topic keeps its traffic and its part of the partitions.
+
+    A busy key lands on one partition however many there are, so what a partition gets beyond the
+    usual stays together, and only the rest is spread anew.
+    """
+    if len(shares) == partitions:
+        return tuple(shares), tuple(topics)
+    if not 1 < len(topics) <= partitions:
+        topics = (len(shares),)
+    before = np.cumsum([0, *topics])
+    spare = partitions - len(topics)
+    after = np.rint(before / before[-1] * spare).astype(int) + np.arange(len(before))
+    spread = []
+    for (first, last), size in zip(pairwise(before), np.diff(after), strict=True):
+        old = np.array(shares[first:last])
+        beyond = np.maximum(old - np.median(old), 0.0)
+        new = np.full(size, (old.sum() - beyond.sum()) / size)
+        np.add.at(new, np.arange(len(old)) * size // len(old), beyond)
+        spread += new.tolist()
+    return tuple(spread), tuple(np.diff(after).tolist()) if len(topics) > 1 else ()
+
+
+def with_partitions(site: Site, partitions: int) -> Site:
+    shares, topics = respread(site.shares, site.topics, partitions)
+    return site._replace(shares=shares, topics=topics)
