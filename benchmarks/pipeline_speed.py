@@ -67,9 +67,7 @@ def pipeline() -> None:
     costs = []
     for seconds in (1800, WEEK // 10, WEEK):
         recording = history(seconds)
-        site, fitting = timed(
-            partial(fit, [recording], FitOverrides(), SIMULATOR)
-        )
+        site, fitting = timed(partial(fit, [recording], FitOverrides(), SIMULATOR))
         request = BacktestRequest([recording], [KEDA], sites=[site])
         _, testing = timed(partial(pipeline_container().backtest(), request))
         if seconds > 1800:  # The first warms the cache.
