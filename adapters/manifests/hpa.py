@@ -2,7 +2,7 @@
 
 from aepo.adapters.manifests.behavior import read_behavior
 from aepo.adapters.manifests.cpu_metrics import add_cores, add_utilization
-from aepo.adapters.manifests.lag_queries import add_named_metric
+from aepo.adapters.manifests.lag_queries import add_named_metric, add_query
 from aepo.adapters.manifests.manifest_fields import Fields
 from aepo.adapters.manifests.notes import MAX_TRIGGERS, Notes
 from aepo.adapters.manifests.workloads import Workload
@@ -28,8 +28,8 @@ def _target(source: Fields, *keys: str) -> tuple[Fields, str]:
 
 
 def _add_resource(source: Fields, workload: Workload, line: int, notes: Notes) -> None:
-    name = source.choice("name", ("cpu", "memory"), "")
-    place = f"the {name} metric at line {line}"
+    name = source.text("name")
+    place = f"the {name if name in ('cpu', 'memory') else 'resource'} metric at line {line}"
     holder, key = _target(source, "averageValue", "averageUtilization")
     if name != "cpu":
         notes.leave_out(place, "reads what is not simulated")
@@ -39,7 +39,15 @@ def _add_resource(source: Fields, workload: Workload, line: int, notes: Notes) -
         add_utilization(holder, key, source.text("container"), workload, place, notes)
 
 
-def _add_metric(fields: Fields, workload: Workload, notes: Notes) -> None:
+def _query_annotation(annotations: Fields, name: str, query_name: str) -> str | None:
+    """Zalando's adapter takes the query from an annotation."""
+    start = f"metric-config.external.{name}.prometheus/"
+    return next(
+        (start + it for it in (query_name, "query") if start + it in annotations.given), None
+    )
+
+
+def _add_metric(fields: Fields, annotations: Fields, workload: Workload, notes: Notes) -> None:
     kind = fields.choice("type", _TYPES, "")
     source = fields.table(kind[0].lower() + kind[1:])
     if kind.endswith("Resource"):
@@ -62,6 +70,8 @@ def _add_metric(fields: Fields, workload: Workload, notes: Notes) -> None:
         return Trigger(target=notes.target(holder, key), per_pod=key.endswith("verageValue"))
 
     place = f"the {kind} metric at line {fields.line}"
+    if query := _query_annotation(annotations, name, "".join(labels.get("query-name", ()))):
+        return add_query(annotations, query, trigger, place, notes)
     return add_named_metric(name, labels, kind == "Pods", trigger, place, notes)
 
 
@@ -77,7 +87,7 @@ def read_hpa(top: Fields, workload: Workload, notes: Notes) -> Runbook:
         spec.refuse("metrics", f"has more than {MAX_TRIGGERS} entries")
     for at, metric in enumerate(metrics):
         notes.prefix = f"metrics[{at}]." if len(metrics) > 1 else ""
-        _add_metric(metric, workload, notes)
+        _add_metric(metric, annotations, workload, notes)
     if not metrics:
         place = f"the cpu metric at line {spec.line_of(_V1_TARGET)}"
         add_utilization(spec, _V1_TARGET, "", workload, place, notes)

@@ -72,7 +72,7 @@ def _formula(spec: Fields, modifiers: Fields, notes: Notes) -> Formula:
         terms = parse_formula(text, names, len(notes.triggers))
     except InvalidInputError as error:
         modifiers.refuse("formula", str(error))
-    activation, _ = modifiers.quantity("activationTarget", "0")
+    activation, _ = modifiers.quantity("activationTarget", "0", signed=True)
     return Formula(terms, notes.target(modifiers, "target"), is_per_pod(modifiers), activation)
 
 

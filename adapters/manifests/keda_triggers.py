@@ -88,7 +88,7 @@ def _add_prometheus(metadata: Fields, base: Trigger, place: str, notes: Notes) -
     def trigger() -> Trigger:
         return base._replace(
             target=notes.target(metadata, "threshold"),
-            activation=metadata.quantity("activationThreshold", "0")[0],
+            activation=metadata.quantity("activationThreshold", "0", signed=True)[0],
             if_empty=0.0 if metadata.flag("ignoreNullValues", default=True) else nan,
         )
 

@@ -113,7 +113,8 @@ def add_named_metric(
         if len(values) == 1
         else f"{plain}=~{json.dumps('|'.join(map(re.escape, values)))}"
         for label, values in labels.items()
-        if (plain := label.rpartition(".")[2]).isidentifier() and not exporters.is_unknown(plain)
+        if (plain := label.rpartition(".")[2].replace("-", "_")).isidentifier()
+        and not exporters.is_unknown(plain)
     )
     made = trigger()
     # A pod's largest or average lag is about a partition's, however many pods there are.

@@ -12,7 +12,7 @@ from aepo.adapters.manifests.objects import Cluster, KubernetesObject
 from aepo.adapters.manifests.runbook_file import RunbookFile, is_manifest
 from aepo.adapters.manifests.yaml_documents import documents_in, shown
 from aepo.adapters.storage.toml_file import read_small_text
-from aepo.application.pipeline.pairing import only_one
+from aepo.application.pipeline.pairing import Groups, only_one
 from aepo.application.pipeline.runbooks import NamedRunbook, Refusal
 from aepo.domain.errors import InvalidInputError
 
@@ -184,7 +184,7 @@ def playable(all_loaded: Sequence[Loaded]) -> list[RunbookFile]:
     ]
 
 
-def the_one(runbooks: Sequence[RunbookFile], groups: Sequence[str | None] = (None,)) -> RunbookFile:
+def the_one(runbooks: Sequence[RunbookFile], groups: Groups = (None,)) -> RunbookFile:
     return runbooks[only_one([it.named for it in runbooks], groups)]
 
 

@@ -12,7 +12,7 @@ _FLAGS = dict.fromkeys(("true", "t", "1"), True) | dict.fromkeys(("false", "f", 
 _SUFFIXES = {"": 1.0, "n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
 _SUFFIXES |= {"Ki": 2.0**10, "Mi": 2.0**20, "Gi": 2.0**30, "Ti": 2.0**40}
 _QUANTITY = re.compile(
-    rf"(\+?(?:[0-9]{{1,18}}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{{1,2}})?)({'|'.join(_SUFFIXES)})"
+    rf"([+-]?(?:[0-9]{{1,18}}(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{{1,2}})?)({'|'.join(_SUFFIXES)})"
 )
 
 
@@ -58,9 +58,10 @@ class Fields:
             self.refuse(key, f"must be a whole number from {low:,} to {high:,}, in plain digits")
         return int(text)
 
-    def quantity(self, key: str, default: str = "") -> tuple[float, float]:
+    def quantity(self, key: str, default: str = "", *, signed: bool = False) -> tuple[float, float]:
         """A number as Kubernetes writes it, such as `500m`, and what its suffix is worth."""
-        if not (found := _QUANTITY.fullmatch(self.text(key, default))):
+        found = _QUANTITY.fullmatch(self.text(key, default))
+        if not found or (found[1][0] == "-" and not signed):
             self.refuse(key, "must be a number, such as 100, 0.5 or 500m")
         unit = _SUFFIXES[found[2] or ""]
         return round(float(found[1]) * unit, 12), unit

@@ -22,10 +22,11 @@ _HARMLESS = re.compile(
     r"|excludePersistentLag|scaleToZeroOnInvalidOffset|limitToPartitionsWithLag|version|query"
     r"|ensureEvenDistributionOfPartitions|ignoreNullValues|start|end|timezone|formula|target"
     r"|activationTarget|(target)?[aA]verage(Value|Utilization)|targetValue|container(Name)?"
-    r"|targetCPUUtilizationPercentage|deploymentName|prefix|autoscaling\.keda\.sh/[a-z-]+"
+    r"|targetCPUUtilizationPercentage|deploymentName|prefix"
     r"|scaledobject\.keda\.sh/name"
 )
 _ADDRESSES = ("bootstrapServers", "brokerList", "serverAddress")
+_ANNOTATIONS = re.compile(r"autoscaling\.keda\.sh/.*|metric-config\.external\..*/(?!.*server).*")
 _SELECTORS = {"matchLabels", "matchExpressions", "configMapKeyRef"}
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n]*")
 _TELLING = re.compile(r"(?i)pass|pwd|secret|token|key|cred|auth|[@=]|\w:\s*\S+\s*$|\S{24}")
@@ -38,7 +39,7 @@ def _is_harmless(path: tuple[str, ...], value: Scalar) -> bool:
     if key == "value":
         return bool({"triggers", "metrics", "policies"} & set(path))
     if "annotations" in path:
-        return key.startswith("autoscaling.keda.sh/")
+        return bool(_ANNOTATIONS.fullmatch(key))
     return bool(_HARMLESS.fullmatch(key) or _SELECTORS & set(path))
 
 

@@ -74,10 +74,20 @@ def cpu_use(histories: Sequence[History]) -> CpuUse | None:
     return CpuUse(0.0, float(per_pod), float(per_message))
 
 
+def _partitions_of(history: History, site: FittedSite) -> Sequence[TopicPartition]:
+    """The site may have been given more partitions than were recorded."""
+    if len(history.topic_partitions) == site.partitions:
+        return history.topic_partitions
+    if counts := site.best().topics:
+        pairs = zip(site.topics, counts, strict=True)
+        return [TopicPartition(topic, at) for topic, count in pairs for at in range(count)]
+    topics = {it.topic for it in history.topic_partitions}
+    topic = topics.pop() if len(topics) == 1 else None
+    return [TopicPartition(topic, at) for at in range(site.partitions)]
+
+
 def facts_of(histories: Sequence[History], site: FittedSite) -> GroupFacts:
-    partitions = histories[0].topic_partitions
-    if len(partitions) != site.partitions:
-        partitions = tuple(TopicPartition(None, at) for at in range(site.partitions))
+    partitions = _partitions_of(histories[0], site)
     spans = sorted((float(it.times[0]), float(it.times[-1]) + 1.0) for it in histories)
     return GroupFacts(histories[0].group, partitions, spans, cpu_use(histories), spans[0][0])
 

@@ -1,12 +1,16 @@
 """Which runbooks are for which group. One that names another group is never played in silence."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from aepo.application.diagnostics import Code
 from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.exporters import named_by
+
+Groups = Collection[str | None]
+"""Their names, or a mapping of their names to their topics."""
 
 _MOST_LISTED = 10
 OTHER_GROUP = Code(
@@ -27,8 +31,12 @@ def names_group(named: NamedRunbook, group: str) -> bool:
     return group in named.origin.groups or any(it.accepts(group) for it in patterns)
 
 
-def is_for(named: NamedRunbook, group: str | None, others: Sequence[str | None] = ()) -> bool:
-    """`group` is None if the recording doesn't say. `others` are all of the recording's."""
+def is_for(named: NamedRunbook, group: str | None, recorded: Groups = ()) -> bool:
+    """`group` is None if the recording doesn't say. `recorded` are all of the recording's.
+
+    One that names no group is for the group of its workload's name, or else for those that read
+    its topics, or else for any.
+    """
     origin = named.origin
     if group is None:
         return origin.obvious
@@ -36,10 +44,23 @@ def is_for(named: NamedRunbook, group: str | None, others: Sequence[str | None] 
         return group == origin.paired_with
     if origin.groups:
         return names_group(named, group)
-    return group == origin.workload or (origin.obvious and origin.workload not in others)
+    if group == origin.workload or origin.workload in recorded:
+        return group == origin.workload
+    if origin.topics and isinstance(recorded, Mapping):
+        wanted = set(origin.topics)
+        if readers := [name for name, topics in recorded.items() if not wanted.isdisjoint(topics)]:
+            return group in readers
+    return origin.obvious
 
 
-def _refusal(held: Sequence[NamedRunbook], groups: Sequence[str | None]) -> InvalidInputError:
+def groups_of(histories: Iterable[History]) -> dict[str | None, set[str | None]]:
+    found: dict[str | None, set[str | None]] = {}
+    for history in histories:
+        found.setdefault(history.group, set()).update(it.topic for it in history.topic_partitions)
+    return found
+
+
+def _refusal(held: Sequence[NamedRunbook], groups: Groups) -> InvalidInputError:
     origin, recorded = held[0].origin, sorted({it for it in groups if it})
     meant = [it for it in held if it.origin.about_kafka] or held
     if not recorded or not any(it.origin.obvious or it.origin.groups for it in meant):
@@ -53,7 +74,7 @@ def _refusal(held: Sequence[NamedRunbook], groups: Sequence[str | None]) -> Inva
     )
 
 
-def refuse_unpaired(runbooks: Sequence[NamedRunbook], groups: Sequence[str | None]) -> None:
+def refuse_unpaired(runbooks: Sequence[NamedRunbook], groups: Groups) -> None:
     """Each file or folder that the user gave must hold something for one of these groups."""
     by_path: dict[str, list[NamedRunbook]] = {}
     for named in runbooks:
@@ -68,7 +89,7 @@ def refuse_unpaired(runbooks: Sequence[NamedRunbook], groups: Sequence[str | Non
 
 
 def paired(
-    runbooks: Sequence[NamedRunbook], group: str | None, others: Sequence[str | None] = ()
+    runbooks: Sequence[NamedRunbook], group: str | None, others: Groups = ()
 ) -> list[NamedRunbook]:
     """Those for this group. Each says what stood beside it for the group, and can't be played."""
     found = []
@@ -79,7 +100,7 @@ def paired(
     return found
 
 
-def only_one(runbooks: Sequence[NamedRunbook], groups: Sequence[str | None]) -> int:
+def only_one(runbooks: Sequence[NamedRunbook], groups: Groups) -> int:
     """The place of the one that is for any of these groups."""
     refuse_unpaired(runbooks, groups)
     places = [

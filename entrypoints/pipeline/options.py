@@ -17,6 +17,7 @@ from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fit.use_case import FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.pairing import groups_of
 from aepo.application.pipeline.settings import read_settings
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.pipeline import inputs
@@ -123,7 +124,7 @@ class TuneOptions:
         sites, histories = inputs.open_sites(self.site), inputs.open_recordings(recordings)
         return TuneRequest(
             histories,
-            the_one(files, [history.group for history in histories]),
+            the_one(files, groups_of(histories)),
             sites=sites,
             max_wait=self.max_wait,
             max_consumers=self.max_consumers,

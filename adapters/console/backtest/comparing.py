@@ -21,7 +21,7 @@ from aepo.application.pipeline.backtest.rows import Row
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
 from aepo.application.pipeline.groups import title_of
-from aepo.application.pipeline.pairing import is_for
+from aepo.application.pipeline.pairing import groups_of, is_for
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS, NamedRunbook
 
 REPORT_NAME = "report.html"
@@ -113,7 +113,7 @@ def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
     inputs = BacktestInputs(request, job)
     part = min(request.part, len(inputs.histories) - 1)
     history = inputs.histories[part]
-    groups = [it.group for it in inputs.histories]
+    groups = groups_of(inputs.histories)
     its_own = [
         it
         for it in inputs.request.runbooks

@@ -16,6 +16,7 @@ from aepo.adapters.reports.provenance import in_seconds
 from aepo.adapters.sources.histories import EXAMPLE
 from aepo.adapters.storage.site_file import sites_in
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.pairing import groups_of
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import throughput
 
@@ -63,7 +64,7 @@ def open_runbook(given: NamedText, control: str, histories: Sequence[History]) -
     """The one in the text that is for a recorded group."""
     (loaded,) = load_texts([(_given(given, control), given.text)])
     with only_about(control):
-        return the_one(loaded.playable(), [history.group for history in histories])
+        return the_one(loaded.playable(), groups_of(histories))
 
 
 def open_runbooks(given: Sequence[NamedText], histories: Sequence[History]) -> list[RunbookFile]:

@@ -14,7 +14,7 @@ from aepo.application.pipeline.fit.use_case import Fit, FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite, site_for
 from aepo.application.pipeline.groups import fingerprint, for_each_group
 from aepo.application.pipeline.pacing import PacedSimulator
-from aepo.application.pipeline.pairing import paired, refuse_unpaired
+from aepo.application.pipeline.pairing import groups_of, paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Memory, Progress
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Simulator
@@ -28,7 +28,7 @@ def _files(request: BacktestRequest) -> list[NamedRunbook]:
 
 def _for_group(request: BacktestRequest, history: History, site: FittedSite) -> BacktestRequest:
     """With only this group's runbooks, each as it would act on it."""
-    groups, facts = [it.group for it in request.recordings], facts_of([history], site)
+    groups, facts = groups_of(request.recordings), facts_of([history], site)
     runbooks: list[NamedRunbook | NamedPolicy] = []
     for it in request.runbooks:
         if isinstance(it, NamedPolicy):
@@ -48,7 +48,7 @@ class Backtest:
     ) -> BacktestResult:
         """A group that has no site, or that fails, is left out, unless all are."""
         fit, histories = None, request.recordings
-        refuse_unpaired(_files(request), [history.group for history in histories])
+        refuse_unpaired(_files(request), groups_of(histories))
         if (sites := request.sites) is None:
             to_fit = FitRequest(histories, request.overrides, assume_partitions=True)
             fit = self.fit(to_fit, progress, memory)

@@ -12,7 +12,7 @@ from aepo.application.pipeline.backtest.caveats import caveats
 from aepo.application.pipeline.binding import Binding, BoundFile, facts_of
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.pacing import PacedSimulator
-from aepo.application.pipeline.pairing import is_for, paired, refuse_unpaired
+from aepo.application.pipeline.pairing import groups_of, is_for, paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.runbooks import ParameterKind, TunableRunbook
 from aepo.application.pipeline.simulation import Simulator
@@ -171,7 +171,7 @@ class Tune:
 
 
 def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float], None]) -> Tuning:
-    named, groups = request.runbook.named, [history.group for history in request.recordings]
+    named, groups = request.runbook.named, groups_of(request.recordings)
     refuse_unpaired([named], groups)
     histories = [it for it in request.recordings if is_for(named, it.group, groups)]
     site, max_wait = _site_of(histories, request.sites), request.max_wait
