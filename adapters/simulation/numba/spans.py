@@ -84,3 +84,26 @@ def _setitem(cells, index, value):  # type: ignore[no-untyped-def]
 @overload(len, jit_options={"forceinline": True})
 def _len(cells):  # type: ignore[no-untyped-def]
     return (lambda cells: _length(cells)) if cells == _SPAN else None
+
+
+def spans_between(count: int) -> Any:
+    """A compiled function from (cells, bounds, the place of a bound) to that many spans in a row."""
+    kind = types.UniTuple(_SPAN, count)
+
+    @intrinsic
+    def between(_typing: Any, cells: Any, bounds: Any, _first: Any) -> Any:
+        def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+            array = context.make_array(cells)(context, builder, arguments[0])
+            edges = context.make_array(bounds)(context, builder, arguments[1])
+            first, parts = builder.gep(edges.data, [arguments[2]]), []
+            for place in range(count):
+                low, high = (builder.load(cgutils.gep(builder, first, place + at)) for at in (0, 1))
+                made = cgutils.create_struct_proxy(_SPAN)(context, builder)
+                made.first = builder.gep(array.data, [low], inbounds=True)
+                made.length = builder.sub(high, low)
+                parts.append(made._getvalue())
+            return context.make_tuple(builder, kind, parts)
+
+        return kind(cells, bounds, types.int64), generate
+
+    return between

@@ -1,0 +1,1 @@
+"""On call: its compiled engine and its registration."""

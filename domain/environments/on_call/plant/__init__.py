@@ -1,0 +1,1 @@
+"""The running system in numbers. These rules are compiled, and know no cause by name."""

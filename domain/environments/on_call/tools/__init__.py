@@ -1,0 +1,1 @@
+"""What each tool shows or does."""
