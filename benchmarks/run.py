@@ -17,6 +17,7 @@ BENCHMARKS = {
     "pipeline": "pipeline_speed:pipeline",
     "console": "console:console",
     "pipeline-env": "pipeline_env_speed:decisions",
+    "on-call": "on_call_cost:cost",
     "groups": "live:groups",
     "soak": "live:soak",
 }

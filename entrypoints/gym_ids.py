@@ -21,6 +21,7 @@ GYM_IDS = (
     GymId("ledger", "aepo/LedgerRepair-v0"),
     GymId("forensics", "aepo/Forensics-v0"),
     GymId("pipeline", "aepo/Pipeline-v0", compiled=True),
+    GymId("on-call", "aepo/OnCall-v0", text=True),
 )
 
 

@@ -2,6 +2,7 @@
 
 from aepo.adapters.environments.forensics.registration import FORENSICS
 from aepo.adapters.environments.ledger.registration import LEDGER
+from aepo.adapters.environments.on_call.registration import ON_CALL
 from aepo.adapters.environments.rail.registration import PRICED_RAIL, RAIL
 from aepo.adapters.environments.root_cause.registration import ROOT_CAUSE
 from aepo.adapters.environments.switch.registration import PIPELINE
@@ -11,7 +12,7 @@ from aepo.application.research.registration import Registration
 from aepo.entrypoints.gym_ids import offer_to_gymnasium
 
 # The first is the default for `--env`, and is served at the server's root.
-ENVIRONMENTS = (RAIL, PRICED_RAIL, TRIAGE, ROOT_CAUSE, LEDGER, FORENSICS, PIPELINE)
+ENVIRONMENTS = (RAIL, PRICED_RAIL, TRIAGE, ROOT_CAUSE, LEDGER, FORENSICS, PIPELINE, ON_CALL)
 DEFAULT_ENV = ENVIRONMENTS[0].name
 # The one that `aepo shadow` reads telemetry for.
 TELEMETRY_ENV = PRICED_RAIL

@@ -1,4 +1,4 @@
-"""Every environment in the registry conforms, and those with a hidden truth keep it."""
+"""Every numeric environment conforms, and those with a hidden truth keep it."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from conformance import Conformance, any_numbers, episodes_of, make, transcript
+from fakes import NUMERIC
 from games import BRIEF_PIPELINE
 
 from aepo.domain.environments.core.sealed import SealedTask
@@ -17,14 +18,14 @@ from aepo.entrypoints import registry
 from aepo.entrypoints.gym_ids import GYM_IDS
 from aepo.entrypoints.registry import ENVIRONMENTS, PIPELINE
 
-TASKS = {f"{e.name}-{task.name}": (e, task) for e in ENVIRONMENTS for task in e.tasks}
+TASKS = {f"{e.name}-{task.name}": (e, task) for e in NUMERIC for task in e.tasks}
 SEALED = {name: each for name, each in TASKS.items() if isinstance(each[1], SealedTask)}
 
 
 class TestEveryEnvironment(Conformance):
     """The pipeline's hour is too long to interpret hundreds of times, so it is put in brief."""
 
-    environments = tuple(BRIEF_PIPELINE if each is PIPELINE else each for each in ENVIRONMENTS)
+    environments = tuple(BRIEF_PIPELINE if each is PIPELINE else each for each in NUMERIC)
 
     @pytest.fixture(autouse=True)
     def brief_pipeline(self, monkeypatch):
@@ -39,7 +40,7 @@ def test_every_environment_has_its_line_in_gym_ids():
 
 @pytest.mark.slow
 def test_trails_replay_in_another_process(aepo_cli):
-    for environment in ENVIRONMENTS:
+    for environment in NUMERIC:
         for task in environment.tasks:
             env = make(environment, task=task.name, audit="trail")
             env.reset(seed=9)

@@ -93,9 +93,9 @@ def _reward(environment: Environment, *default: None) -> Any:
 
 def _step_request(environment: Environment) -> Any:
     def add_example(schema: dict[str, Any]) -> None:
-        task = environment.task()
-        seen = task.start(SeededDice(_EXAMPLE_SEED)).observation
-        action = environment.heuristic(task)(seen)
+        task, action = environment.task(), environment.toolbox and environment.toolbox.stop
+        if not action:
+            action = environment.heuristic(task)(task.start(SeededDice(_EXAMPLE_SEED)).observation)
         schema["examples"] = [{"action": environment.codec.action_json(action)}]
 
     action = environment.codec.action_model

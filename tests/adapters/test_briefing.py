@@ -3,14 +3,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from fakes import RAIL, FakeDice
+from fakes import NUMERIC, RAIL, FakeDice
 from hypothesis import given
 from hypothesis import strategies as st
 
 import aepo
 from aepo.adapters.schemas.briefing import briefing_of
 from aepo.domain.errors import InvalidInputError
-from aepo.entrypoints.registry import ENVIRONMENTS
 
 NUMBERS = (2, 1, 0, 1, 0, 2)
 FIELDS = dict(zip(RAIL.codec.action_model.model_fields, NUMBERS, strict=True))
@@ -86,7 +85,7 @@ def test_the_prompt_takes_its_thresholds_from_the_scenario():
     ).replace("score is above 80", "score is above 66")
 
 
-@pytest.mark.parametrize("environment", [*ENVIRONMENTS, replace(RAIL, briefing=None)])
+@pytest.mark.parametrize("environment", [*NUMERIC, replace(RAIL, briefing=None)])
 def test_every_environment_reads_back_the_actions_it_writes(environment):
     briefing, task = briefing_of(environment), environment.task()
     seen = task.start(FakeDice(1)).observation

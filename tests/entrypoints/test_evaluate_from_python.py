@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import gymnasium
 import numpy as np
 import pytest
+from fakes import NUMERIC
 
 import aepo
-from aepo.entrypoints.registry import CATALOG
 
 MANUAL = (Path(__file__).parents[2] / "docs/research/benchmark.md").read_text()
 EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
@@ -39,7 +39,7 @@ def test_it_gives_what_the_command_gives(aepo_cli):
     assert aepo.evaluate(both, "aepo/LedgerRepair-v0", episodes=3, seed=5, budget=300) == printed
 
 
-@pytest.mark.parametrize("environment", list(CATALOG), ids=lambda each: each.name)
+@pytest.mark.parametrize("environment", NUMERIC, ids=lambda each: each.name)
 def test_a_batch_function_sees_what_gymnasium_shows(environment):
     counts, task = environment.codec.option_counts, environment.tasks[0].name
 

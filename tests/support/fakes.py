@@ -20,7 +20,8 @@ from aepo.domain.environments.rail.signals import Signals
 from aepo.entrypoints.registry import ENVIRONMENTS
 
 RAIL = ENVIRONMENTS[0]
-DESKS = [each for each in ENVIRONMENTS if isinstance(each.tasks[0], SealedTask)]
+NUMERIC = [each for each in ENVIRONMENTS if not each.toolbox]
+DESKS = [each for each in NUMERIC if isinstance(each.tasks[0], SealedTask)]
 
 
 class FakeDice:

@@ -31,21 +31,18 @@ _read_plant, _read_stage = reader(Plant, 1), reader(Stage, 1)
 _pack_plant, _pack_stage = (lru_cache(256)(packer(record)) for record in (Plant, Stage))
 # The cells hold the scrape, and then each stage's columns: its group's, its memory and its past.
 _COLUMNS = len(Group._fields)
-_group_spans = spans_between(_COLUMNS)
+_group_spans, _one_span = spans_between(_COLUMNS), spans_between(1)
 
 
 @_compiler.entry_point
 def _advance(
     packed: Any, firsts: Any, cells: Any, bounds: Any, demand: Any, step: int, scrapes: Any
 ) -> None:
-    stages, groups, memories, pasts = [], [], [], []
-    for place in range(len(firsts) - 1):
-        first = place * (_COLUMNS + 2)
-        memory, past, end = bounds[first + _COLUMNS : first + _COLUMNS + 3]
-        stages.append(_read_stage(packed, firsts[place]))
-        groups.append(Group(*_group_spans(cells, bounds, first)))
-        memories.append(span(cells, memory, past - memory))
-        pasts.append(span(cells, past, end - past))
+    places, each = range(len(firsts) - 1), _COLUMNS + 2
+    stages = [_read_stage(packed, firsts[place]) for place in places]
+    groups = [Group(*_group_spans(cells, bounds, place * each)) for place in places]
+    memories = [_one_span(cells, bounds, place * each + _COLUMNS)[0] for place in places]
+    pasts = [_one_span(cells, bounds, place * each + _COLUMNS + 1)[0] for place in places]
     row, rows = span(cells, 0, bounds[0]), span(scrapes, 0, len(scrapes))
     advance(_read_plant(packed, 0), stages, groups, memories, pasts, row, demand, step, rows)
 

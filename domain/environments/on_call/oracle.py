@@ -61,8 +61,7 @@ def remedy(system: System, fault: Fault) -> list[Act]:
         case Cause.SALE:
             return [_all_pods(service)]
         case Cause.BANK:
-            share = min(1.0, 0.6 * system.backup_capacity)
-            return [Act("reroute", "", f"{100 * share:.0f}"), Act("set", name, "retries=1")]
+            return [Act("reroute", "", "85"), Act("set", name, "retries=1")]
         case Cause.AUTOSCALER:
             keys = (Key.LEAST, Key.MOST, Key.THRESHOLD, Key.WINDOW)
             usual = (f"{key}={usual_value(system, key, fault.service):.0f}" for key in keys)
@@ -112,15 +111,18 @@ def _additions(incident: Incident, paged: Run) -> Iterator[Plan]:
     """Ways to be rid of a backlog sooner: shedding for a while, and pods for a while."""
     system, scrape = incident.system, paged.scrape(paged.step)
     more: list[tuple[int, Act]] = []
+    sized = [system.services[f.service].name for f in incident.faults if f.cause is Cause.SALE]
     longest = 0.0
     for service, first in zip(system.services, first_columns(system), strict=False):
         partitions = len(service.shares)
         lag = sum(scrape[first + at.OFFSETS + 3 * each + 2] for each in range(partitions))
         if lag > 20 * system.rate:
             longest = max(longest, lag * service.seconds / partitions)
-            if service.pods < partitions:
-                back = _sized(service, service.pods, partitions)
-                more += [(0, _all_pods(service)), (_DRAINING_STEPS, back)]
+        # A backlog that is let go becomes the next service's.
+        slow_to_grow = service.cautious or not service.autoscaled
+        if longest and slow_to_grow and service.pods < partitions and service.name not in sized:
+            back = _sized(service, service.pods, partitions)
+            more += [(0, _all_pods(service)), (_DRAINING_STEPS, back)]
     if more:
         yield more
     if longest:

@@ -58,7 +58,7 @@ def test_a_rollout_is_the_episode_of_the_seed(client, environment):
 def test_the_legend_names_only_what_the_schemas_have(client, environment):
     legend = client.get(f"/envs/{environment.name}/legend").json()
     action, seen = environment.codec.action_model.model_fields, environment.codec.observation_model
-    assert legend["rail"] or legend["fields"] or not environment.codec.masked
+    assert legend["rail"] or legend["fields"] or environment.toolbox or not environment.codec.masked
     for name, hint in legend["fields"].items():
         assert {name, *hint.get("only_with", ())} <= action.keys()
         assert "ids" not in hint or hint["ids"]["list"] in seen.model_fields

@@ -86,7 +86,8 @@ def test_nothing_else_is_served(client, base):
     assert paths - documentation - {"/console"} == ROUTES | {"/ws"}
     listed = client.post(f"{base}/mcp", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
     names = [tool["name"] for tool in listed.json()["result"]["tools"]]
-    assert names == ["reset", "step", "state", "grader"]
+    on_call = ["query", "logs", "describe", "act", "wait", "resolve", "reset", "grader"]
+    assert names == (on_call if "on-call" in base else ["reset", "step", "state", "grader"])
 
 
 def test_options_and_the_console_are_refused(client):

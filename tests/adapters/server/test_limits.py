@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from fakes import RAIL
+from fakes import NUMERIC, RAIL
 from serving import ACTION
 from starlette.testclient import TestClient, WebSocketDenialResponse
 
@@ -14,7 +14,6 @@ from aepo.adapters.server.fair_executor import CapacityLimit, FairExecutor
 from aepo.adapters.server.origins import OwnOriginOnly
 from aepo.adapters.server.wire import StoppingError
 from aepo.application.research.episodes.environment import Catalog
-from aepo.entrypoints.registry import ENVIRONMENTS
 from aepo.entrypoints.server.container import ServerContainer
 
 FOREIGN = {"Origin": "http://other.example"}
@@ -228,7 +227,7 @@ def test_mcp_agrees_on_a_revision_and_refuses_one_that_it_does_not_speak(client)
     assert (reply.json()["id"], reply.json()["error"]["code"]) == (7, -32600)
 
 
-@pytest.mark.parametrize("environment", ENVIRONMENTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("environment", NUMERIC, ids=lambda each: each.name)
 def test_tools_have_whole_schemas_and_actions_may_carry_metadata(client, environment):
     base = f"/envs/{environment.name}"
     listed = rpc(client, "tools/list", base=base)

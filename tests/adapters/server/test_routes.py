@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from fakes import RAIL
+from fakes import NUMERIC, RAIL
 from serving import ACTION, essentials, in_process
 from starlette.testclient import TestClient
 
@@ -35,7 +35,7 @@ def rpc(client, method, params=None, **headers):
     return client.post("/mcp", json=request, headers=headers)
 
 
-@pytest.mark.parametrize("environment", ENVIRONMENTS, ids=lambda each: each.name)
+@pytest.mark.parametrize("environment", NUMERIC, ids=lambda each: each.name)
 def test_every_transport_gives_the_episode_of_the_seed(client, environment):
     task, base = environment.tasks[-1], client.get("/").json()["environments"][environment.name]
     actions, expected = in_process(environment, task, 7)

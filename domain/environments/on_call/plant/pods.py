@@ -4,6 +4,7 @@ from aepo.domain.environments.on_call.plant.records import (
     DOWN,
     EVICT_AT,
     EVICTIONS,
+    LOST_PAYMENTS,
     REBALANCES,
     REPLICAS,
     RESTARTS,
@@ -19,7 +20,9 @@ from aepo.domain.pipeline.scaling import hpa
 
 ROLL_STEPS = 6
 """A rolling restart takes a quarter of the pods down in every other one of these steps."""
-CRASH_CYCLE, CRASH_DOWN = 5, 3
+CRASH_CYCLE, CRASH_DOWN = 6, 4
+DONE_TWICE = 2.0
+"""What a payment costs, in fees, whose pod was stopped in the middle of its batch."""
 
 
 def resize(stage: Stage, group: Group, memory: Column, row: Column, step: int) -> None:
@@ -43,8 +46,10 @@ def take_down(stage: Stage, group: Group, row: Column, step: int) -> None:
     down, event = 0, Event.RESTART.value
     if 0 <= since < ROLL_STEPS and since % 2 == 0:
         down = (started + 3) // 4
+        for member in range(started - down, min(started, len(group.end))):
+            row[LOST_PAYMENTS] += DONE_TWICE * group.in_hand[member]
     if stage.memory > stage.memory_limit and step % CRASH_CYCLE < CRASH_DOWN:
-        down, event = (2 * started + 2) // 3, Event.CRASH.value
+        down, event = started, Event.CRASH.value
         row[first + RESTARTS] += down if step % CRASH_CYCLE == 0 else 0
     if down != row[first + DOWN]:
         row[first + DOWN] = down

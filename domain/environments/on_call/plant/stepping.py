@@ -18,7 +18,9 @@ from aepo.domain.pipeline.scaling.hpa import start_hpa
 
 LOST_CUSTOMER = 0.25
 """What a customer who leaves costs, beyond the fee."""
-FRAUD_A_BOT = 1.5
+WRONGLY_BLOCKED = 2.0
+"""One who is refused as a fraudster stays away for longer."""
+FRAUD_A_BOT = 2.5
 COMING_BACK = 0.6
 """Of those who mean to try again, the share who do so in each step."""
 PERSISTENCE_WHEN_SHED = 0.5
@@ -42,7 +44,7 @@ def _admit(edge: Edge, row: Column, demand: float, step: int) -> None:
     row[at.REFUSED] += blocked + bots_blocked
     row[at.TURNED_AWAY] += shed + bots_shed + limited
     row[at.RETURNING] += will_retry - retried
-    row[at.LOST_CUSTOMERS] += LOST_CUSTOMER * (blocked + shed - will_retry)
+    row[at.LOST_CUSTOMERS] += LOST_CUSTOMER * (shed - will_retry) + WRONGLY_BLOCKED * blocked
     cohort = at.COHORTS + 2 * (step % (PATIENCE_STEPS + 1))
     row[cohort], row[cohort + 1] = customers - blocked - shed, bots - bots_blocked - bots_shed
     row[at.FLOW] = (row[cohort] + row[cohort + 1]) / STEP_SECONDS

@@ -42,7 +42,7 @@ def _topology(system: System) -> Iterator[str]:
 
 def _metrics(system: System) -> Iterator[str]:
     names = {labels[NAME]: labels for labels, _ in series_of(system)}
-    yield "Scraped every 15 s. No series has a pod label. Each _seconds_count but the edge's has a _sum."
+    yield "Scraped every 15 s, with no pod labels. Each _count but the edge's also has a _sum."
     for name, labels in names.items():
         if not name.endswith("_sum"):
             keys = ",".join(key for key in labels if key != NAME)
@@ -56,7 +56,8 @@ def _changes(incident: Incident, settings: Settings, now: int) -> Iterator[str]:
             what = f"deploy: {change.title}" if change.deploy else "ScaledObject: save some cost"
             undone = settings.value(Key.ROLLED_BACK, change.service, change.id)
             name = system.services[change.service].name
-            yield f"{change.id} {clock(system, change.step)} {name} {what}{' (rolled back)' * bool(undone)}"
+            what += " (rolled back)" * bool(undone)
+            yield f"{change.id} {clock(system, change.step)} {name} {what}"
 
 
 def _notes(incident: Incident, draws: Draws) -> list[str]:

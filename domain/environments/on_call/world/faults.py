@@ -124,9 +124,9 @@ def draw_fault(
     fault = Fault(cause, place, onset, partition=draws.below(partitions))
     match cause:
         case Cause.SALE:
-            system = system.with_service(place, most=partitions)
+            system = system.with_service(place, most=partitions).with_room_for(2.2, place)
             network = draws.choice(system.networks[:3]).name
-            fault = fault._replace(size=draws.between((1.8, 2.15)), name=network)
+            fault = fault._replace(size=draws.between((2.1, 2.3)), name=network)
         case Cause.BOTNET:
             network = draws.choice(system.networks[3:]).name
             fault = fault._replace(size=draws.between((0.8, 1.2)), name=network)
@@ -142,12 +142,16 @@ def draw_fault(
             size = draws.between((1.05, 1.25)) / (service.pods * service.load)
             fault = fault._replace(size=size, name=draws.choice(system.merchants).name)
             system = system.with_service(place, autoscaled=True, cautious=False, most=partitions)
+            system = system.with_room_for(1.0 + size, place)
         case Cause.CRASH_LOOP:
             fault = fault._replace(size=draws.between((1.15, 1.8)))
         case Cause.POLL_TIMEOUT:
-            interval = draws.choice((10.0, 15.0))
+            system = system.with_load(place, draws.between((0.36, 0.42)))
+            service, interval = system.services[place], draws.choice((10.0, 15.0))
             batch = 250 * math.ceil(draws.between((1.4, 1.7)) * interval / service.seconds / 250)
-            system = system.with_service(place, batch=batch, poll_interval=interval)
+            system = system.with_service(
+                place, batch=batch, poll_interval=interval, autoscaled=False
+            )
         case Cause.AUTOSCALER:
             kind = draws.choice(("capped", "flapping"))
             system = system.with_service(place, autoscaled=True, cautious=False)

@@ -110,8 +110,8 @@ def _dependencies(system: System, faults: Sequence[Fault], settings: Settings) -
     call *= BANK_SHARE * THREADS
     users = max(1, sum(each.uses_database for each in system.services))
     usual = [
-        Dependency(query, 3.5 * system.rate * users * query),
-        Dependency(call, 4.0 * system.rate * call, 0.004),
+        Dependency(query, 4.0 * system.rate * users * query),
+        Dependency(call, 6.0 * system.rate * call, 0.004),
         Dependency(1.1 * call, system.backup_capacity * system.rate * 1.1 * call, 0.008),
     ]
     for fault in faults:
@@ -217,6 +217,7 @@ def _site(system: System, service: Service, batch: float, extra: float, shares: 
         fetch_records=max(1000.0, batch),
         poll=0.01,
         prefetches=False,
+        phase=0.07,  # Scrapes come half-way between commits.
     )
 
 

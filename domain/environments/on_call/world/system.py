@@ -80,6 +80,18 @@ class System(NamedTuple):
             services=(*self.services[:place], changed, *self.services[place + 1 :])
         )
 
+    def with_load(self, place: int, load: float) -> "System":
+        seconds = load * self.services[place].pods / self.rate
+        return self.with_service(place, load=load, seconds=seconds)
+
+    def with_room_for(self, traffic: float, but: int) -> "System":
+        """The other services can take this multiple of the usual, and its retries."""
+        system = self
+        for place, service in enumerate(self.services):
+            if place != but:
+                system = system.with_load(place, min(service.load, 0.68 / traffic))
+        return system
+
 
 class _Role(NamedTuple):
     names: Sequence[str]
@@ -168,9 +180,9 @@ def draw_system(draws: Draws, chains: Sequence[Sequence[str]], novel: bool) -> S
         database="vault-pg" if novel else draws.choice(("payments-db", "core-db")),
         bank=bank,
         backup_rail=backup,
-        backup_capacity=draws.between((0.9, 1.5)),
+        backup_capacity=draws.between((1.8, 2.8)),
         # These numbers are for private use, so they name nobody's network.
-        networks=_sources(draws, "AS", 64512, (0.3, 0.2, 0.12, 0.06, 0.01)),
+        networks=_sources(draws, "AS", 64512, (0.3, 0.2, 0.12, 0.03, 0.01)),
         merchants=_sources(draws, "m-", 4000, (0.05, 0.04, 0.03, 0.02)),
         persistence=draws.between((0.2, 0.3)),
         opens_at=60 * draws.below(21 * 60),
