@@ -190,7 +190,7 @@ def harm(seeds: int) -> None:
 
 
 def stopping(seeds: int) -> None:
-    """Tries stopping, and a refused action, at every place in a fifth of the investigator's runs."""
+    """Tries a stop, and a refused action, at every place in a fifth of the investigator's runs."""
     table("Task", "Best place to stop: gain", "Best place for a refusal: gain", "Unlike waiting")
     for name in TASKS:
         gains: list[dict[int, float]] = [defaultdict(float), defaultdict(float)]
