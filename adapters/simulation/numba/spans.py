@@ -87,7 +87,7 @@ def _len(cells):  # type: ignore[no-untyped-def]
 
 
 def spans_between(count: int) -> Any:
-    """A compiled function from (cells, bounds, the place of a bound) to that many spans in a row."""
+    """A compiled function from (cells, bounds, the place of a bound) to that many spans."""
     kind = types.UniTuple(_SPAN, count)
 
     @intrinsic
