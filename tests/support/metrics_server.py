@@ -23,8 +23,8 @@ def clock_series():
 
 
 class MetricsServer:
-    def __init__(self, kind, work, samples):
-        self._work = work
+    def __init__(self, kind, work, samples, flags=""):
+        self._work, self._flags = work, flags
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = f"127.0.0.1:{free.getsockname()[1]}"
         self.url = f"http://{address}"
@@ -41,7 +41,7 @@ class MetricsServer:
         load = "promtool tsdb create-blocks-from openmetrics --max-block-duration=744h samples data"
         subprocess.run(load.split(), cwd=self._work, check=True, capture_output=True)
         self._command = "prometheus --config.file=config.yml --storage.tsdb.path=data"
-        self._command += f" --web.listen-address={address}"
+        self._command += f" --web.listen-address={address} {self._flags}"
         self.up()
 
     def _start_victoria_metrics(self, address, samples):
