@@ -20,8 +20,8 @@ from lab.stack.kubernetes import Json
 from lab.stand_ins.exporters import series
 
 MOST_LATE_SHARE, MOST_LATE_S = 0.03, 2
-SUMMARY = ["longest_wait_s", "peak_lag", "mean_lag", "mean_pods", "member_speed"]
-SUMMARY += ["late_share", "disturbed"]
+SUMMARY = ["longest_wait_s", "peak_lag", "mean_lag", "mean_pods", "mean_replicas"]
+SUMMARY += ["member_speed", "late_share", "disturbed"]
 
 
 class Second(NamedTuple):
@@ -51,7 +51,8 @@ def write_results(
             "longest_wait_s": max(second.wait_s for second in truth),
             "peak_lag": max(second.lag for second in truth),
             "mean_lag": round(mean(second.lag for second in truth)),
-            "mean_pods": round(mean(second.replicas for second in truth), 2),
+            "mean_pods": round(mean(second.ready for second in truth), 2),
+            "mean_replicas": round(mean(second.replicas for second in truth), 2),
             "member_speed": round(speed, 1) if group.overload else None,
             "late_share": round(meter.late_share(name), 4),
             "disturbed": meter.late_share(name) > MOST_LATE_SHARE or late_s > MOST_LATE_S,
