@@ -54,8 +54,11 @@ class Results:
         return {
             heading: [float(cell) for cell in cells if cell]
             for heading, *cells in zip(header, *rows, strict=True)
-            if having in heading
+            if having in heading.partition("{")[0]
         }
+
+    def last_time(self, name):
+        return self.columns(name)["time"][-1]
 
     def column(self, name, having):
         (values,) = self.columns(name, having).values()
@@ -89,7 +92,7 @@ def test_the_product_reads_a_recording(results):
 
 def test_an_overload_is_left_out_and_shows_the_speed(results):
     assert results.made("overloaded")["member_speed"] == pytest.approx(10, rel=0.3)
-    assert results.column("overloaded", "time")[-1] <= results.made("overloaded")["begun"] + 20
+    assert results.last_time("overloaded") <= results.made("overloaded")["begun"] + 20
 
 
 @pytest.mark.parametrize("group", ["poison", "poison-native", "blocked"])
@@ -122,9 +125,9 @@ def test_a_crashed_pod_holds_its_partitions_until_its_session_ends(results, grou
 
 
 @pytest.mark.parametrize("group", ["replay", "replay-native"])
-def test_a_replay_takes_commits_back(results, group):
-    commits = results.columns(group, COMMITS).values()
-    assert any(later < earlier for it in commits for earlier, later in pairwise(it))
+def test_a_replay_makes_old_messages_wait_again(results, group):
+    waits = results.column(f"{group}.truth", "wait_s")
+    assert max(later - earlier for earlier, later in pairwise(waits)) > 8
 
 
 def test_a_deploy_replaces_the_pods_and_static_members_keep_their_places(results):
@@ -159,7 +162,7 @@ def test_a_runs_prometheus_is_served_again(results, tmp_path):
     try:
         asked = {
             "query": f'sum({ENDS}{{topic="calm"}})',
-            "time": results.column("calm", "time")[-1],
+            "time": results.last_time("calm"),
         }
         url = f"{server.stdout.readline().strip()}/api/v1/query"
         (found,) = httpx2.get(url, params=asked, trust_env=False).json()["data"]["result"]
