@@ -72,7 +72,9 @@ class Member(threading.Thread):
         if pod.suffers("replay") and not self.replayed:
             self.replayed = True
             for at in consumer.position(consumer.assignment()):
-                consumer.seek(TopicPartition(at.topic, at.partition, max(0, at.offset) // 2))
+                back = TopicPartition(at.topic, at.partition, max(0, at.offset) // 2)
+                consumer.seek(back)
+                consumer.commit(offsets=[back], asynchronous=False)  # It never goes back unasked.
         if (first := consumer.poll(1)) is None:
             return
         batch = [first, *(consumer.consume(self.batch - 1, 0) if self.batch > 1 else [])]
