@@ -193,3 +193,15 @@ def test_work_survives_a_restart_and_the_planner_repeats_too(visit, serve, aepo_
         tab.page.reload()
         assert verdict_of(tab) == verdict
         repeat_on_the_command_line(tab, aepo_cli, tmp_path, verdict)
+
+
+def test_the_browser_keeps_a_manifest_without_its_secrets(visit):
+    tab = visit("#backtest")
+    secret = "        password: hunter2\n---\nkind: Secret\nstringData: {password: hunter2}\n"
+    choose(tab, ON_THE_SHIPPED_SITE | {"keda.yaml": (KEDA + secret).encode()})
+    current(tab, "Lag peaks at")
+    step(tab, "Runbooks")
+    current(tab, "Longest wait")
+    assert "hunter2" in control(tab, "runbook-0").input_value()
+    tab.page.reload()
+    assert control(tab, "runbook-0").input_value() == KEDA + '        password: "redacted"\n'

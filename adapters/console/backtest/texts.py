@@ -42,7 +42,11 @@ def recognise(request: NamedText, _job: RunningJob) -> dict[str, str]:
     kinds = {"site": r"\[\[site\]\]", "mapping": r"\[(?:measures|signals)\b|version *= *2\b"}
     looks = (kind for kind, it in kinds.items() if re.search(f"^ *(?:{it})", request.text, re.M))
     name = re.sub(r"[^\w .+-]", "-", request.name.rpartition(".")[0] or request.name)[:80]
-    return {"kind": next(looks, "runbook"), "name": name.lstrip(" .+-") or "runbook"}
+    return {
+        "kind": next(looks, "runbook"),
+        "name": name.lstrip(" .+-") or "runbook",
+        "without_secrets": to_hand_on(request.name, request.text),
+    }
 
 
 def open_sites(text: str, job: RunningJob) -> list[FittedSite]:

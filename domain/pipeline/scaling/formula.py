@@ -40,9 +40,11 @@ def _arithmetic(operation: Operation, left: float, right: float) -> float:
         return left * right
     if operation == Operation.DIVIDE:
         return left / right if right else left * math.inf
-    if left > 0.0:
-        return float(left**right) if right * math.log(left) < 700.0 else math.inf
-    return 0.0 if left == 0.0 and right > 0.0 else math.nan
+    if left == 0.0:
+        return 0.0 if right > 0.0 else math.nan
+    if (left < 0.0 and right % 1.0 != 0.0) or right * math.log(abs(left)) > 700.0:
+        return math.nan
+    return math.pow(left, right)
 
 
 def _applied(operation: Operation, left: float, right: float) -> float:

@@ -5,7 +5,7 @@ import { control, editor, put, textInput } from "../controls.js";
 import { button, fill, html } from "../dom.js";
 import { MAX_RUNBOOKS } from "./work.js";
 
-const PASTE_HERE = "Paste a KEDA ScaledObject here, or write rules in TOML.";
+const PASTE_HERE = "Paste your autoscaler and its Deployment here, or write rules in TOML.";
 
 /** `edited(isTyping)` follows each change. */
 export function runbookEditor(work, edited) {

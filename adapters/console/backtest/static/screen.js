@@ -8,6 +8,7 @@ import { tell } from "../notice.js";
 import { filesStep } from "./files_step.js";
 import { fitStep } from "./fit_step.js";
 import { runbooksStep } from "./runbooks_step.js";
+import { keepingNoSecrets } from "./secrets.js";
 import { takeAwayStep } from "./take_away_step.js";
 import { tuneStep } from "./tune_step.js";
 import { newState, workOn } from "./work.js";
@@ -54,13 +55,14 @@ export async function screen(limits) {
   const store = keptInTime("pipeline-backtest");
   const [saved] = await Promise.all([store.load(), addStyles()]);
   const state = { ...newState(), ...saved };
+  const toKeep = keepingNoSecrets(() => store.save(toKeep(state)));
   const element = html("div.stack.pipeline");
   const addressOf = (step) => linkTo("backtest", { step });
   let [current, arriving] = [null, null];
 
   const work = workOn(state, {
     changed() {
-      store.save(state);
+      store.save(toKeep(state));
       const hasFiles = state.recording.files.length > 0;
       [path.hidden, intro.hidden] = [!hasFiles, hasFiles];
       steps.tune.check();
@@ -129,7 +131,7 @@ export async function screen(limits) {
       if (name !== current) {
         steps[current]?.leave?.();
         state.step = current = name;
-        store.save(state);
+        store.save(toKeep(state));
         for (const [each, step] of Object.entries(steps)) step.element.hidden = each !== name;
         for (const link of links) link.ariaCurrent = link.dataset.step === name ? "step" : null;
         steps[name].enter();

@@ -51,7 +51,7 @@ export function takeAwayStep(work) {
       verdict(
         "plain",
         "Everything but your recordings, in one zip.",
-        "It has the report, the site, the mapping, the runbooks and the commands.",
+        "It has the report, the site, the mapping, the commands, and the runbooks without their secrets.",
         button(".primary", "Download backtest.zip", made("zip")),
       ),
       html(
