@@ -18,7 +18,8 @@ from pathlib import Path
 from typing import Any
 
 from aepo.adapters.manifests.loader import Given, load_texts
-from aepo.application.pipeline.binding import Binding, GroupFacts
+from aepo.application.pipeline.binding import Binding
+from aepo.application.pipeline.group_facts import GroupFacts
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.control import Reading

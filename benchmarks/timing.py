@@ -18,6 +18,7 @@ def compare(
     ours: Callable[[], object],
     baseline: Callable[[], object],
     clock: Callable[[], float] = time.perf_counter,
+    rounds: int = ROUNDS,
 ) -> Comparison:
     """Medians of short alternating rounds, after one to warm up."""
 
@@ -26,7 +27,7 @@ def compare(
         work()
         return clock() - started
 
-    pairs = [(timed(ours), timed(baseline)) for _ in range(ROUNDS + 1)][1:]
+    pairs = [(timed(ours), timed(baseline)) for _ in range(rounds + 1)][1:]
     return Comparison(
         median(mine for mine, _ in pairs),
         median(other for _, other in pairs),

@@ -1,26 +1,23 @@
 """Shows a runbook its group: which partitions each trigger sees, the dates, and the CPU."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import nan
 
-import numpy as np
-
-from aepo.application.diagnostics import Code, Diagnostic
-from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.diagnostics import Code, Diagnostic, Severity
+from aepo.application.pipeline.group_facts import GroupFacts
 from aepo.application.pipeline.runbooks import Metric, NamedRunbook, TunableRunbook
-from aepo.application.recordings.history import History
+from aepo.domain.pipeline.control import Reading
 from aepo.domain.pipeline.exporters import GroupCatalog, GroupNames
 from aepo.domain.pipeline.monitoring.waits import TopicPartition
+from aepo.domain.pipeline.scaling.autoscaler import scrape_all, served
 from aepo.domain.pipeline.scaling.queries import NO_QUERY, lower_query
-from aepo.domain.pipeline.scaling.runbook import Runbook
-from aepo.domain.pipeline.scaling.triggers import CpuUse, Source, Trigger
+from aepo.domain.pipeline.scaling.runbook import Runbook, first_orders, memory_cells
+from aepo.domain.pipeline.scaling.triggers import Source, Trigger
 from aepo.domain.promql.syntax import Aggregate, Binary
 
 LEFT_OUT = Trigger(Source.CRON)
 """A schedule that is never on asks for no pods."""
-_FEWEST_CPU_ROWS = 4
-_CPU_SMOOTHING_SECONDS = 60.0
 
 NOT_SIMULATED = Code(
     "trigger-not-simulated",
@@ -33,63 +30,17 @@ TOPICS_UNKNOWN = Code(
     "The recording doesn't tell {topics:list} apart, so each is taken to have an equal part of the "
     "partitions. Record each partition's offsets to do better.",
 )
+NEVER_SLEEPS = Code(
+    "markers-keep-it-active",
+    "It never goes to zero: transactions' markers leave a lag of {lag:figure}, which keeps a "
+    "trigger active. Raise the activation threshold to let it.",
+    Severity.INFO,
+)
 MANY_SERIES = Code(
     "query-gives-many-series",
     "The query of {trigger} gives {series:count result}, which KEDA takes for a failure, and so "
     "it is played. Put it inside sum() or max().",
 )
-
-
-@dataclass(frozen=True)
-class GroupFacts:
-    name: str | None
-    partitions: Sequence[TopicPartition]
-    """In the order of a reading's offsets."""
-    spans: Sequence[tuple[float, float]]
-    """The times that will be played, in seconds since 1970."""
-    cpu: CpuUse | None = None
-    began: float = 0.0
-    """The time of the first reading, for a query that asks the time."""
-
-
-def cpu_use(histories: Sequence[History]) -> CpuUse | None:
-    """The cores, by least squares, as so many for each pod and so many for each message."""
-    rows = []
-    for it in (it for it in histories if it.cpu is not None):
-        step = max(1, round(_CPU_SMOOTHING_SECONDS / float(np.median(np.diff(it.times)))))
-        pods = it.consumers if it.replicas is None else it.replicas
-        handled = np.diff(it.consumed) / np.diff(it.times)
-        columns = np.column_stack([pods[1:], handled, np.asarray(it.cpu)[1:]])
-        step = min(step, max(1, len(columns) // _FEWEST_CPU_ROWS))
-        rows.append(columns[: len(columns) // step * step].reshape(-1, step, 3).mean(axis=1))
-    table = np.vstack(rows) if rows else np.empty((0, 3))
-    table = table[np.isfinite(table).all(axis=1)]
-    if len(table) < _FEWEST_CPU_ROWS or not table[:, 1:].any(axis=0).all():
-        return None
-    (per_pod, per_message), _, rank, _ = np.linalg.lstsq(table[:, :2], table[:, 2], rcond=1e-6)
-    if rank < 2 or per_pod < 0:
-        per_pod, per_message = 0.0, table[:, 2].sum() / table[:, 1].sum()
-    elif per_message < 0:
-        per_pod, per_message = table[:, 2].sum() / table[:, 0].sum(), 0.0
-    return CpuUse(0.0, float(per_pod), float(per_message))
-
-
-def _partitions_of(history: History, site: FittedSite) -> Sequence[TopicPartition]:
-    """The site may have been given more partitions than were recorded."""
-    if len(history.topic_partitions) == site.partitions:
-        return history.topic_partitions
-    if counts := site.best().topics:
-        pairs = zip(site.topics, counts, strict=True)
-        return [TopicPartition(topic, at) for topic, count in pairs for at in range(count)]
-    topics = {it.topic for it in history.topic_partitions}
-    topic = topics.pop() if len(topics) == 1 else None
-    return [TopicPartition(topic, at) for at in range(site.partitions)]
-
-
-def facts_of(histories: Sequence[History], site: FittedSite) -> GroupFacts:
-    partitions = _partitions_of(histories[0], site)
-    spans = sorted((float(it.times[0]), float(it.times[-1]) + 1.0) for it in histories)
-    return GroupFacts(histories[0].group, partitions, spans, cpu_use(histories), spans[0][0])
 
 
 class Binding:
@@ -114,11 +65,23 @@ class Binding:
         if lost and (in_formula or all(it is LEFT_OUT for it in self._triggers)):
             raise NOTHING_TO_SCALE_ON.error(named.origin.file, trigger=lost[0][0], why=lost[0][1])
         self._said += [NOT_SIMULATED(trigger=place, why=why) for place, why in lost]
-        self.named = replace(
-            named,
-            runbook=self.applied(named.runbook),
-            diagnostics=(*named.diagnostics, *self._said),
-        )
+        # Nothing that is simulated would wake a group that has only CPU left.
+        self._sleeps = any(it is not LEFT_OUT and it.source != Source.CPU for it in self._triggers)
+        if self._sleeps and self._is_active_at_rest(self.applied(named.runbook)):
+            self._sleeps = False
+            self._said.append(NEVER_SLEEPS(lag=sum(facts.markers)))
+        said = (*named.diagnostics, *self._said)
+        self.named = replace(named, runbook=self.applied(named.runbook), diagnostics=said)
+
+    def _is_active_at_rest(self, runbook: Runbook) -> bool:
+        """The model has no transactions' markers, whose lag stays when all the work is done."""
+        ends = self._facts.markers
+        if not any(ends) or runbook.least == runbook.autoscaler.least_active:
+            return False
+        idle = Reading(0, sum(ends), 0, 0, 0, 1, 0, len(ends), 0, 1, 0, nan, ends, [0] * len(ends))
+        first_orders(runbook, 1, memory := [0.0] * memory_cells(runbook))
+        scrape_all(runbook.autoscaler, idle, memory)
+        return served(runbook.autoscaler, idle, True, memory)[1]
 
     def applied(self, runbook: Runbook) -> Runbook:
         if not self._triggers:
@@ -132,9 +95,7 @@ class Binding:
             )
             for bound, new in zip(self._triggers, scaler.triggers, strict=True)
         )
-        # Nothing that is simulated would wake a group that has only CPU left.
-        wakes = any(it is not LEFT_OUT and it.source != Source.CPU for it in triggers)
-        least = runbook.least if wakes else scaler.least_active
+        least = runbook.least if self._sleeps else scaler.least_active
         return runbook._replace(least=least, autoscaler=scaler._replace(triggers=triggers))
 
     def _dealt(self, named: NamedRunbook) -> list[TopicPartition]:

@@ -53,7 +53,7 @@ def run(
             wait(group),
             arrived / elapsed if until > first else first_rate,
             (arrived - lag(group) + lag_before) / elapsed if until > first else first_rate,
-            pods(group),
+            pods(group) * site.members_per_pod,
             inputs.downstream[until],
             len(site.shares),
             partitions_with_lag(group),

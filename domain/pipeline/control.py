@@ -17,7 +17,7 @@ class Reading(NamedTuple):
     """A second, since the last reading. So is `consumed`."""
     consumed: float
     consumers: int
-    """Those that have joined."""
+    """The members that have joined."""
     downstream: float
     """Seconds."""
     partitions: int

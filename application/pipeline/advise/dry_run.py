@@ -5,7 +5,8 @@ from math import floor, inf, nan
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.pipeline.advise.goal import View
 from aepo.application.pipeline.advise.outlook import Recommendation
-from aepo.application.pipeline.binding import Binding, GroupFacts
+from aepo.application.pipeline.binding import Binding
+from aepo.application.pipeline.group_facts import GroupFacts
 from aepo.application.pipeline.pairing import is_for
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS, NamedRunbook
 from aepo.application.words import figure

@@ -9,9 +9,10 @@ from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
 from aepo.application.pipeline.backtest.rows import Check, Row, RowMaker
-from aepo.application.pipeline.binding import Binding, facts_of
+from aepo.application.pipeline.binding import Binding
 from aepo.application.pipeline.fit.use_case import Fit, FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite, site_for
+from aepo.application.pipeline.group_facts import facts_of
 from aepo.application.pipeline.groups import fingerprint, for_each_group
 from aepo.application.pipeline.pacing import PacedSimulator
 from aepo.application.pipeline.pairing import groups_of, paired, refuse_unpaired

@@ -9,8 +9,9 @@ from aepo.application.diagnostics import (
     Diagnostic,
 )
 from aepo.application.pipeline.backtest.caveats import caveats
-from aepo.application.pipeline.binding import Binding, BoundFile, facts_of
+from aepo.application.pipeline.binding import Binding, BoundFile
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
+from aepo.application.pipeline.group_facts import facts_of
 from aepo.application.pipeline.pacing import PacedSimulator
 from aepo.application.pipeline.pairing import groups_of, is_for, paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Progress

@@ -64,12 +64,15 @@ def start_autoscaler(scaler: Autoscaler, size: int, memory: MutableSequence[floa
     for at in range(len(scaler.triggers)):
         trigger, first = scaler.triggers[at], own
         own += trigger_cells(trigger)
+        if trigger.source == Source.QUERY:
+            memory[first] = 0.0
+            continue
         for cell in range(first, own):
-            memory[cell] = 0.0 if trigger.source == Source.QUERY else math.nan
+            memory[cell] = math.nan
     return max(size, scaler.least_active) if size else 0
 
 
-def _scrape(scaler: Autoscaler, reading: Reading, memory: MutableSequence[float]) -> None:
+def scrape_all(scaler: Autoscaler, reading: Reading, memory: MutableSequence[float]) -> None:
     """Prometheus goes on scraping, whether or not anyone asks it."""
     own = _first_own_cell(scaler, hpa.cells_used(memory))
     for at in range(len(scaler.triggers)):
@@ -152,7 +155,7 @@ def autoscale(
 ) -> int:
     """The size to ask for, given the size last asked for. `least` is the size at rest."""
     now, state, behavior = reading.time, hpa.cells_used(memory), scaler.behavior
-    _scrape(scaler, reading, memory)
+    scrape_all(scaler, reading, memory)
     for polling in range(2):  # A loop, so that the triggers are compiled once.
         period = scaler.polling_interval if polling else SYNC_SECONDS
         if not _due(state + _NEXT_SYNC + polling, period, now, memory):

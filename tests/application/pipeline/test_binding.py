@@ -26,14 +26,8 @@ from pipelines import PLAIN, SITE, known, recording, steps
 
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
-from aepo.application.pipeline.binding import (
-    LEFT_OUT,
-    Binding,
-    BoundFile,
-    GroupFacts,
-    cpu_use,
-    facts_of,
-)
+from aepo.application.pipeline.binding import LEFT_OUT, Binding, BoundFile
+from aepo.application.pipeline.group_facts import GroupFacts, cpu_use, facts_of
 from aepo.application.pipeline.pairing import only_one, paired, refuse_unpaired
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.stream.snapshot import PartitionReading, Snapshot
@@ -113,6 +107,15 @@ def test_a_schedule_keeps_its_zones_hours_across_a_change_of_the_clocks():
     text = scaled(cron("0 22 * * FRI,SUN", "0 6 * * *", timezone="Europe/London"))
     edges = bound(text, hours=96).runbook.autoscaler.triggers[0].schedule.edges
     assert [(it - FRIDAY) / 3600 for it in edges] == [21, 29, 70, 78]
+
+
+@pytest.mark.parametrize(
+    ("trigger", "least"), [(kafka(), 1), (prometheus(), 1), (kafka(activationLagThreshold=4), 0)]
+)
+def test_markers_keep_a_group_awake_unless_activation_needs_more(trigger, least):
+    idle = recording(steps((60, 0.0)), [1])
+    facts = facts_of([replace(idle, lag=idle.lag + 4)], FITTED)
+    assert Binding(runbook_in(scaled(trigger, least=0)), facts).named.runbook.least == least
 
 
 def test_tuning_keeps_the_binding():
