@@ -138,7 +138,8 @@ def _settle(loaded: Loaded) -> None:
     meant = [it for it in origins if it.about_kafka] or ([] if failed else origins)
     subjects = {it.groups or it.topics or (it.workload,) for it in meant if it.kind != "rules"}
     is_plain = len(subjects | {it.groups for it in failed if it.groups}) <= 1
-    is_one = len(meant) == 1 and not given.path.is_dir()
+    # A folder's name, or that of a pipe such as /dev/fd/63, says nothing of the runbook.
+    is_one = len(meant) == 1 and not given.path.is_dir() and given.path.parts[1:2] != ("dev",)
     for file, origin in zip(loaded.runbooks, origins, strict=True):
         obvious = origin in meant and (is_plain or origin.kind == "rules")
         name = given.wanted or (file.path.stem if is_one and obvious else origin.name)
@@ -163,6 +164,12 @@ def _finished(all_loaded: list[Loaded]) -> list[Loaded]:
 def load(paths: Sequence[Path]) -> list[Loaded]:
     """One for each path. An autoscaler finds its workload in any of them."""
     return _finished([_opened(Given.of(path)) for path in paths])
+
+
+def files_of(path: Path) -> list[Path]:
+    """Those that `load` may read. None is opened, so a pipe is left unread."""
+    path = Given.of(path).path
+    return list(_files_under(path)) if path.is_dir() else [path]
 
 
 def load_texts(texts: Sequence[tuple[Given, str]]) -> list[Loaded]:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import numpy as np
 
+from aepo.adapters.manifests.loader import files_of
 from aepo.adapters.reports.provenance import Provenance, in_seconds, provenance_of
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.application.recordings.history import History
@@ -15,7 +16,7 @@ from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import console, say
 from aepo.entrypoints.cli.overwriting import check_output
-from aepo.entrypoints.pipeline.inputs import File, runbook_files, site_path
+from aepo.entrypoints.pipeline.inputs import File, runbook_path, site_path
 from aepo.entrypoints.pipeline.options import FitOptions
 
 
@@ -30,7 +31,7 @@ def check_outputs(
     flags: dict[Path, str] = {}
     for flag, path in given.items():
         check_output(flag, path, *recording.sources, recording.mapping, recording.kafka_config)
-        check_output(flag, path, *(file.path for file in runbook_files(runbooks)))
+        check_output(flag, path, *(it for file in runbooks for it in files_of(runbook_path(file))))
         check_output(flag, path, site_path(site) if isinstance(site, Path) else None)
         if (first := flags.setdefault(path.resolve(), flag)) != flag:
             raise InvalidInputError(f"{first} and {flag} both name {path}")

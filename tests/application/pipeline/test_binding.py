@@ -104,9 +104,9 @@ def test_a_query_is_said_to_select_too_little_or_too_much():
 
 
 def test_a_schedule_keeps_its_zones_hours_across_a_change_of_the_clocks():
-    text = scaled(cron("0 22 * * FRI,SUN", "0 6 * * *", timezone="Europe/London"))
+    text = scaled(cron("0 22 * * ?", "0 6 * * *", timezone="Europe/London"))
     edges = bound(text, hours=96).runbook.autoscaler.triggers[0].schedule.edges
-    assert [(it - FRIDAY) / 3600 for it in edges] == [21, 29, 70, 78]
+    assert [(it - FRIDAY) / 3600 for it in edges] == [0, 5, 21, 29, 45, 54, 70, 78, 94, 96]
 
 
 @pytest.mark.parametrize(
