@@ -9,13 +9,20 @@ from typing import Literal
 
 import msgspec
 
-from aepo.application.pipeline.advise.announcing import CLOSED, OPEN, LastPublished
-from aepo.application.pipeline.advise.outlook import Incident
+from aepo.application.pipeline.advise.announcing import LastPublished
 from aepo.application.recordings.time_series import Labels
+from aepo.domain.pipeline.monitoring.causes import Cause
+from aepo.domain.pipeline.monitoring.incidents import CLOSED, OPEN, Incident
+from aepo.domain.pipeline.monitoring.waits import TopicPartition
 
 _MOST_LINES = 2_000_000
 _OLD_LINES_IN_A_ROW = 100
 _BLOCK_BYTES = 2**20
+
+
+class _Partition(msgspec.Struct):
+    topic: str | None
+    partition: int
 
 
 class _Incident(msgspec.Struct):
@@ -24,6 +31,9 @@ class _Incident(msgspec.Struct):
     why: str
     peak_lag: float
     longest_wait_s: float
+    partition: _Partition | None = None
+    cause: Cause = Cause.UNKNOWN
+    evidence: tuple[str, ...] = ()
 
 
 class _Line(msgspec.Struct):
@@ -38,9 +48,9 @@ def _told(line: _Line) -> LastPublished:
     time, it = line.time.timestamp() + 0.0005, line.incident
     if it is None or it.event == CLOSED:
         return LastPublished(time)
-    return LastPublished(
-        time, Incident(it.opened.timestamp(), OPEN, it.why, it.peak_lag, it.longest_wait_s)
-    )
+    where = TopicPartition(it.partition.topic, it.partition.partition) if it.partition else None
+    figures = it.opened.timestamp(), OPEN, it.why, it.peak_lag, it.longest_wait_s
+    return LastPublished(time, Incident(*figures, False, where, it.cause, it.evidence))
 
 
 def _backwards(path: Path) -> Iterator[bytes]:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from aepo.application.pipeline.advise.goal import Estimate, Goal, View
 from aepo.application.pipeline.advise.measures import Measures
-from aepo.application.pipeline.advise.outlook import Condition, Recommendation
-from aepo.application.pipeline.advise.planning import STALLED, is_overdue
+from aepo.application.pipeline.advise.outlook import Recommendation
+from aepo.application.pipeline.advise.planning import is_overdue, refusal
 from aepo.application.pipeline.advise.reasons import balance
 from aepo.application.research.policies.base import Actor
 from aepo.application.words import figure
@@ -65,10 +65,8 @@ class Agent:
 
     def advise(self, view: View, *, worded: bool) -> Recommendation | str:
         now, estimate = view.measures, view.estimate
-        if estimate is None:
-            return view.unknown
-        if view.state is Condition.STALLED and now.consumers:
-            return STALLED
+        if (why := refusal(view)) or estimate is None:
+            return why
         if self._seen is None or now.time + _JITTER * now.spacing >= self._due:
             self._decide(now, estimate)
         admit = ADMITTED[self._decided.admit]

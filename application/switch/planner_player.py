@@ -1,5 +1,7 @@
 """The live advice's planner, playing the pipeline's environment. It only sizes and sheds."""
 
+from functools import partial
+
 import numpy as np
 
 from aepo.application.pipeline.advise.model import Model, ModelOf
@@ -12,7 +14,14 @@ from aepo.domain.environments.switch.decisions import (
 )
 from aepo.domain.environments.switch.scenario import Scenario, drawn
 from aepo.domain.environments.switch.world import draw_physics, draw_shares, site_of
-from aepo.domain.pipeline.scaling.planner import Limits, Standing, patience, settle
+from aepo.domain.pipeline.scaling.planner import (
+    Limits,
+    Standing,
+    fewest_that_keep_up,
+    patience,
+    plan,
+    settle,
+)
 from aepo.domain.pipeline.scaling.projection import Situation
 from aepo.domain.pipeline.site import Site, at_speed, sustainable_rate
 
@@ -51,9 +60,10 @@ class PlannerPlayer:
             self._standing = Standing(int(seen.asked))
         site, limit = self._model.site, _LIMIT * seen.patience_s
         now = self._situation(seen, site)
-        queued = max(0.0, seen.lag - seen.consumed * seen.usual_per_s * site.commit_interval / 2.0)
+        shares = np.array(site.shares)
+        project = partial(self._model.project, seen.lag * shares, np.full(len(shares), seen.wait_s))
         limits = Limits(limit, 1, len(site.shares), may_shed=True, every=STEP_SECONDS)
-        wanted = self._model.plan(now, queued * np.array(site.shares), limits)
+        wanted = plan(site, now, fewest_that_keep_up(site, now, limits), limits, project)
         self._standing = settle(self._standing, wanted, STEP_SECONDS, patience(site))
         move = move_towards(self._standing.consumers, now.asked, len(site.shares))
         return Decisions(move, admit_nearest(self._standing.admit))

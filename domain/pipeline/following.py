@@ -1,65 +1,84 @@
-"""Keeps the model in step with a real pipeline, whose readings show only the total lag."""
+"""Holds what a group did between two readings against what its site says that it could do."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from aepo.domain.numbers import at_least, at_most
-from aepo.domain.pipeline.queues import Cells, Group, State, flow, lag, resized
-from aepo.domain.pipeline.site import Site, at_speed
+from aepo.domain.numbers import at_least, at_most, clamp
+from aepo.domain.pipeline.group.state import ALIVE, Column, Group
+from aepo.domain.pipeline.group.stepping import start
+from aepo.domain.pipeline.site import Site, at_speed, seconds_a_message
 
 
 class Interval(NamedTuple):
     """What happened between two readings."""
 
     seconds: float
-    produced: float
     downstream: float
     speed: float
-    lag_before: float
-    lag_after: float
-    members_before: int
-    members_after: int
-    paused_for: float
-    """What was left of a rebalance at the start."""
+    pods: int
+    busy: float
+    """How many members' worth of work there was before."""
+    calm_wait: float
+    """The longest wait that is no backlog."""
+    lag: float
+    """The total at the end, or a negative number if each partition's was read."""
 
 
 class Followed(NamedTuple):
-    lag: float
-    """What the model expected at the end."""
-    paused_for: float
+    expected: float
+    """The messages that the members who had no time to spare should have handled."""
+    consumed: float
+    """Those that they did."""
     busy: float
-    """How many consumers' worth of work there was at the end."""
 
 
-def _rescale(site: Site, queued: float, target: float, queues: Cells) -> None:
+def _rescale(site: Site, expected: float, lag: float, lags: Column) -> None:
     """A surplus is taken from each queue in proportion. A shortfall goes mostly to long queues."""
-    even = at_least(0.0, target - queued)
-    factor = target / at_least(1e-9, queued + even * even / at_least(1e-9, target))
+    even = at_least(0.0, lag - expected) ** 2 / at_least(1e-9, lag)
+    factor = lag / at_least(1e-9, expected + even)
     for partition in range(len(site.shares)):
-        added = even * even / at_least(1e-9, target) * site.shares[partition]
-        queues[partition] = (queues[partition] + added) * factor
+        lags[partition] = (lags[partition] + even * site.shares[partition]) * factor
 
 
-def follow(site: Site, past: Interval, queues: Cells, after: Cells) -> Followed:
-    """Plays the interval from `queues`, and leaves in `after` queues that match the real lag.
-
-    A change of size is taken to have come halfway through.
-    """
-    site, queued = at_speed(site, past.speed), 0.0
-    for partition in range(len(site.shares)):
-        after[partition] = queues[partition]
-        queued += queues[partition]
-    ticks = max(1, int(past.seconds + 0.5))
-    # An interval that isn't whole seconds is played with as much more work in each.
-    site = at_speed(site, past.seconds / ticks)
-    members = past.members_before
-    group = Group(members, members, 0, past.paused_for, 0)
-    uncommitted = at_least(0.0, past.lag_before - queued)
-    busy = float(min(members, len(site.shares)))
-    state = State(0.0, group, 0.0, 0.0, queued, uncommitted, busy, 0.0)
-    for second in range(ticks):
-        members = past.members_after if second >= ticks // 2 else members
-        group = resized(state.group, members, state.time, site)
-        state = flow(state, group, past.produced / ticks, 0.0, past.downstream, site, after)
-    _rescale(site, state.queued, past.lag_after - at_most(past.lag_after, state.uncommitted), after)
-    paused_for = at_least(0.0, state.group.paused_until - past.seconds)
-    return Followed(lag(state), paused_for, state.busy)
+def follow(
+    site: Site,
+    group: Group,
+    past: Interval,
+    before: Sequence[float],
+    arrived: Sequence[float],
+    after: Column,
+) -> Followed:
+    """Each sequence is by partition. Where only the total lag was read, it fills in `after`."""
+    start(site, group, past.pods, before, before, 0.0)
+    each = seconds_a_message(at_speed(site, past.speed), past.busy, past.downstream)
+    most, is_total, calm = past.seconds / each, past.lag >= 0.0, past.calm_wait / past.seconds
+    expected = consumed = busy = busiest = all_before = all_came = all_done = 0.0
+    for member in range(min(int(group.numbers[ALIVE]), len(site.shares))):
+        first, last = int(group.first[member]), int(group.first[member + 1])
+        waited = came = left = 0.0
+        for place in range(first, last):
+            partition = int(group.order[place])
+            waited, came = waited + before[partition], came + arrived[partition]
+            left += after[partition]
+        uncommitted = at_most(waited + came, came / past.seconds * site.commit_interval / 2.0)
+        done = clamp(waited + came - uncommitted, 0.0, most)
+        busy, busiest = busy + done / most, at_least(busiest, done / most)
+        all_before, all_came, all_done = all_before + waited, all_came + came, all_done + done
+        usual = came * calm + 3.0 * (came * calm + 1.0) ** 0.5
+        if is_total:
+            for place in range(first, last):
+                partition = int(group.order[place])
+                kept = 1.0 - done / at_least(1e-9, waited + came)
+                after[partition] = (before[partition] + arrived[partition]) * kept
+        elif at_least(left, waited + came - done) > usual:
+            expected += most if at_most(waited, left) > usual else done
+            consumed += waited + came - left
+    if is_total:
+        left, usual = all_before + all_came - all_done, all_came * calm + 1.0
+        _rescale(site, left, past.lag, after)
+        if at_least(left, past.lag) > usual:
+            # A backlog that lasts shows that at least the busiest member had no time to spare.
+            lasts = at_most(all_before, past.lag) > usual and busiest > 0.0
+            expected = all_done / busiest if lasts else all_done
+            consumed = all_before + all_came - past.lag
+    return Followed(expected, consumed, busy)

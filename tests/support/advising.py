@@ -7,27 +7,26 @@ from aepo.adapters.simulation.pipeline.buffers import Buffers
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.recordings.stream.snapshot import Snapshot
-from aepo.domain.pipeline import following, queues
+from aepo.domain.pipeline import following
 from aepo.domain.pipeline.group import membership, state, stepping
-from aepo.domain.pipeline.scaling import planner, projection
+from aepo.domain.pipeline.monitoring.waits import MARKERS_IN_A_GROUP, CommitInterval, WaitClock
+from aepo.domain.pipeline.scaling import projection
 
 FITTED = known()
 
 
 class PlainModel:
     def __init__(self, site):
-        self.site, self._cells = site, [0.0] * queues.cell_count(site)
+        self.site = site
 
-    def follow(self, past, backlogs):
-        after = [0.0] * len(backlogs)
-        return following.follow(self.site, past, list(map(float, backlogs)), after), np.array(after)
+    def follow(self, past, before, arrived, after):
+        queues = before.tolist(), arrived.tolist(), after.tolist()
+        followed = following.follow(self.site, state.new_group(self.site), past, *queues)
+        return followed, np.array(queues[2])
 
-    def project(self, now, backlogs, size, seconds, limit):
-        backlogs = list(map(float, backlogs))
-        return projection.project(self.site, now, backlogs, size, 1.0, seconds, limit, self._cells)
-
-    def plan(self, now, backlogs, limits):
-        return planner.plan(self.site, now, list(map(float, backlogs)), limits, self._cells)
+    def project(self, lags, waits, now, trial):
+        group = state.new_group(self.site)
+        return projection.project(self.site, group, now, lags.tolist(), waits.tolist(), trial)
 
 
 class PlainSteppedRun:
@@ -41,7 +40,6 @@ class PlainSteppedRun:
         group = self.group
         membership.ask(self._site, group, orders.consumers)
         stepping.advance(self._site, group, self._inputs, orders.admit, until, self._out)
-        return state.lag(group), state.produced(group), state.shed(group), state.pods(group)
 
     def trace(self):
         return self._buffers.trace(np.zeros(len(self._out.lag), int))
@@ -59,6 +57,23 @@ def rows_of(rates, sizes, site=SITE, spacing=15, downstream=None):
     ]
 
 
+def with_waits(rows):
+    """As a stream's assembler gives them."""
+    clock, commits, consumed = (
+        WaitClock(rows[0].partitions or MARKERS_IN_A_GROUP),
+        CommitInterval(),
+        None,
+    )
+    for row in rows:
+        if row.lag is None or row.wait is not None:
+            yield row
+            continue
+        before, consumed = consumed, row.produced - row.lag
+        wait = clock.see(row.time, row.produced, consumed)
+        commits.see(row.time, committed=before is not None and consumed > before, waiting=wait > 0)
+        yield row._replace(wait=wait, commit_interval=commits.seconds)
+
+
 def advised(rows, site=FITTED, max_wait=20.0, **goal):
     advisor = GroupAdvisor(site, Goal(max_wait, **goal), PlainModel)
-    return [advisor.see(row) for row in rows]
+    return [advisor.see(row) for row in with_waits(rows)]

@@ -13,7 +13,6 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.simulation import Load, Trace
 from aepo.domain.pipeline.control import Orders
-from aepo.domain.pipeline.group import state
 from aepo.domain.pipeline.group.membership import ask
 from aepo.domain.pipeline.group.state import Group
 from aepo.domain.pipeline.group.stepping import Inputs, Outputs, advance, start
@@ -41,13 +40,9 @@ class CompiledSteppedRun:
         start(site, self.group, consumers, lags, waits, buffers.first_rate)
         self._arrays = buffers.group, buffers.inputs, buffers.outputs
 
-    def advance(self, orders: Orders, until: int) -> tuple[float, float, float, int]:
+    def advance(self, orders: Orders, until: int) -> None:
         size, admit, until = int(orders.consumers), float(orders.admit), min(until, self._seconds)
         _advance(self._site, self._arrays, size, admit, until)
-        lag, produced, shed = (
-            float(it(self.group)) for it in (state.lag, state.produced, state.shed)
-        )
-        return lag, produced, shed, state.pods(self.group)
 
     def trace(self) -> Trace:
         return self._buffers.trace(np.zeros(self._seconds, np.int64))

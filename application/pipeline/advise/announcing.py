@@ -3,10 +3,8 @@
 from math import inf
 from typing import NamedTuple
 
-from aepo.application.pipeline.advise.incidents import CALM_SECONDS
-from aepo.application.pipeline.advise.outlook import Incident
-
-OPENED, OPEN, CLOSED = "opened", "open", "closed"
+from aepo.domain.pipeline.monitoring.causes import Cause
+from aepo.domain.pipeline.monitoring.incidents import CALM_SECONDS, CLOSED, OPEN, OPENED, Incident
 
 
 class LastPublished(NamedTuple):
@@ -31,6 +29,9 @@ class Announcer:
                 return self.close("The recent readings show no trouble.")
             return known
         if known:
+            if known.cause is not Cause.UNKNOWN and found.opened > known.opened + 1.0:
+                # The earlier run saw how it began, and this one did not.
+                found = found._replace(cause=known.cause, evidence=known.evidence)
             found = found._replace(
                 opened=known.opened,
                 event=OPEN if found.event == OPENED else found.event,

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from aepo.application.clock import Clock
 from aepo.application.diagnostics import Code, Diagnostic
-from aepo.application.pipeline.advise.announcing import OPENED, Announcer, LastPublished
+from aepo.application.pipeline.advise.announcing import Announcer, LastPublished
 from aepo.application.pipeline.advise.fleet_status import FleetStatus
 from aepo.application.pipeline.advise.lines import key_of, line_of
 from aepo.application.pipeline.advise.outlook import Outlook
@@ -24,6 +24,7 @@ from aepo.application.recordings.time_series import Labels
 from aepo.application.shadow.ports import Metric
 from aepo.application.words import duration
 from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline.monitoring.incidents import OPENED
 
 NO_SITE = Code(
     "site-learned-instead",

@@ -10,8 +10,8 @@ from math import inf, isnan, nan
 from typing import Any, NamedTuple
 
 from aepo.application.clock import Clock
-from aepo.application.pipeline.advise.lines import iso_time
 from aepo.application.pipeline.advise.outlook import Condition
+from aepo.application.pipeline.incidents.wording import iso_time
 from aepo.application.recordings.readings.ports import Advice
 
 HISTORY_ROWS = 240

@@ -6,7 +6,8 @@ from aepo.application.pipeline.advise.condition import has_backlog
 from aepo.application.pipeline.advise.goal import Estimate, View
 from aepo.application.pipeline.advise.measures import Measures
 from aepo.application.pipeline.advise.outlook import Condition, Forecast
-from aepo.domain.pipeline.scaling.projection import Projection, Situation, offered_at
+from aepo.domain.pipeline.scaling.planner import spare_capacity
+from aepo.domain.pipeline.scaling.projection import Projection, Situation, Trial, offered_at
 
 HORIZON_SECONDS = 60
 # Times are played this far, carried on in a straight line after that, and not given beyond a day.
@@ -14,12 +15,15 @@ _PLAYED_SECONDS, _FURTHEST_SECONDS = 300, 86_400.0
 _DOUBT = 0.3
 
 
-def forecast(view: View, limit: float, stretch: float) -> Forecast:
-    """`stretch` widens the interval."""
-    if view.estimate and view.state is not Condition.STALLED:
-        return _by_model(view.estimate, view.measures, limit, stretch)
-    backlog = has_backlog(view.measures, view.commit_interval)
-    return _straight_ahead(view.measures, limit, stretch, backlog=backlog)
+def forecast(view: View, limit: float) -> Forecast:
+    estimate, now = view.estimate, view.measures
+    backlog, stuck = has_backlog(now, view.commit_interval), view.state is Condition.STALLED
+    if estimate and not (stuck or (view.obstacle and view.obstacle.why)):
+        situation = estimate.situation
+        spare = spare_capacity(estimate.model.site, situation, situation.pods)
+        if backlog or not (spare > 1.0 + _DOUBT or estimate.speed_is_bound):
+            return _by_model(estimate, now, limit)
+    return _straight_ahead(now, limit, backlog=backlog, stuck=stuck)
 
 
 def _as_expected(now: Situation, measures: Measures, *, calls: bool) -> Situation:
@@ -32,17 +36,17 @@ def _as_expected(now: Situation, measures: Measures, *, calls: bool) -> Situatio
     )
 
 
-def _by_model(estimate: Estimate, measures: Measures, limit: float, stretch: float) -> Forecast:
+def _by_model(estimate: Estimate, measures: Measures, limit: float) -> Forecast:
     """The lag allows for a surge to pass. The times and the interval's top don't count on it."""
-    (model, now, queues), share = estimate, measures.admitted
+    model, now, share = estimate.model, estimate.situation, measures.admitted
     lasting = now._replace(offered=share * now.offered, offered_trend=share * now.offered_trend)
     expected = _as_expected(lasting, measures, calls=bool(model.site.downstream))
 
     def after(seconds: int, situation: Situation, more: float = 0.0) -> Projection:
         situation = situation._replace(offered=max(situation.offered + more, 0.0))
-        return model.project(situation, queues, now.members, seconds, limit)
+        return estimate.project(situation, Trial(now.pods, seconds, limit))
 
-    doubt = stretch * hypot(_DOUBT * now.offered, 1.645 * measures.offered.error)
+    doubt = hypot(_DOUBT * now.offered, 1.645 * measures.offered.error)
     lag = after(HORIZON_SECONDS, expected).lag
     # A slow call may recover halfway through the minute, and the latest surge may come back.
     offered, call = measures.offered, measures.downstream
@@ -51,7 +55,7 @@ def _by_model(estimate: Estimate, measures: Measures, limit: float, stretch: flo
     low = after(HORIZON_SECONDS, expected._replace(downstream_trend=0.0), -doubt)
     high = after(HORIZON_SECONDS, lasting, max(doubt, offered.peak - offered.value))
     uncommitted = now.offered * model.site.commit_interval / 2.0
-    jitter = stretch * (0.6 * uncommitted + 2.0 * sqrt(lag + 1.0))
+    jitter = 0.6 * uncommitted + 2.0 * sqrt(lag + 1.0)
     far, played = high, HORIZON_SECONDS
     if high.drained_in > 1:
         far = after(played, lasting)
@@ -80,16 +84,17 @@ def _times(
     )
 
 
-def _straight_ahead(now: Measures, limit: float, stretch: float, *, backlog: bool) -> Forecast:
+def _straight_ahead(now: Measures, limit: float, *, backlog: bool, stuck: bool) -> Forecast:
     """With no model: a group with a backlog goes on at its rate, and any other keeps up."""
     offered = now.produced_per_s
     consumed = now.consumed_per_s if backlog else offered
     lag = max(now.lag + (offered - consumed) * HORIZON_SECONDS, 0.0)
     doubt = _DOUBT * max(offered, consumed) * HORIZON_SECONDS if backlog else 0.6 * now.lag
-    doubt = stretch * (doubt + 2.0 * sqrt(lag + 1.0))
+    doubt += 2.0 * sqrt(lag + 1.0)
     breach_in = 0.0 if now.wait > limit else inf
-    if not consumed and backlog:
+    if backlog and (stuck or not consumed):
         breach_in = max(limit - now.wait, 0.0)
     here = Projection(now.lag, now.wait, consumed, now.wait, 0.0, breach_in, inf if backlog else 0)
     interval = (max(lag - doubt, 0.0), lag + doubt)
-    return Forecast(float(HORIZON_SECONDS), lag, interval, *_times(here, 0, offered, limit))
+    breach, drained = _times(here, 0, offered, limit)
+    return Forecast(float(HORIZON_SECONDS), lag, interval, breach, None if stuck else drained)

@@ -8,11 +8,12 @@ from typing import NamedTuple, Protocol
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.measures import Measures
 from aepo.application.pipeline.advise.model import Model
+from aepo.application.pipeline.advise.obstacles import Obstacle
 from aepo.application.pipeline.advise.outlook import Condition, Recommendation
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.domain.errors import InvalidInputError
-from aepo.domain.pipeline.scaling.projection import Situation
+from aepo.domain.pipeline.scaling.projection import Projection, Situation, Trial
 
 
 class Estimate(NamedTuple):
@@ -20,7 +21,14 @@ class Estimate(NamedTuple):
 
     model: Model
     situation: Situation
-    queues: Floats
+    lags: Floats
+    """By partition, as are `waits`. Where only totals are read, the model spreads them."""
+    waits: Floats
+    speed_is_bound: bool = False
+    """Whether all that is known of the speed is what the group has kept up with."""
+
+    def project(self, now: Situation, trial: Trial) -> Projection:
+        return self.model.project(self.lags, self.waits, now, trial)
 
 
 class View(NamedTuple):
@@ -31,9 +39,10 @@ class View(NamedTuple):
     commit_interval: float
     partitions: int | None
     estimate: Estimate | None
-    unknown: str = ""
+    unknown: str
     """Why there is no estimate."""
-    snapshot: Snapshot | None = None
+    snapshot: Snapshot
+    obstacle: Obstacle | None = None
 
 
 class Policy(Protocol):

@@ -3,10 +3,10 @@
 from aepo.application.pipeline.advise.dry_run import DryRun
 from aepo.application.pipeline.advise.forecasting import forecast
 from aepo.application.pipeline.advise.goal import Goal, Policy
-from aepo.application.pipeline.advise.incidents import Incidents
+from aepo.application.pipeline.advise.incidents import Incidents, silence_in
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.observer import Observer
-from aepo.application.pipeline.advise.outlook import Outlook
+from aepo.application.pipeline.advise.outlook import Condition, Outlook
 from aepo.application.pipeline.advise.planning import Planner
 from aepo.application.pipeline.advise.scoring import Scorer
 from aepo.application.pipeline.advise.trust import Trust, leanings
@@ -32,8 +32,8 @@ class GroupAdvisor:
 
     def __init__(self, site: FittedSite | None, goal: Goal, model_of: ModelOf) -> None:
         self._site, self._limit = site, goal.max_wait
-        self._observer = Observer(site.best() if site else None, model_of, goal.max_consumers)
-        self._scorer, self._incidents = Scorer(), Incidents(goal.max_wait)
+        self._observer = Observer(site, model_of, goal)
+        self._scorer, self._incidents = Scorer(), Incidents(goal.max_wait, self._observer.recent)
         self._policy, self._trust = policy_for(goal), Trust(site) if site else None
 
     def see(self, snapshot: Snapshot) -> Outlook:
@@ -41,21 +41,22 @@ class GroupAdvisor:
         if isinstance(view, str):
             return self._blank(snapshot, view)
         now, scorer, tracker = view.measures, self._scorer, self._observer.tracker
+        silence = silence_in(snapshot, now.spacing)
         scorer.see(now)
-        ahead = forecast(view, self._limit, scorer.stretch)
-        scorer.expect(now, ahead)
+        is_judged = not silence and view.state is not Condition.INACTIVE
+        ahead = scorer.best(now, forecast(view, self._limit)) if is_judged else None
         fits, diagnostics = None, list(snapshot.diagnostics)
         if self._trust and tracker:
             fits, doubts = self._trust.judge(view, tracker, scorer.record)
             diagnostics += doubts
-        advice = self._policy.advise(view, worded=True)
+        advice = self._policy.advise(view, worded=True) if is_judged else silence or view.unknown
         if isinstance(self._policy, DryRun):
             diagnostics += self._policy.diagnostics
         elif not isinstance(advice, str):
-            diagnostics += leanings(self._site, view, advice)
+            diagnostics += (*advice.diagnostics, *leanings(self._site, view, advice))
         return Outlook(
             time=now.time,
-            state=view.state,
+            state=None if silence else view.state,
             lag=now.lag,
             wait_s=now.wait,
             produced_per_s=now.produced_per_s,
@@ -64,10 +65,11 @@ class GroupAdvisor:
             forecast=ahead,
             advice=None if isinstance(advice, str) else advice,
             record=scorer.record,
-            incident=self._incidents.see(now, view.state, view.commit_interval),
+            incident=self._incidents.see(view),
             site_fits=fits,
             abstentions=(advice,) if isinstance(advice, str) else (),
             diagnostics=tuple(diagnostics),
+            snapshot=snapshot,
         )
 
     def _blank(self, snapshot: Snapshot, why: str) -> Outlook:
@@ -82,7 +84,7 @@ class GroupAdvisor:
             forecast=None,
             advice=None,
             record=self._scorer.record,
-            incident=self._incidents.unread(),
+            incident=self._incidents.unread(snapshot),
             abstentions=(why,),
             diagnostics=snapshot.diagnostics,
         )

@@ -1,15 +1,17 @@
 """`--site auto`: a site that is learned from one pipeline's rows as they come.
 
-It takes the messages to be spread evenly, and can't see how long a new consumer takes to start.
+It can't see how long a new consumer takes to start.
 """
 
 from collections import deque
 from math import exp, inf
 from statistics import median
 
-from aepo.application.pipeline.advise.condition import has_backlog
+import numpy as np
+
+from aepo.application.pipeline.advise.condition import calm_wait, has_backlog
 from aepo.application.pipeline.advise.measures import Measures
-from aepo.domain.pipeline.site import Site
+from aepo.domain.pipeline.site import Site, first_partition
 
 ASSUMED_START_DELAY, ASSUMED_REBALANCE = 30.0, 5.0
 # Kafka's default. Rarer commits show as rows with none.
@@ -19,6 +21,7 @@ _SAMPLE_SECONDS, _MEMORY_SECONDS = 8.0, 1800.0
 # Sizes must differ by about this share before they say anything of crowding.
 _SIZES_APART = 0.15
 _LEAST_OWN = 0.05
+_JAVA_BATCH = 500.0
 
 
 class SiteLearner:
@@ -27,7 +30,9 @@ class SiteLearner:
         self._calm_waits: deque[float] = deque(maxlen=15)
         self._pauses: deque[float] = deque(maxlen=5)
         self._settled_at = -inf
-        self._seconds = self._consumed = self._pause = 0.0
+        self._seconds = self._consumed = self._worked = self._pause = 0.0
+        self._batch = 0.0
+        """The most that a partition's commit moved, once members were seen to take turns."""
         self._concurrency = self._downstream = 0.0
         # Weighted sums of 1, x, y, xx and xy: y is a message's work while x others are busy.
         self._sums = [0.0] * 5
@@ -37,7 +42,7 @@ class SiteLearner:
     def rebalance(self) -> float:
         return median(self._pauses) if self._pauses else ASSUMED_REBALANCE
 
-    def time_silences(self, now: Measures, usual: float, rebalancing_for: float) -> None:
+    def time_silences(self, now: Measures, seen: float | None, rebalancing_for: float) -> None:
         """A silence lasted about one row longer than the rows show."""
         if rebalancing_for:
             self._pause = rebalancing_for + now.spacing
@@ -46,32 +51,48 @@ class SiteLearner:
             self._pause = 0.0
         if now.wait < _LONGEST_UNSEEN_COMMITS and now.consumed_per_s > 0.9 * now.produced_per_s:
             self._calm_waits.append(now.wait)
-        if usual:
-            self.commit_interval = usual + now.spacing
+        if seen and seen > 1.5 * now.spacing:
+            self.commit_interval = seen
         elif self._calm_waits:
             self.commit_interval = min(2.0 * median(self._calm_waits), _LONGEST_UNSEEN_COMMITS)
 
-    def see(self, now: Measures, partitions: int, busy: float | None) -> Site | None:
+    def see(
+        self, now: Measures, partitions: int, busy: float | None, *, learns: bool
+    ) -> Site | None:
         """A new site, each time a backlog has shown more. `busy` is from the last one's model."""
         last, self._last = self._last, now
         if last is None or now.consumers != last.consumers:
             self._settled_at = now.time + 1.5 * self.rebalance if last else -inf
         behind = last and all(has_backlog(each, self.commit_interval) for each in (last, now))
-        if not (last and behind and now.consumers) or last.time < self._settled_at:
-            self._seconds = self._consumed = 0.0
+        if not (last and behind and now.consumers) or last.time < self._settled_at or not learns:
+            self._seconds = self._consumed = self._worked = 0.0
             return None
         self._seconds += now.elapsed
-        self._consumed += now.produced - now.lag - (last.produced - last.lag)
+        self._consumed += now.committed
+        members = min(now.consumers * now.members_per_pod, partitions)
+        self._worked += now.elapsed * (self._working(last, now, members) or busy or members)
         if self._seconds < max(_SAMPLE_SECONDS, 2.0 * self.commit_interval):
             return None
-        seconds, consumed = self._seconds, self._consumed
-        self._seconds = self._consumed = 0.0
+        seconds, consumed, busy = self._seconds, self._consumed, self._worked / self._seconds
+        self._seconds = self._consumed = self._worked = 0.0
         if consumed < 1.0:
             return None
-        busy = busy or min(now.consumers, partitions)
         call = now.downstream.value if now.downstream else self._downstream
         self._add_sample(seconds, busy, busy * seconds / consumed, call)
-        return self._site(partitions)
+        return self._site(partitions, now.members_per_pod)
+
+    def _working(self, last: Measures, now: Measures, members: int) -> float:
+        """How many members' worth of work was done, by the pace of those that were behind."""
+        before, after = last.queues, now.queues
+        if before is None or after is None or after.arrived is None:
+            return 0.0
+        done = (before.lags + after.arrived - after.lags).clip(0.0)
+        behind = np.minimum(before.waits, after.waits) > calm_wait(self.commit_interval)
+        if done[behind].any() and not done[behind].all():
+            self._batch = min(max(self._batch, float(done.max())), _JAVA_BATCH)
+        firsts = [first_partition(member, members, len(done)) for member in range(members)]
+        by_member = np.add.reduceat(done, firsts)[np.logical_or.reduceat(behind, firsts)]
+        return min(float(done.sum() / by_member.mean()), members) if by_member.any() else 0.0
 
     def _add_sample(self, weight: float, busy: float, each: float, call: float) -> None:
         """`each` is a consumer's seconds for a message."""
@@ -83,7 +104,7 @@ class SiteLearner:
         kept, terms = exp(-weight / _MEMORY_SECONDS), (1.0, others, work, others**2, others * work)
         self._sums = [kept * old + weight * new for old, new in zip(self._sums, terms, strict=True)]
 
-    def _site(self, partitions: int) -> Site:
+    def _site(self, partitions: int, members_per_pod: int) -> Site:
         _, x, y, xx, xy = (total / self._sums[0] for total in self._sums)
         y = max(y, _LEAST_OWN * self._downstream, 1e-12)
         slope = (xy - x * y) / (xx - x * x + (_SIZES_APART * (x + 1.0)) ** 2)
@@ -97,4 +118,8 @@ class SiteLearner:
             start_delay=ASSUMED_START_DELAY,
             rebalance=self.rebalance,
             commit_interval=self.commit_interval,
+            members_per_pod=members_per_pod,
+            max_poll_records=max(self._batch, 1.0),
+            fetch_records=inf if self._batch else 1.0,
+            prefetches=not self._batch,
         )

@@ -1,14 +1,19 @@
 """An outlook as the line of JSON that `aepo shadow --site` writes."""
 
-from datetime import UTC, datetime
 from typing import Any, Final
 from urllib.parse import quote
 
 from aepo.application.diagnostics import documented
-from aepo.application.pipeline.advise.outlook import Forecast, Incident, Outlook, Record
+from aepo.application.pipeline.advise.outlook import Forecast, Outlook, Record
+from aepo.application.pipeline.incidents.wording import (
+    incident_document,
+    iso_time,
+    partition_document,
+)
 from aepo.application.recordings.readings.ports import Advice
 from aepo.application.recordings.time_series import Labels
 from aepo.application.shadow.ports import ABSTAIN, OK
+from aepo.domain.pipeline.monitoring.incidents import Incident
 
 FORMAT_VERSION: Final = 1
 UNLABELLED = "pipeline"
@@ -18,11 +23,6 @@ def key_of(labels: Labels) -> str:
     """Such as `consumergroup=switch`. Different labels never share one."""
     pairs = (f"{quote(name, safe='')}={quote(value, safe='')}" for name, value in labels)
     return ",".join(pairs) or UNLABELLED
-
-
-def iso_time(seconds: float) -> str:
-    moment = datetime.fromtimestamp(round(seconds, 3), UTC)
-    return moment.isoformat(timespec="milliseconds").replace(".000", "").replace("+00:00", "Z")
 
 
 def _tenths(value: float | None) -> float | None:
@@ -36,6 +36,7 @@ def _forecast(forecast: Forecast) -> dict[str, Any]:
         "interval": [round(end) for end in forecast.interval],
         "breach_in_s": _tenths(forecast.breach_in_s),
         "drained_in_s": _tenths(forecast.drained_in_s),
+        "method": forecast.method.value,
     }
 
 
@@ -50,19 +51,13 @@ def _score(record: Record) -> dict[str, Any]:
 
 
 def _incident(key: str, incident: Incident) -> dict[str, Any]:
-    opened = iso_time(incident.opened)
-    return {
-        "id": f"{key}@{opened}",
-        "event": incident.event,
-        "opened": opened,
-        "why": incident.why,
-        "peak_lag": round(incident.peak_lag),
-        "longest_wait_s": _tenths(incident.longest_wait_s),
-    }
+    known = incident_document(incident)
+    del known["closed"]
+    return {"id": f"{key}@{known['opened']}", "event": incident.event, "why": incident.why, **known}
 
 
 def line_of(key: str, labels: Labels, max_wait: float, outlook: Outlook) -> Advice:
-    time, advice = iso_time(outlook.time), outlook.advice
+    time, advice, read = iso_time(outlook.time), outlook.advice, outlook.snapshot
     return {
         "id": f"{key}@{time}",
         "key": key,
@@ -72,10 +67,13 @@ def line_of(key: str, labels: Labels, max_wait: float, outlook: Outlook) -> Advi
         "state": outlook.state and outlook.state.value,
         "lag": None if outlook.lag is None else round(outlook.lag),
         "wait_s": _tenths(outlook.wait_s),
+        "wait_is_estimate": None if read is None else not read.by_partition,
+        "partition": partition_document(read.slowest if read else None),
         "max_wait_s": max_wait,
         "produced_per_s": _tenths(outlook.produced_per_s),
         "consumed_per_s": _tenths(outlook.consumed_per_s),
         "consumers": outlook.consumers,
+        "members": read.members if read else None,
         "forecast": outlook.forecast and _forecast(outlook.forecast),
         "advice": advice
         and {

@@ -4,6 +4,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from aepo.application.diagnostics import Diagnostic
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.domain.pipeline.monitoring.incidents import Incident
 
 
 class Condition(StrEnum):
@@ -12,6 +14,13 @@ class Condition(StrEnum):
     DRAINING = "draining"
     REBALANCING = "rebalancing"
     STALLED = "stalled"
+    INACTIVE = "inactive"
+
+
+class Method(StrEnum):
+    MODEL = "model"
+    NO_CHANGE = "no-change"
+    STRAIGHT_LINE = "straight-line"
 
 
 class Forecast(NamedTuple):
@@ -22,6 +31,8 @@ class Forecast(NamedTuple):
     interval: tuple[float, float]
     breach_in_s: float | None
     drained_in_s: float | None
+    method: Method = Method.MODEL
+    """Of the lag and its interval."""
 
 
 class Record(NamedTuple):
@@ -33,6 +44,8 @@ class Record(NamedTuple):
     straight_line_error: float
     inside_interval: float
     """The share of the outcomes that the intervals held."""
+    model_error: float = 0.0
+    """The model's own, whichever forecast was shown."""
 
 
 class Recommendation(NamedTuple):
@@ -41,18 +54,7 @@ class Recommendation(NamedTuple):
     reasons: tuple[str, ...]
     pages: tuple[str, ...] = ()
     """The texts of a runbook's page rules that hold."""
-
-
-class Incident(NamedTuple):
-    opened: float
-    """Seconds since 1970. With the series, it names the incident."""
-    event: str
-    """On the snapshot that does so, `opened`, `updated` or `closed`. Otherwise it is `open`."""
-    why: str
-    peak_lag: float
-    longest_wait_s: float
-    may_be_older: bool = False
-    """It opened so soon after the first snapshot that an earlier start might find it open."""
+    diagnostics: tuple[Diagnostic, ...] = ()
 
 
 class Outlook(NamedTuple):
@@ -72,3 +74,4 @@ class Outlook(NamedTuple):
     site_fits: bool | None = None
     abstentions: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
+    snapshot: Snapshot | None = None

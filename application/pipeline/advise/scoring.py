@@ -1,23 +1,31 @@
-"""Keeps score of the forecasts, against "no change" and a straight line."""
+"""Keeps score of the forecasts, and shows whichever is winning: the model's or a simple guess."""
 
 from collections import deque
-from math import exp
+from math import ceil, exp
 from typing import NamedTuple
 
 from aepo.application.pipeline.advise.measures import Measures
-from aepo.application.pipeline.advise.outlook import Forecast, Record
+from aepo.application.pipeline.advise.outlook import Forecast, Method, Record
 
 _MEMORY_SECONDS = 1800.0
 _LINE_SECONDS = 30.0
 _LEAST_APART = 1.9
 _COVERAGE = 0.9
+# A guess takes over once it has done this much better than the model, over this many seconds.
+_CLEARLY, _LEAST_SCORED_SECONDS = 0.95, 120.0
+_MISSES_KEPT, _MISSES_APART = 120, 14.0
+_LEAST_STRETCH = 0.5
+_METHODS = tuple(Method)
 
 
 class _Promise(NamedTuple):
     due: float
-    forecast: Forecast
-    lag: float
-    line: float
+    shown: Forecast
+    guesses: tuple[float, float, float]
+    """The lag by each `Method`."""
+    below: float
+    """How far the interval reached before it was stretched. So with `above`."""
+    above: float
 
 
 class Scorer:
@@ -26,12 +34,13 @@ class Scorer:
     def __init__(self) -> None:
         self._promises: deque[_Promise] = deque()
         self._lags: deque[tuple[float, float]] = deque()
+        self._misses: deque[float] = deque(maxlen=_MISSES_KEPT)
+        """Each is the stretch with which an interval would just have held its outcome."""
         self._last: Measures | None = None
-        self._count, self._weight, self._scored_at = 0, 0.0, 0.0
-        self._sums = [0.0] * 4
+        self._count, self._weight, self._scored_at, self._missed_at = 0, 0.0, 0.0, 0.0
+        self._sums = [0.0] * 5
+        self._stretch = 1.0
         self.record: Record | None = None
-        self.stretch = 1.0
-        """How much wider than at first the intervals must be to hold nine outcomes in ten."""
 
     def see(self, now: Measures) -> None:
         last, self._last = self._last, now
@@ -44,29 +53,43 @@ class Scorer:
             early = max(now.time - promise.due, 0.0) / now.elapsed
             self._score(promise, now.lag + (last.lag - now.lag) * early)
 
-    def expect(self, now: Measures, forecast: Forecast | None) -> None:
-        lags = self._lags
-        if lags and now.time - lags[-1][0] < _LEAST_APART:
-            return
-        lags.append((now.time, now.lag))
-        while len(lags) > 2 and lags[1][0] <= now.time - _LINE_SECONDS:
-            lags.popleft()
-        if forecast and len(lags) > 1:
-            slope = (now.lag - lags[0][1]) / (now.time - lags[0][0])
-            line = max(now.lag + slope * forecast.horizon_s, 0.0)
-            self._promises.append(_Promise(now.time + forecast.horizon_s, forecast, now.lag, line))
+    def best(self, now: Measures, modelled: Forecast) -> Forecast:
+        """The forecast to show, whose interval would have held nine of the last outcomes in ten."""
+        lags, horizon = self._lags, modelled.horizon_s
+        if is_scored := not lags or now.time - lags[-1][0] >= _LEAST_APART:
+            lags.append((now.time, now.lag))
+            while len(lags) > 2 and lags[1][0] <= now.time - _LINE_SECONDS:
+                lags.popleft()
+        slope = (now.lag - lags[0][1]) / (now.time - lags[0][0] or 1.0)
+        guesses = modelled.lag, now.lag, max(now.lag + slope * horizon, 0.0)
+        lag = guesses[winner := self._winner(now)]
+        low, high = min(modelled.interval[0], lag), max(modelled.interval[1], lag)
+        below, above = max(lag - low, 0.5), max(high - lag, 0.5)
+        interval = max(lag - self._stretch * below, 0.0), lag + self._stretch * above
+        shown = modelled._replace(lag=lag, interval=interval, method=_METHODS[winner])
+        if is_scored and len(lags) > 1:
+            self._promises.append(_Promise(now.time + horizon, shown, guesses, below, above))
+        return shown
+
+    def _winner(self, now: Measures) -> int:
+        if self._count * max(now.spacing, _LEAST_APART) < _LEAST_SCORED_SECONDS:
+            return 0
+        _, no_change, line, _, model = self._sums
+        errors = [_CLEARLY * model, no_change, line]
+        return errors.index(min(errors))
 
     def _score(self, promise: _Promise, lag: float) -> None:
-        low, high = promise.forecast.interval
-        inside = low <= lag <= high
-        errors = (abs(lag - guess) for guess in (promise.forecast.lag, promise.lag, promise.line))
-        apart = promise.due - self._scored_at
-        kept = exp(-apart / _MEMORY_SECONDS)
-        self._sums = [
-            total * kept + new for total, new in zip(self._sums, (*errors, inside), strict=True)
-        ]
+        (low, high), miss = promise.shown.interval, lag - promise.shown.lag
+        model, no_change, line = (abs(lag - guess) for guess in promise.guesses)
+        kept = exp(-(promise.due - self._scored_at) / _MEMORY_SECONDS)
+        new = abs(miss), no_change, line, low <= lag <= high, model
+        self._sums = [total * kept + more for total, more in zip(self._sums, new, strict=True)]
         self._count, self._weight = self._count + 1, self._weight * kept + 1.0
         self._scored_at = promise.due
         self.record = Record(self._count, *(total / self._weight for total in self._sums))
-        step = min(apart, 15.0) / 60.0 * (_COVERAGE - inside)
-        self.stretch = min(max(self.stretch * exp(step), 0.25), 8.0)
+        if promise.due - self._missed_at >= _MISSES_APART:
+            self._missed_at, misses = promise.due, self._misses
+            misses.append(max(miss / promise.above, -miss / promise.below))
+            rank = ceil(_COVERAGE * (len(misses) + 1))
+            stretch = sorted(misses)[rank - 1] if rank <= len(misses) else max(1.0, *misses)
+            self._stretch = max(stretch, _LEAST_STRETCH)

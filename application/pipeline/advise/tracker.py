@@ -1,75 +1,96 @@
-"""Keeps a site's model in step with a pipeline's rows, and learns how fast it works today."""
+"""Keeps a site's model in step with a group's rows, and learns how fast it works today."""
 
 from math import exp, inf
 
 import numpy as np
 
-from aepo.application.pipeline.advise.condition import has_backlog
+from aepo.application.arrays import Floats
 from aepo.application.pipeline.advise.goal import Estimate
 from aepo.application.pipeline.advise.measures import Measures
-from aepo.application.pipeline.advise.model import Model
-from aepo.domain.pipeline.following import Interval
+from aepo.application.pipeline.advise.model import ModelOf
+from aepo.application.pipeline.advise.shape import Shape
+from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.domain.pipeline.following import Followed, Interval
 from aepo.domain.pipeline.scaling.projection import Situation
-from aepo.domain.pipeline.site import message_seconds
+from aepo.domain.pipeline.site import Site, pause_seconds, seconds_a_message, sustainable_rate
 
 _LONGEST_INTERVAL = 600.0
 _SLOWEST, _FASTEST = 0.02, 50.0
 # How soon what a backlog showed of the speed gives way: to a later backlog, and to the site.
 _LEARNING_SECONDS, _FORGETTING_SECONDS = 20.0, 120.0
+# Members' own timers are believed where they show at most this share of the site's speed.
+_CLEARLY_SLOWER, _LEAST_BUSY = 0.8, 0.15
 TREND_SECONDS = 8.0
 _MOST_RELIEF = 2.0
 
 
 class Tracker:
-    def __init__(self, model: Model) -> None:
-        self.model = model
-        self.speed = 1.0
+    def __init__(
+        self, site: Site, model_of: ModelOf, proven: tuple[float, int] | None = None
+    ) -> None:
+        """If the site's speed is a guess, `proven` is a rate and the size that kept up with it."""
+        self.model, self._model_of, self._shape = model_of(site), model_of, Shape()
+        self._is_guess = proven is not None
+        self._usual_speed = 1.0 if proven is None else self._speed_for(*proven, site.downstream)
+        self.speed = self._usual_speed
         """How fast consumers work, as a multiple of what the site says."""
         self.showed_speed = False
         """Whether the latest row did."""
         self.busy = 0.0
-        """How many consumers' worth of work there is."""
-        self._queues = np.zeros(len(model.site.shares))
+        """How many members' worth of work there is."""
+        self._lags: Floats = np.empty(0)
         self._last: Measures | None = None
-        self._paused_for, self._settled_at = 0.0, -inf
+        self._paused_until = self._settled_at = -inf
 
-    def change_to(self, model: Model) -> None:
-        """To a site with the same partitions. The speed that the latest rows showed is kept."""
-        call = self._last.downstream if self._last else None
+    def change_to(self, site: Site) -> None:
+        """The shares, and the speed that the latest rows showed, are kept."""
+        known, call = self.model.site, self._last.downstream if self._last else None
         old, new = (
-            message_seconds(
-                site, self.busy, call.value if call and site.downstream else site.downstream
+            seconds_a_message(
+                it, self.busy, call.value if call and it.downstream else it.downstream
             )
-            / site.concurrency
-            for site in (self.model.site, model.site)
+            for it in (known, site)
         )
-        self.model, self.speed = model, self.speed * new / old
+        if len(known.shares) == len(site.shares):
+            site = site._replace(shares=known.shares)
+        self.model, self.speed = self._model_of(site), self.speed * new / old
 
-    def see(self, now: Measures, *, stalled: bool) -> Estimate:
+    def see(self, now: Measures, snapshot: Snapshot, calm_wait: float, *, learns: bool) -> Estimate:
         """For a row whose group size is known."""
-        site, last, self._last = self.model.site, self._last, now
+        if (site := self._shape.of(self.model.site, now)) is not self.model.site:
+            self.model = self._model_of(site)
+        last, self._last, self.showed_speed = self._last, now, False
         call = now.downstream if site.downstream else None
         downstream = max(call.value, 1e-6) if call else site.downstream
-        self.showed_speed = False
-        if last is None or now.time - last.time > min(now.elapsed, _LONGEST_INTERVAL):
-            queued = max(now.lag - now.produced_per_s * site.commit_interval / 2.0, 0.0)
-            self._queues, self._paused_for = np.multiply(site.shares, queued), 0.0
-        else:
-            self._follow(last, now, downstream, learns=not stalled)
+        before = self._lags
+        self._lags = now.queues.lags if now.queues else np.multiply(site.shares, now.lag)
+        is_next = last and now.time - last.time <= min(now.elapsed, _LONGEST_INTERVAL)
+        if last and is_next and len(before) == len(self._lags):
+            followed = self._follow(last, now, before, downstream, calm_wait)
+            if learns and last.time >= self._settled_at:
+                self._learn(now, snapshot, followed, downstream)
         situation = Situation(
             lag=now.lag,
             wait=now.wait,
             offered=now.offered.value,
             downstream=downstream,
-            members=now.consumers or 0,
-            paused_for=self._paused_for,
+            pods=now.consumers or 0,
+            paused_for=max(self._paused_until - now.time, 0.0),
             speed=self.speed,
             offered_trend=now.offered.trend,
             downstream_trend=call.trend if call else 0.0,
             trend_for=TREND_SECONDS,
             relief=self._relief(now),
         )
-        return Estimate(self.model, situation, self._queues)
+        waits = now.queues.waits if now.queues else self._estimated_waits(now)
+        return Estimate(self.model, situation, self._lags, waits, self._is_guess)
+
+    def _estimated_waits(self, now: Measures) -> Floats:
+        return now.wait * self._lags / (np.multiply(self.model.site.shares, now.lag) + 1e-9)
+
+    def _speed_for(self, rate: float, pods: int, downstream: float) -> float:
+        most = sustainable_rate(self.model.site, max(pods, 1), downstream)
+        return max(rate / most, _SLOWEST) if most else 1.0
 
     def _relief(self, now: Measures) -> float:
         site, offered = self.model.site, now.offered
@@ -81,32 +102,53 @@ class Tracker:
             relief *= (call.value + site.own) / (call.in_a_minute() + site.own)
         return min(max(relief, 1.0), _MOST_RELIEF)
 
-    def _follow(self, last: Measures, now: Measures, downstream: float, *, learns: bool) -> None:
-        site, produced = self.model.site, max(now.produced - last.produced, 0.0)
-        past = Interval(
-            now.elapsed,
-            produced,
-            downstream,
-            self.speed,
-            last.lag,
-            now.lag,
-            last.consumers or 0,
-            now.consumers or 0,
-            self._paused_for,
-        )
-        followed, self._queues = self.model.follow(past, self._queues)
-        self._paused_for, self.busy = followed.paused_for, followed.busy
-        if now.consumers != last.consumers:
-            self._settled_at = now.time + 1.5 * site.rebalance + site.commit_interval
-        if last.time < self._settled_at or not learns:
-            return
-        consumed, expected = (last.lag + produced - lag for lag in (now.lag, followed.lag))
-        calm = produced / now.elapsed * (1.0 + 1.25 * site.commit_interval)
-        if expected > 0 and (has_backlog(now, site.commit_interval) or followed.lag > calm):
-            memory = max(_LEARNING_SECONDS, 4.0 * site.commit_interval)
-            gain = 1.0 - exp(-now.elapsed / memory)
-            self.speed *= 1.0 + gain * (min(max(consumed / expected, 0.0), 10.0) - 1.0)
-            self.speed = min(max(self.speed, _SLOWEST), _FASTEST)
-            self.showed_speed = True
+    def _batch_seconds(self, downstream: float) -> float:
+        site = self.model.site
+        batch = min(site.max_poll_records, self._lags.sum() / max(self.busy, 1.0))
+        return float(batch) * seconds_a_message(site, self.busy, downstream) / self.speed
+
+    def _follow(
+        self, last: Measures, now: Measures, before: Floats, downstream: float, calm_wait: float
+    ) -> Followed:
+        site, pods = self.model.site, now.consumers or 0
+        arrived = now.queues.arrived if now.queues else None
+        total = now.lag if now.queues is None else -1.0
+        past = Interval(now.elapsed, downstream, self.speed, pods, self.busy, calm_wait, total)
+        if arrived is None:
+            arrived = np.multiply(site.shares, now.arrived)
+        followed, self._lags = self.model.follow(past, before, arrived, self._lags)
+        self.busy = followed.busy
+        if pods != last.consumers:
+            # The change came, on average, halfway between the rows.
+            pause = pause_seconds(site, pods - (last.consumers or 0)) + self._batch_seconds(
+                downstream
+            )
+            self._paused_until = now.time + pause - now.elapsed / 2.0
+            self._settled_at = now.time + 1.5 * pause + site.commit_interval
+        return followed
+
+    def _learn(self, now: Measures, it: Snapshot, followed: Followed, downstream: float) -> None:
+        site, members = self.model.site, (now.consumers or 0) * now.members_per_pod
+        timed = inf
+        if it.busy and it.busy > _LEAST_BUSY and members and not it.busy_is_upper_bound:
+            handled = now.consumed_per_s if it.handled_per_s is None else it.handled_per_s
+            working = it.busy * members
+            timed = handled / working * seconds_a_message(site, working, downstream)
+        if 0.0 < timed < _CLEARLY_SLOWER * self._usual_speed and it.handled_per_s is not None:
+            shown, memory = timed, _LEARNING_SECONDS / 2.0
+        elif followed.expected > 0:
+            shown = self.speed * min(max(followed.consumed / followed.expected, 0.0), 10.0)
+            # Commits come a batch at a time, so a row holds one more or one fewer by chance.
+            steps = max(2.0 * site.commit_interval, self._batch_seconds(downstream))
+            memory = max(_LEARNING_SECONDS, 2.0 * steps)
         else:
-            self.speed **= exp(-now.elapsed / _FORGETTING_SECONDS)
+            if self._is_guess:
+                kept_up = self._speed_for(now.offered.value, now.consumers or 0, downstream)
+                self.speed = self._usual_speed = max(self._usual_speed, kept_up)
+            kept = exp(-now.elapsed / _FORGETTING_SECONDS)
+            self.speed = self._usual_speed * (self.speed / self._usual_speed) ** kept
+            return
+        self.speed += (1.0 - exp(-now.elapsed / memory)) * (shown - self.speed)
+        self.speed, self.showed_speed = min(max(self.speed, _SLOWEST), _FASTEST), True
+        if self._is_guess:
+            self._usual_speed = self.speed

@@ -32,7 +32,7 @@ PARTITIONS_CHANGED = Code(
 )
 LEARNED_SITE = Code(
     "advice-on-learned-site",
-    "The advice leans on a site learned from these rows, with even partitions and an "
+    "The advice leans on a site learned from these rows, with an "
     "assumed start delay of {start_delay_s:g} s. `aepo fit` gives a better one.",
 )
 PARTITIONS_UNREAD = Code(
@@ -76,8 +76,8 @@ class Trust:
             said.append(SPEED_CHANGED(speed=round(exp(self._log_speed), 1)))
         if record and record.forecasts * max(now.spacing, 2.0) >= _LEAST_SCORED_SECONDS:
             tested, guess = True, min(record.no_change_error, record.straight_line_error)
-            allowed = max(guess, _SMALL_MISS_SECONDS * now.offered.value, now.markers)
-            self._beaten = record.error > allowed * (_BACK if self._beaten else _OFF)
+            allowed = max(guess, _SMALL_MISS_SECONDS * now.offered.value, view.partitions or 1)
+            self._beaten = record.model_error > allowed * (_BACK if self._beaten else _OFF)
             if self._beaten:
                 said.append(FORECASTS_BEATEN())
         if view.partitions != self._partitions:

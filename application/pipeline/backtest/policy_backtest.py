@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import policy_for
@@ -13,8 +15,11 @@ from aepo.application.pipeline.ports import UNATTENDED
 from aepo.application.pipeline.simulation import Load, Trace
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
-from aepo.application.recordings.stream.snapshot import Snapshot
+from aepo.application.recordings.stream.snapshot import PartitionReading, Snapshot
 from aepo.domain.pipeline.control import Orders
+from aepo.domain.pipeline.group import state
+from aepo.domain.pipeline.group.state import Group
+from aepo.domain.pipeline.monitoring.waits import TopicPartition, WaitClock
 from aepo.domain.pipeline.site import Site
 
 # A decision costs hundreds of simulated seconds, so a long recording gets fewer of them.
@@ -34,13 +39,51 @@ FEWER_RUNS = Code(
 class SteppedRun(Protocol):
     """One simulated run that can be stopped and given new orders."""
 
-    def advance(self, orders: Orders, until: int) -> tuple[float, float, float, int]:
-        """Plays up to this second. Gives the lag, the produced and shed counts, and the size."""
+    @property
+    def group(self) -> Group: ...
+
+    def advance(self, orders: Orders, until: int) -> None:
+        """Plays up to this second."""
 
     def trace(self) -> Trace: ...
 
 
 SteppedRunOf = Callable[[Site, Load, int], SteppedRun]
+
+
+class Scraper:
+    """Reads a simulated group as its exporter would."""
+
+    def __init__(self, group: Group, *, by_partition: bool) -> None:
+        self._group, self._totals = group, WaitClock()
+        count = len(group.end) if by_partition else 0
+        self._names = [TopicPartition(None, number) for number in range(count)]
+
+    def snapshot(self, asked: int, downstream: float | None) -> Snapshot:
+        group = self._group
+        partitions: tuple[PartitionReading, ...] = ()
+        time, lag, produced, shed, wait = (
+            float(read(group))
+            for read in (state.time_of, state.lag, state.produced, state.shed, state.wait)
+        )
+        if self._names:
+            waits = time - np.asarray(group.oldest)
+            columns = (np.asarray(it).tolist() for it in (group.end, group.committed, waits))
+            partitions = tuple(map(PartitionReading, self._names, *columns))
+        else:
+            wait = self._totals.see(time, produced, produced - lag)
+        return Snapshot(
+            time,
+            lag,
+            produced,
+            shed,
+            state.members(group),
+            downstream,
+            by_partition=partitions,
+            wait=wait,
+            replicas=state.pods(group),
+            desired_replicas=asked,
+        )
 
 
 def _every(timeline: Timeline) -> int:
@@ -81,14 +124,15 @@ class NamedPolicy:
         size = max(goal.min_consumers, trials.start_consumers)
         orders = Orders(min(size, goal.max_consumers or size))
         run = self.run_of(site, load, orders.consumers)
-        observer, policy = Observer(trials.site.best(), self.model_of), policy_for(goal)
-        observer.see(Snapshot(0.0, load.first_lag, 0.0, 0.0, orders.consumers))
+        observer, policy = Observer(trials.site, self.model_of, goal), policy_for(goal)
+        scraper = Scraper(run.group, by_partition=trials.site.shares is not None)
+        observer.see(scraper.snapshot(orders.consumers, None))
         seconds, calls_shown = len(load.offered), trials.timeline.downstream is not None
         for until in range(every, seconds, every):
             self.before_decision()
-            lag, produced, shed, members = run.advance(orders, until)
+            run.advance(orders, until)
             call = float(load.downstream[until - 1]) if calls_shown else None
-            view = observer.see(Snapshot(float(until), lag, produced, shed, members, call))
+            view = observer.see(scraper.snapshot(orders.consumers, call))
             assert not isinstance(view, str)
             advice = policy.advise(view, worded=False)
             if not isinstance(advice, str):

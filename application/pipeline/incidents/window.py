@@ -1,6 +1,7 @@
 """The readings around an incident, from a stream or from a recording."""
 
 from array import array
+from copy import copy
 from math import ceil, inf, nan
 from typing import NamedTuple
 
@@ -49,6 +50,11 @@ class RecentRows:
 
     def __len__(self) -> int:
         return len(self._values) // self._width
+
+    def copy(self) -> "RecentRows":
+        other = copy(self)
+        other._values = self._values[:]
+        return other
 
     def add(self, it: Snapshot, lag: float, produced: float, kept: int = ROWS_BEFORE + 1) -> bool:
         """Whether the row was late enough to be kept."""

@@ -1,26 +1,31 @@
-"""The planner: the fewest consumers that keep the wait under a limit.
+"""The planner: the fewest pods that keep the wait under a limit.
 
-`plan` looks at one moment and remembers nothing. `settle` keeps its answers from flapping.
+`plan` looks at one moment and remembers nothing. `headroom` is the size to keep while all is calm,
+and `settle` keeps the answers from flapping.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
-from aepo.domain.pipeline.queues import Cells
 from aepo.domain.pipeline.scaling.projection import (
     Projection,
     Situation,
+    Trial,
     downstream_at,
     offered_at,
-    project,
 )
-from aepo.domain.pipeline.site import Site, at_speed, pause_seconds, sustainable_rate
+from aepo.domain.pipeline.site import Site, pause_seconds, sustainable_rate, useful_pods
+
+Project = Callable[[Situation, Trial], Projection]
 
 # A change is planned for this share of the limit, since no forecast is exact.
 AIM = 0.7
 # The size that was asked for stays while it is heading for less than this share of the limit.
 ALARM = 0.8
+# A calm group keeps enough pods to meet its surges within this share of the limit.
+READY = 0.9
 # When the limit can't be kept, a cheaper choice will do if it is this near to the best.
 NEARLY = 1.15
 LONGEST_HORIZON = 900.0
@@ -28,6 +33,8 @@ LONGEST_HORIZON = 900.0
 _LONGEST_RECOVERY = 86_400.0
 # While newcomers would wait too long, shedding lets in at most this share of what is consumed.
 _RECOVERING = 0.9
+# A surge is taken to build up over this long, and to be acted on after this many readings.
+_SURGE_SECONDS, _READINGS_TO_REACT = 30.0, 2.0
 _SIZES_TRIED_IN_TURN = 16
 _ADMIT_STEPS = 20
 
@@ -39,6 +46,8 @@ class Limits(NamedTuple):
     may_shed: bool = False
     every: float = 15.0
     """The seconds until the next decision."""
+    delay: float = 0.0
+    """From a reading until its advice is followed."""
 
 
 class Plan(NamedTuple):
@@ -64,13 +73,13 @@ class Standing(NamedTuple):
 
 def horizon(site: Site, limits: Limits) -> int:
     """Long enough for a change to take effect, and for its result to show."""
-    change = limits.every + site.start_delay + pause_seconds(site, len(site.shares))
+    change = limits.every + limits.delay + site.start_delay + pause_seconds(site, len(site.shares))
     return int(at_most(LONGEST_HORIZON, change + at_least(45.0, 2.0 * limits.max_wait)))
 
 
 def spare_capacity(site: Site, now: Situation, size: int) -> float:
     """What this size keeps up with, over the traffic that is expected in a minute."""
-    rate = sustainable_rate(at_speed(site, now.speed), size, downstream_at(now, math.inf))
+    rate = now.speed * sustainable_rate(site, size, downstream_at(now, math.inf))
     return now.relief * rate / at_least(1e-9, offered_at(now, math.inf))
 
 
@@ -81,10 +90,10 @@ def _next_size(size: int, first: int, most: int) -> int:
 
 
 def _useful(site: Site, limits: Limits) -> int:
-    return max(limits.least, min(limits.most, len(site.shares)))
+    return max(limits.least, min(limits.most, useful_pods(site)))
 
 
-def _fewest_that_keep_up(site: Site, now: Situation, limits: Limits) -> int:
+def fewest_that_keep_up(site: Site, now: Situation, limits: Limits) -> int:
     """If none does, the fewest that come near to the best."""
     best, fewest, size = 0.0, limits.least, limits.least
     while size <= _useful(site, limits):
@@ -110,16 +119,14 @@ def _harm(ahead: Projection, offered: float, limit: float) -> float:
     return ahead.overdue + excess * at_most(_LONGEST_RECOVERY, excess / falls_by) / 2.0
 
 
-def _most_admitted(
-    site: Site, now: Situation, queues: Cells, size: int, limits: Limits, cells: Cells
-) -> Plan:
+def _most_admitted(site: Site, now: Situation, size: int, limits: Limits, project: Project) -> Plan:
     """Shedding can't help what is already waiting, so it goes only as far as it helps."""
     seconds, allowed = horizon(site, limits), math.inf
     low, high, step = 1, _ADMIT_STEPS + 1, 1
     found = Plan(size, 1.0, 0.0, 0.0)
     while high - low > 1 or step == low:
         admit = step / _ADMIT_STEPS
-        ahead = project(site, now, queues, size, admit, seconds, limits.max_wait, cells)
+        ahead = project(now, Trial(size, seconds, limits.max_wait, admit, limits.delay))
         allowed = NEARLY * ahead.overdue if step == 1 else allowed
         recovers = admit * offered_at(now, math.inf) <= _RECOVERING * ahead.consumed
         if ahead.overdue <= allowed and (
@@ -132,20 +139,19 @@ def _most_admitted(
     return found
 
 
-def plan(site: Site, now: Situation, queues: Cells, limits: Limits, cells: Cells) -> Plan:
-    """`queues` has each partition's backlog. `cells` is `cell_count` spare cells.
+def plan(site: Site, now: Situation, first: int, limits: Limits, project: Project) -> Plan:
+    """`first` is the fewest that keep up.
 
     If no size keeps the wait down, it gives the fewest that do nearly as well as any.
     """
     seconds, most = horizon(site, limits), _useful(site, limits)
-    asked = max(now.asked, now.members)
-    first = _fewest_that_keep_up(site, now, limits)
+    asked = max(now.asked, now.pods)
     aim = AIM * limits.max_wait
     chosen, least_harm = Plan(first, 1.0, math.inf, math.inf), math.inf
     # A change costs a rebalance, so a size below `first` may stay for as long as it copes.
     size = asked if limits.least <= asked < first else first
     while size <= most:
-        ahead = project(site, now, queues, size, 1.0, seconds, aim, cells)
+        ahead = project(now, Trial(size, seconds, aim, 1.0, limits.delay))
         tried = Plan(size, 1.0, ahead.longest_wait, ahead.drained_in)
         if ahead.longest_wait <= (ALARM * limits.max_wait if size == asked else aim):
             return tried
@@ -155,8 +161,42 @@ def plan(site: Site, now: Situation, queues: Cells, limits: Limits, cells: Cells
         following = _next_size(size, first, most) if size >= first else first
         size = asked if size < asked < following else following
     if limits.may_shed and chosen.longest_wait > limits.max_wait:
-        return _most_admitted(site, now, queues, chosen.consumers, limits, cells)
+        return _most_admitted(site, now, chosen.consumers, limits, project)
     return chosen
+
+
+def headroom(
+    site: Site, now: Situation, surge: float, limits: Limits, project: Project
+) -> tuple[int, bool]:
+    """The fewest pods from which a rise to `surge` can be met in time, and whether any can.
+
+    New pods come a reading, a start and a rebalance late, and the rebalance waits for the full
+    batches of the backlog that has built up meanwhile. `project` starts from a calm group.
+    """
+    rising = now._replace(
+        offered_trend=(surge - now.offered) / _SURGE_SECONDS,
+        downstream_trend=0.0,
+        trend_for=_SURGE_SECONDS,
+        asked=0,
+        paused_for=0.0,
+        relief=1.0,
+    )
+    low = fewest_that_keep_up(site, rising._replace(trend_for=0.0), limits)
+    high = max(low, fewest_that_keep_up(site, rising, limits))
+    can_be_held = spare_capacity(site, rising, high) >= 1.0
+    if not can_be_held:  # Be ready for as much of it as any size could take.
+        gain = at_least(0.0, surge * spare_capacity(site, rising, high) - now.offered)
+        rising = rising._replace(offered_trend=0.8 * gain / _SURGE_SECONDS)
+    after = _READINGS_TO_REACT * limits.every + limits.delay
+    seconds = int(after) + horizon(site, limits)
+    rescue = Trial(min(2 * high, _useful(site, limits)), seconds, limits.max_wait, 1.0, after)
+    while low < high:
+        size = (low + high) // 2
+        if project(rising._replace(pods=size), rescue).longest_wait <= READY * limits.max_wait:
+            high = size
+        else:
+            low = size + 1
+    return high, can_be_held
 
 
 def patience(site: Site) -> float:

@@ -1,23 +1,34 @@
-"""Where a pipeline is heading, if its group is asked for a given size now."""
+"""Where a group is heading, if it is asked for a given size now."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
-from aepo.domain.pipeline.queues import Cells, Group, State, flow, lag, regrouped
+from aepo.domain.pipeline.group.membership import ask
+from aepo.domain.pipeline.group.state import (
+    ALIVE,
+    CALM,
+    REBALANCED_AT,
+    STARTS,
+    Group,
+    lag,
+    wait,
+)
+from aepo.domain.pipeline.group.stepping import start, tick
 from aepo.domain.pipeline.site import Site, at_speed
 
 
 class Situation(NamedTuple):
-    """A pipeline at one moment. Times are in seconds, and rates in messages a second."""
+    """A group at one moment. Times are in seconds, and rates in messages a second."""
 
     lag: float
     wait: float
     offered: float
     downstream: float
-    members: int
+    pods: int
     asked: int = 0
-    """If it is above `members`, the others start in `starts_in`."""
+    """If it is above `pods`, the others start in `starts_in`."""
     starts_in: float = 0.0
     paused_for: float = 0.0
     """What is left of a rebalance."""
@@ -29,6 +40,17 @@ class Situation(NamedTuple):
     trend_for: float = 0.0
     relief: float = 1.0
     """How many times lighter the work is expected to be in a minute, as a surge passes."""
+
+
+class Trial(NamedTuple):
+    """What is done, and for how long its result is watched."""
+
+    size: int
+    seconds: int
+    limit: float
+    admit: float = 1.0
+    after: float = 0.0
+    """The seconds until the size is asked for."""
 
 
 class Projection(NamedTuple):
@@ -54,60 +76,80 @@ def downstream_at(now: Situation, seconds: float) -> float:
     return at_least(now.downstream / 4.0, later)
 
 
-def _resumed(site: Site, now: Situation, queues: Cells, cells: Cells) -> State:
-    partitions, queued = len(site.shares), 0.0
-    for partition in range(partitions):
-        cells[partition] = queues[partition]
-        queued += queues[partition]
-    asked = max(now.asked, now.members)
-    cells[partitions], cells[partitions + 1] = now.starts_in, float(asked)
-    group = Group(now.members, asked, int(asked > now.members), now.paused_for, 0)
-    busy = float(min(now.members, partitions))
-    return State(0.0, group, 0.0, 0.0, queued, at_least(0.0, now.lag - queued), busy, 0.0)
+def _take_up_turns(site: Site, group: Group, member: int) -> None:
+    """Its oldest partition is the next in turn, and on average half a batch is already done."""
+    first, last = int(group.first[member]), int(group.first[member + 1])
+    for place in range(first + 1, last):
+        partition, at = group.order[place], place
+        while at > first and group.oldest[int(group.order[at - 1])] > group.oldest[int(partition)]:
+            group.order[at] = group.order[at - 1]
+            at -= 1
+        group.order[at] = partition
+    waiting = 0.0
+    for place in range(first, last):
+        waiting += group.end[int(group.order[place])] - group.position[int(group.order[place])]
+    done = at_most(site.max_poll_records, waiting / 2.0) / 2.0
+    for place in range(first, last):
+        owned = int(group.order[place])
+        more = at_most(done, group.end[owned] - group.position[owned])
+        group.position[owned] += more
+        done -= more
+
+
+def _resume(
+    site: Site, group: Group, now: Situation, lags: Sequence[float], waits: Sequence[float]
+) -> None:
+    start(site, group, now.pods, lags, waits, now.offered)
+    if not site.prefetches:
+        for member in range(min(int(group.numbers[ALIVE]), len(group.end))):
+            _take_up_turns(site, group, member)
+    if now.paused_for > 0.0 and not site.cooperative:
+        group.numbers[REBALANCED_AT] = now.paused_for
+        for partition in range(len(group.end)):
+            group.resumes_at[partition] = now.paused_for
+    if now.asked > now.pods:
+        ask(site, group, now.asked)
+        group.start_times[0] = now.starts_in
+
+
+def _handled(group: Group) -> float:
+    total = 0.0
+    for partition in range(len(group.end)):
+        total += group.position[partition] - group.in_hand[partition]
+    return total
 
 
 def project(
     site: Site,
+    group: Group,
     now: Situation,
-    queues: Cells,
-    size: int,
-    admit: float,
-    seconds: int,
-    limit: float,
-    cells: Cells,
+    lags: Sequence[float],
+    waits: Sequence[float],
+    trial: Trial,
 ) -> Projection:
-    """`queues` has each partition's backlog, and is only read. `cells` is `cell_count` spare cells.
-
-    The lag is taken to have arrived evenly over `now.wait`.
-    """
+    """`group` is a new one to play with. `lags` and `waits` are each partition's."""
     site = at_speed(site, now.speed)
-    state = _resumed(site, now, queues, cells)
-    wait = longest = now.wait
-    overdue = consumed = 0.0
-    breach_in, drained_in = 0.0 if wait > limit else math.inf, math.inf
-    # The second in which the oldest waiting message came, and what came before and in it.
-    came, before, within = 0.0, 0.0, offered_at(now, 0.5) * admit
-    for _ in range(seconds):
-        group = regrouped(state.group, size, state.time, site, cells)
-        middle, queued = state.time + 0.5, state.queued
-        produced = offered_at(now, middle) * admit
-        state = flow(state, group, produced, 0.0, downstream_at(now, middle), site, cells)
-        consumed, reached = queued + produced - state.queued, state.produced - lag(state)
-        while before + within <= reached and came + 1.0 < state.time:
-            came, before = came + 1.0, before + within
-            within = offered_at(now, came + 0.5) * admit
-        if lag(state) < 0.5:
-            wait = 0.0
-        elif reached < 0.0 < now.lag:
-            wait = state.time - now.wait * reached / now.lag
-        else:
-            wait = state.time - came - (reached - before) / at_least(1e-9, within)
-        longest = at_least(longest, wait)
-        if wait > limit:
-            overdue += wait - limit
-            breach_in = at_most(breach_in, state.time)
-        if state.queued > 0.5 + produced / 2.0:
-            drained_in = math.inf
-        else:
-            drained_in = at_most(drained_in, state.time)
-    return Projection(lag(state), wait, consumed, longest, overdue, breach_in, drained_in)
+    _resume(site, group, now, lags, waits)
+    longest, overdue, drained_in = wait(group), 0.0, math.inf
+    breach_in = 0.0 if longest > trial.limit else math.inf
+    halfway, before, asks_at = trial.seconds // 2, 0.0, int(trial.after)
+    for second in range(trial.seconds):
+        if second == asks_at:
+            ask(site, group, trial.size)
+        if second == halfway:
+            before = _handled(group)
+        produced = offered_at(now, second + 0.5) * trial.admit
+        tick(site, group, produced, site.shares, 0, downstream_at(now, second + 0.5))
+        longest = at_least(longest, wait(group))
+        if wait(group) > trial.limit:
+            overdue += wait(group) - trial.limit
+            breach_in = at_most(breach_in, second + 1.0)
+        drained_in = at_most(drained_in, second + 1.0) if group.numbers[CALM] else math.inf
+        changes_end = at_least(drained_in, at_least(now.trend_for, trial.after))
+        if second > changes_end + site.commit_interval and not group.numbers[STARTS]:
+            held = site.commit_interval / 2.0  # Nothing more will happen.
+            return Projection(
+                produced * held, held, produced, longest, overdue, breach_in, drained_in
+            )
+    consumed = (_handled(group) - before) / (trial.seconds - halfway)
+    return Projection(lag(group), wait(group), consumed, longest, overdue, breach_in, drained_in)
