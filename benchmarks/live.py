@@ -18,7 +18,7 @@ from metrics_server import MetricsServer
 from sidecar import Sidecar, running_sidecar
 
 from aepo.application.pipeline.advise.fleet_status import HISTORY_ROWS
-from aepo.application.pipeline.advise.lines import iso_time
+from aepo.application.pipeline.incidents.wording import iso_time
 
 GROUPS, PARTITIONS, SCRAPE = 1000, 12, 15
 PAST_SCRAPES, TIMED_SCRAPES, FUTURE_SCRAPES = HISTORY_ROWS + 1, 4, 200

@@ -39,7 +39,7 @@ class ConditionJudge:
     def judge(
         self, now: Measures, commits: float, pause: float, *, timed: bool
     ) -> Condition | None:
-        """`commits` is their interval, which is only the longest likely one unless it is `timed`."""
+        """`commits` is their interval, or the longest likely one if it isn't `timed`."""
         last, self._last, waits = self._last, now, self._waits
         waits.append((now.time, now.wait))
         while len(waits) > 2 and waits[1][0] <= now.time - _WAIT_SECONDS:

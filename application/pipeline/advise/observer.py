@@ -36,7 +36,7 @@ def _surges(site: FittedSite | None) -> Surges:
 
 class Observer:
     def __init__(self, site: FittedSite | None, model_of: ModelOf, goal: Goal) -> None:
-        """With no site, it learns one. The goal's most consumers then stand in for unread partitions."""
+        """With no site, it learns one. The most consumers then stand in for unread partitions."""
         self._model_of, self._most_consumers = model_of, goal.max_consumers
         self._site = best = site.best() if site else None
         self._measurer = Measurer(best.members_per_pod if best else 1, _surges(site))

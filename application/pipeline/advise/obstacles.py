@@ -29,7 +29,7 @@ class Obstacle(NamedTuple):
 
 
 def _pods_down(window: Window, lately: int) -> str:
-    """Those that are still starting were never ready, and those that were scaled in aren't wanted."""
+    """Those still starting were never ready, and those that were scaled in aren't wanted."""
     wanted = np.minimum(np.fmax.accumulate(window.ready), window.desired)
     fell = np.diff(window.ready, prepend=np.nan) < 0
     down = (wanted - window.ready)[lately:]

@@ -32,8 +32,8 @@ _MOVED = 0.04
 _SURGED = 1.25
 OUT_OF_REACH = Code(
     "limit-out-of-reach",
-    "The limit of {max_wait_s:g} s can't be held if traffic rises to {surge_per_s:figure} a second, "
-    "as it has before: no size that is allowed keeps up with that.",
+    "The limit of {max_wait_s:g} s can't be held if traffic rises to {surge_per_s:figure} a second,"
+    " as it has before: no size that is allowed keeps up with that.",
 )
 WILL_BE_PASSED = Code(
     "limit-will-be-passed",
@@ -84,7 +84,10 @@ class Planner:
         if view.obstacle and view.obstacle.why and wanted.consumers <= size:
             self._standing = None
             return view.obstacle.why
-        elapsed = 0.0 if view.obstacle else min(measures.elapsed, 2.0 * measures.spacing)
+        # A rebalance costs most in a backlog, so that is no time to give up pods.
+        is_pressed = backlog and (now.asked > now.pods or now.wait > limits.max_wait / 4.0)
+        elapsed = min(measures.elapsed, 2.0 * measures.spacing)
+        elapsed = 0.0 if view.obstacle or is_pressed else elapsed
         self._standing = settled = settle(standing, wanted, elapsed, patience(site))
         if settled.consumers > standing.consumers:
             self._raised_at = measures.time
@@ -118,7 +121,7 @@ class Planner:
         model, surge = estimate.model, it.surges.level_from(now.offered)
         ahead = (now.offered + now.offered_trend * now.trend_for) / now.relief
         call = now.downstream + now.downstream_trend * now.trend_for
-        figures = now.offered, ahead, surge, call, now.speed, limits.every, limits.max_wait
+        figures = now.offered, ahead, surge, call, now.speed, now.pods, limits.every, limits.max_wait
         known, before = self._needs_of
         if (
             self._needs
@@ -144,7 +147,7 @@ class Planner:
     ) -> Plan:
         if not backlog and needs.ready == now.pods >= now.asked and now.offered_trend <= 0:
             return Plan(now.pods, 1.0, now.wait, 0.0)
-        if needs.ready > needs.first:
+        if needs.ready > needs.first or now.offered_trend > 0:
             limits = limits._replace(least=needs.ready)
         site, project = estimate.model.site, estimate.project
         wanted = plan(site, now, needs.ready, limits, project)

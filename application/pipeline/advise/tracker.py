@@ -18,8 +18,9 @@ _LONGEST_INTERVAL = 600.0
 _SLOWEST, _FASTEST = 0.02, 50.0
 # How soon what a backlog showed of the speed gives way: to a later backlog, and to the site.
 _LEARNING_SECONDS, _FORGETTING_SECONDS = 20.0, 120.0
-# Members' own timers are believed where they show at most this share of the site's speed.
-_CLEARLY_SLOWER, _LEAST_BUSY = 0.8, 0.15
+# Members' own timers count in a calm group if they show at most this share of the usual speed,
+# and in a backlog unless the commits move that many times as fast, as with a batch listener.
+_CLEARLY_SLOWER, _MOST_APART, _LEAST_BUSY = 0.8, 2.5, 0.15
 TREND_SECONDS = 8.0
 _MOST_RELIEF = 2.0
 
@@ -38,6 +39,7 @@ class Tracker:
         """Whether the latest row did."""
         self.busy = 0.0
         """How many members' worth of work there is."""
+        self._offsets = self._handled = 0.0
         self._lags: Floats = np.empty(0)
         self._last: Measures | None = None
         self._paused_until = self._settled_at = -inf
@@ -127,25 +129,36 @@ class Tracker:
             self._settled_at = now.time + 1.5 * pause + site.commit_interval
         return followed
 
+    def _timed_speed(self, now: Measures, it: Snapshot, downstream: float, *, calm: bool) -> float:
+        """By the members' own timers, or 0. They count no markers, so their count is scaled."""
+        if not (it.busy and it.handled_per_s) or it.busy_is_upper_bound or it.busy < _LEAST_BUSY:
+            return 0.0
+        if calm:
+            kept = exp(-now.elapsed / _FORGETTING_SECONDS)
+            self._offsets = kept * self._offsets + now.arrived / now.elapsed
+            self._handled = kept * self._handled + it.handled_per_s
+        working = it.busy * (now.consumers or 0) * now.members_per_pod
+        if not (working and self._handled):
+            return 0.0
+        handled = it.handled_per_s * self._offsets / self._handled
+        return handled / working * seconds_a_message(self.model.site, working, downstream)
+
     def _learn(self, now: Measures, it: Snapshot, followed: Followed, downstream: float) -> None:
-        site, members = self.model.site, (now.consumers or 0) * now.members_per_pod
-        timed = inf
-        if it.busy and it.busy > _LEAST_BUSY and members and not it.busy_is_upper_bound:
-            handled = now.consumed_per_s if it.handled_per_s is None else it.handled_per_s
-            working = it.busy * members
-            timed = handled / working * seconds_a_message(site, working, downstream)
-        if 0.0 < timed < _CLEARLY_SLOWER * self._usual_speed and it.handled_per_s is not None:
-            shown, memory = timed, _LEARNING_SECONDS / 2.0
-        elif followed.expected > 0:
+        timed = self._timed_speed(now, it, downstream, calm=not followed.expected)
+        if followed.expected > 0:
             shown = self.speed * min(max(followed.consumed / followed.expected, 0.0), 10.0)
             # Commits come a batch at a time, so a row holds one more or one fewer by chance.
-            steps = max(2.0 * site.commit_interval, self._batch_seconds(downstream))
+            steps = max(2.0 * self.model.site.commit_interval, self._batch_seconds(downstream))
             memory = max(_LEARNING_SECONDS, 2.0 * steps)
+            if timed > shown / _MOST_APART:
+                shown, memory = timed, _LEARNING_SECONDS / 2.0
+        elif 0.0 < timed < _CLEARLY_SLOWER * self._usual_speed:
+            shown, memory = timed, _LEARNING_SECONDS / 2.0
         else:
             if self._is_guess:
                 kept_up = self._speed_for(now.offered.value, now.consumers or 0, downstream)
                 self.speed = self._usual_speed = max(self._usual_speed, kept_up)
-            kept = exp(-now.elapsed / _FORGETTING_SECONDS)
+            kept = exp(-now.elapsed / (_LEARNING_SECONDS if timed else _FORGETTING_SECONDS))
             self.speed = self._usual_speed * (self.speed / self._usual_speed) ** kept
             return
         self.speed += (1.0 - exp(-now.elapsed / memory)) * (shown - self.speed)

@@ -24,8 +24,9 @@ Project = Callable[[Situation, Trial], Projection]
 AIM = 0.7
 # The size that was asked for stays while it is heading for less than this share of the limit.
 ALARM = 0.8
-# A calm group keeps enough pods to meet its surges within this share of the limit.
-READY = 0.9
+# A calm group keeps enough pods to meet its surges within this share of the limit, and gives
+# one up only if it would then still meet them within `ALARM`.
+READY = 0.95
 # When the limit can't be kept, a cheaper choice will do if it is this near to the best.
 NEARLY = 1.15
 LONGEST_HORIZON = 900.0
@@ -192,7 +193,8 @@ def headroom(
     rescue = Trial(min(2 * high, _useful(site, limits)), seconds, limits.max_wait, 1.0, after)
     while low < high:
         size = (low + high) // 2
-        if project(rising._replace(pods=size), rescue).longest_wait <= READY * limits.max_wait:
+        allowed = (ALARM if size < now.pods else READY) * limits.max_wait
+        if project(rising._replace(pods=size), rescue).longest_wait <= allowed:
             high = size
         else:
             low = size + 1

@@ -11,7 +11,6 @@ from aepo.application.pipeline.advise.lines import key_of
 from aepo.application.pipeline.advise.outlook import (
     Condition,
     Forecast,
-    Incident,
     Outlook,
     Recommendation,
     Record,
@@ -21,6 +20,7 @@ from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, ReplayPhase, Samples
 from aepo.application.recordings.time_series import Kind, SeriesKey
+from aepo.domain.pipeline.monitoring.incidents import Incident
 
 UNLUCKY = 13
 
