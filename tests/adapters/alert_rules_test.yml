@@ -25,9 +25,23 @@ tests:
         eval_time: 4m
         exp_alerts:
           - exp_labels: { pipeline: a, state: stalled, severity: critical }
-            exp_annotations: { summary: a has a backlog and commits nothing }
+            exp_annotations: { summary: "a has a backlog and commits nothing, in one partition or in all" }
       - { alertname: AepoIncident, eval_time: 6m }
       - { alertname: AepoStalled, eval_time: 6m }
+
+  - name: the text has the cause, the partition and the evidence
+    interval: 15s
+    input_series:
+      - { series: 'aepo_pipeline_incident_open{pipeline="g=a"}', values: 1x4 }
+      - series: aepo_pipeline_incident_cause{pipeline="g=a",cause="hot-partition",where="partition 5",evidence="Most went there."}
+        values: 1x4
+    alert_rule_test:
+      - alertname: AepoIncident
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { pipeline: g=a, severity: critical }
+            exp_annotations:
+              summary: "g=a: the wait is over or near its limit, or nothing is committed. Cause: hot-partition, partition 5. Most went there."
 
   - name: only a breach that is near, lasting and still to come is warned of
     interval: 15s

@@ -33,25 +33,30 @@ export function groupCharts() {
     }));
     const shared = { x, zone: localZone(), spans, bare: true, format: fixed };
     const ahead = line.forecast && !line.stale ? [forecastSeries(line)] : [];
+    const past = (column, more) => ({
+      values: history[column],
+      ended: line.stale || history[column].at(-1) === null,
+      ...more,
+    });
     lag.draw({
       ...shared,
       title: "Lag, messages",
       spans: spans.map((span) => ({ ...span, label: "Incident" })),
-      series: [{ name: "Read", values: history.lag, end: "dot" }, ...ahead],
+      series: [past("lag", { name: "Read", end: "dot" }), ...ahead],
     });
     wait.draw({
       ...shared,
-      title: "Wait, seconds",
+      title: "Wait of the oldest message",
       format: duration,
-      series: [{ values: history.wait_s }],
+      series: [past("wait_s")],
       limits: [{ at: line.max_wait_s, label: "Limit" }],
     });
     rates.draw({
       ...shared,
       title: "Messages a second",
       series: [
-        { name: "Produced", values: history.produced_per_s },
-        { name: "Consumed", values: history.consumed_per_s, tone: "second" },
+        past("produced_per_s", { name: "Produced" }),
+        past("consumed_per_s", { name: "Consumed", tone: "second" }),
       ],
     });
     size.draw({
@@ -60,8 +65,8 @@ export function groupCharts() {
       bare: false,
       integers: true,
       series: [
-        { name: "Running", values: history.consumers, shape: "steps" },
-        { name: "Advised", values: history.advised, shape: "steps", dashed: true, tone: "second" },
+        past("consumers", { name: "Running", shape: "steps" }),
+        past("advised", { name: "Advised", shape: "steps", dashed: true, tone: "second" }),
       ],
     });
   }

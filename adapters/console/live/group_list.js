@@ -15,17 +15,27 @@ function sizeCell(line) {
   return html("strong", `${now} → ${fixed(consumers)}`, admit < 1 && ` at ${percent(admit)}`);
 }
 
+function breachCell({ forecast }) {
+  const breach = forecast?.breach_in_s ?? null;
+  if (breach === null) return "–";
+  return toned("span", breach ? [`in ${duration(breach)}`, "warn"] : ["over", "bad"]);
+}
+
+/** A group is found by its name, its state or its incident's cause. */
+const wordsOf = (line) => [nameOf(line), ...conditionsOf(line).map(([words]) => words)].join(" ");
+
 function groupRow(first) {
   const link = html("a", { href: linkToGroup(first.key) }, nameOf(first));
-  const [state, ...cells] = ["small", "td", "td", "td"].map((each) => html(each));
+  const [state, ...cells] = ["small", "td", "td", "td", "td"].map((each) => html(each));
   return {
     link,
     element: html("tr", html("th", { scope: "row" }, link, state), cells),
-    draw(line, limit) {
+    draw(line) {
       const wait = known(line.wait_s, duration);
       const figures = [
         known(line.lag),
-        line.wait_s > limit ? toned("span", [wait, "bad"]) : wait,
+        line.wait_s > line.max_wait_s ? toned("span", [wait, "bad"]) : wait,
+        breachCell(line),
         sizeCell(line),
       ];
       fill(
@@ -43,7 +53,7 @@ export function groupList(onSearch) {
     html("input", { type: "text", placeholder: "Find a group", "aria-label": "Find a group" }),
   );
   search.addEventListener("input", onSearch);
-  const grid = table(["Group", "Lag", "Wait", "Consumers"], []);
+  const grid = table(["Group", "Lag", "Wait", "Breach", "Consumers"], []);
   const [body] = grid.tBodies;
   const more = html("p.muted");
   const sought = () => search.value.trim().toLowerCase();
@@ -67,12 +77,12 @@ export function groupList(onSearch) {
       more,
     ),
     isSearching: () => sought() !== "",
-    draw({ groups, count, max_wait_s: limit }, shownKey) {
-      const found = groups.filter((line) => nameOf(line).toLowerCase().includes(sought()));
+    draw({ groups, count }, shownKey) {
+      const found = groups.filter((line) => wordsOf(line).toLowerCase().includes(sought()));
       const lines = found.slice(0, MOST_ROWS);
       rows = new Map(lines.map((line) => [line.key, rows.get(line.key) ?? groupRow(line)]));
       for (const line of lines) {
-        rows.get(line.key).draw(line, limit);
+        rows.get(line.key).draw(line);
         rows.get(line.key).link.ariaCurrent = line.key === shownKey ? "true" : null;
       }
       arrange([...rows.values()].map(({ element }) => element));
@@ -80,7 +90,7 @@ export function groupList(onSearch) {
       const note =
         rest > 0
           ? `And ${fixed(rest)} more, none of them worse.`
-          : !lines.length && sought() && "No group has that in its name.";
+          : !lines.length && sought() && "No group has that in its name or its state.";
       more.hidden = !note;
       fill(more, note);
     },

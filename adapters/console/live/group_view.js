@@ -3,14 +3,17 @@
 import { fill, html, table } from "../dom.js";
 import { clock, duration, fixed, localZone, moment } from "../words.js";
 import { groupCharts } from "./group_charts.js";
+import { partitionLags } from "./partition_lags.js";
 import {
   adviceInWords,
+  causeOf,
   conditionsOf,
   forecastInWords,
   hasIncident,
   isChange,
   known,
   nameOf,
+  placeOf,
   scoreInWords,
   secondsOf,
   toned,
@@ -38,11 +41,24 @@ function advice(line) {
   return callout(tone, `Advice: ${adviceInWords(line)}`, [...line.advice.reasons, ...pages]);
 }
 
+/** `why` is of the last reading, and is dated if that is old. */
+function incidentCallout({ incident, stale, time }) {
+  const at = (when) => clock(secondsOf(when), localZone(), SHORT_TIME);
+  const where = incident.partition ? `, in ${placeOf(incident.partition)}` : "";
+  const isLocal = incident.cause.endsWith("-partition");
+  const evidence = incident.evidence.join(" ");
+  const cause = `${causeOf(incident)}${isLocal ? where : ""}`;
+  return callout("bad", `Incident since ${at(incident.opened)}. ${cause}.`, [
+    stale ? `As of ${at(time)}: ${incident.why}` : incident.why,
+    ...(evidence ? [`How it began: ${evidence}`] : []),
+  ]);
+}
+
 function tiles(line) {
   const perSecond = (rate) => `${fixed(rate, rate < 10 ? 1 : 0)}/s`;
   const figures = {
     Lag: known(line.lag),
-    Wait: known(line.wait_s, duration),
+    [line.wait_is_estimate ? "Wait, from totals" : "Wait"]: known(line.wait_s, duration),
     Produced: known(line.produced_per_s, perSecond),
     Consumed: known(line.consumed_per_s, perSecond),
     Consumers: known(line.consumers),
@@ -52,13 +68,15 @@ function tiles(line) {
 }
 
 function incidentTable(incidents) {
-  const row = ({ opened, closed, peak_lag: peak, longest_wait_s: wait }) => [
+  const row = ({ opened, closed, peak_lag: peak, longest_wait_s: wait, cause }) => [
     clock(secondsOf(opened), localZone(), SHORT_TIME),
     closed ? duration(secondsOf(closed) - secondsOf(opened)) : "Still open",
+    causeOf({ cause }),
     fixed(peak),
     known(wait, duration),
   ];
-  return table(["Opened", "Lasted", "Peak lag", "Longest wait"], incidents.map(row).reverse());
+  const headings = ["Opened", "Lasted", "Cause", "Peak lag", "Longest wait"];
+  return html("div.scrolls", table(headings, incidents.map(row).reverse()));
 }
 
 const part = (heading, ...content) => html("div", html("h3", heading), content);
@@ -97,7 +115,7 @@ export function groupView() {
   function draw(line) {
     charts.element.hidden = !line;
     if (!line) return drawMissing();
-    const { stale, forecast, incident, incidents, score, warnings } = line;
+    const { stale, forecast, partitions, incidents, score, warnings } = line;
     update(name, nameOf(line));
     update(
       badges,
@@ -106,11 +124,12 @@ export function groupView() {
     update(read, `Last read ${moment(secondsOf(line.time), localZone())}`);
     update(
       above,
+      hasIncident(line) && incidentCallout(line),
       advice(line),
       warnings.length > 0 && callout("warn", "Take care.", warnings),
       !stale && tiles(line),
-      hasIncident(line) && part("Why an incident is open", incident.why),
       !stale && forecast && part("If nothing is done", forecastInWords(line)),
+      !stale && partitions.length > 0 && part("Lag and wait by partition", partitionLags(line)),
     );
     update(
       below,

@@ -9,6 +9,7 @@
 //                   value is a gap. `shape` is "line", "steps", "dots" or "bars". `low` and `high`
 //                   draw an interval. `x` is its own, if it has other times. `end` is "dot" or
 //                   "cross". A tone is first to fifth, good, warn, bad, plain or ink.
+//                   One that has `ended` shows no last value, which would pass for a present one.
 //   x, zone         Rising seconds since 1970, and a zone's name or offset. With no zone, `x` is
 //                   plain numbers that `formatX` writes. With no `x`, it counts steps from 0.
 //   whole           [from, to], if the axis is to be longer than the data
@@ -154,7 +155,7 @@ export function chart({ height = 160, group: shared } = {}) {
       const values = table[place];
       // A series with times of its own has holes at the others' times, which are not gaps.
       const isHole = row !== null && values[row] === undefined && (x ?? spec.x)?.at(-1) > at;
-      let own = row ?? values.findLastIndex(known);
+      let own = row ?? (series[index].ended ? -1 : values.findLastIndex(known));
       while (isHole && own > 0 && values[own] === undefined) own--;
       const edges = low && high && [table[place + 2][own], table[place + 1][own]];
       return html(

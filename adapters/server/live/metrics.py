@@ -12,9 +12,11 @@ from prometheus_client.registry import Collector
 from aepo.application.pipeline.advise.fleet_status import FleetStatus, Standing
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.shadow.ports import OK
+from aepo.domain.pipeline.monitoring.causes import Cause
+from aepo.domain.pipeline.monitoring.waits import TopicPartition
 
 PREFIX = "aepo_pipeline_"
-_OUR_LABELS = ("pipeline", "state", "job", "instance")
+_OUR_LABELS = ("pipeline", "state", "cause", "where", "evidence", "job", "instance")
 
 Value = Callable[[Standing], float | None]
 
@@ -47,10 +49,10 @@ _ALWAYS: dict[str, tuple[str, Value]] = {
 }
 _CURRENT: dict[str, tuple[str, Value]] = {
     "lag_messages": ("Produced and not yet committed", _at("lag")),
-    "wait_seconds": ("How long ago the next message to be read came", _at("wait_s")),
+    "wait_seconds": ("The age of the oldest waiting message in any partition", _at("wait_s")),
     "produced_per_second": ("Messages written to the topic", _at("produced_per_s")),
     "consumed_per_second": ("Messages committed", _at("consumed_per_s")),
-    "consumers": ("The group's size", _at("consumers")),
+    "consumers": ("The group's size, in pods", _at("consumers")),
     "abstaining": ("1 if there is no advice", lambda it: it.line["status"] != OK),
     "advised_consumers": ("The size that is advised", _at("advice", "consumers")),
     "advised_admit_ratio": ("The share of messages to let in", _at("advice", "admit")),
@@ -83,6 +85,15 @@ def _labels(line: Mapping[str, Any]) -> dict[str, str]:
     return labels | {"pipeline": line["key"]}
 
 
+def _cause(incident: Mapping[str, Any]) -> dict[str, str]:
+    where = incident.get("partition")
+    return {
+        "cause": incident.get("cause", Cause.UNKNOWN.value),
+        "where": str(TopicPartition(**where)) if where else "",
+        "evidence": " ".join(incident.get("evidence", ())),
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class FleetMetrics(Collector):
     board: FleetStatus
@@ -102,4 +113,9 @@ class FleetMetrics(Collector):
             for state in Condition if standing.line["state"] else ():
                 is_in = standing.line["state"] == state
                 family.add_sample(family.name, labels | {"state": state.value}, is_in)
+        yield family
+        family = GaugeMetricFamily(f"{PREFIX}incident_cause", "1 while an incident is open")
+        for labels, standing in every:
+            if standing.has_incident and not standing.warming_up:
+                family.add_sample(family.name, labels | _cause(standing.line["incident"]), 1)
         yield family

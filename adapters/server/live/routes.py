@@ -1,5 +1,6 @@
 """The port of `aepo shadow --site`: the sidecar's routes, the board's, and its page."""
 
+import time
 from functools import partial
 
 from fastapi import FastAPI
@@ -11,7 +12,7 @@ from aepo.adapters.server.live.metrics import FleetMetrics
 from aepo.adapters.server.live.monitoring import ALERTS, DASHBOARD
 from aepo.adapters.server.sidecar import sidecar_app
 from aepo.adapters.storage.advice_file import encoder
-from aepo.application.pipeline.advise.fleet_status import FleetStatus
+from aepo.application.pipeline.advise.fleet_status import FleetStatus, counts_of
 from aepo.application.pipeline.advise.lines import FORMAT_VERSION
 from aepo.application.recordings.stream.samples import Samples
 from aepo.application.shadow.follow import Follower
@@ -30,12 +31,14 @@ def live_app(follower: Follower[Samples], board: FleetStatus) -> FastAPI:
         if limit and not (limit.isascii() and limit.isdecimal() and len(limit) < 10):
             return _json({"error": "limit must be a whole number"}, 400)
         standings = board.worst_first()
+        newest = max((it.time for it in standings), default=None)
         return _json(
             {
                 "version": FORMAT_VERSION,
                 "max_wait_s": board.max_wait,
-                "count": len(standings),
-                "incidents": sum(standing.has_incident for standing in standings),
+                **counts_of(standings),
+                "silence_s": round(follower.silence, 1),
+                "newest_age_s": None if newest is None else round(time.time() - newest, 1),
                 "groups": [it.document() for it in standings[: int(limit) if limit else None]],
             }
         )

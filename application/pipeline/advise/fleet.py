@@ -152,7 +152,8 @@ class Fleet:
         line = line_of(pipeline.key, series, pipeline.max_wait, outlook)
         is_new = phase is ReplayPhase.NEW and not was_written
         is_sure = is_new or (was_written and incident is not None)
-        self._status.post(line, time, pipeline.spacing, age, warming_up=not is_sure)
+        partitions = snapshot.by_partition
+        self._status.post(line, time, pipeline.spacing, age, partitions, warming_up=not is_sure)
         if was_written and phase is ReplayPhase.NEW:
             self._counts[ALREADY_WRITTEN] += 1
         if is_new and incident and incident.event == OPENED:

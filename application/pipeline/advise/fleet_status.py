@@ -5,19 +5,19 @@ never changes.
 """
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from math import inf, isnan, nan
 from typing import Any, NamedTuple
 
 from aepo.application.clock import Clock
+from aepo.application.pipeline.advise.incidents import patience
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.pipeline.incidents.wording import iso_time
 from aepo.application.recordings.readings.ports import Advice
+from aepo.application.recordings.stream.snapshot import PartitionReading
 
 HISTORY_ROWS = 240
 INCIDENTS_KEPT = 10
-LEAST_PATIENCE_SECONDS = 60.0
-_MISSED_READINGS = 4
 _COLUMNS = ("time", "lag", "wait_s", "produced_per_s", "consumed_per_s", "consumers", "advised")
 
 
@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     incidents: tuple[Mapping[str, Any], ...]
     """The last few, oldest first, each as it last stood."""
     warming_up: bool
+    partitions: Sequence[PartitionReading]
 
 
 class Standing(NamedTuple):
@@ -45,8 +46,28 @@ class Standing(NamedTuple):
     def has_incident(self) -> bool:
         return bool(self.line["incident"]) and self.line["incident"]["event"] != "closed"
 
+    @property
+    def is_slipping(self) -> bool:
+        """Whether a breach is foreseen, and no incident is open yet."""
+        breach = (self.line["forecast"] or {}).get("breach_in_s")
+        return breach is not None and not (self.stale or self.has_incident)
+
     def document(self) -> dict[str, Any]:
         return {**self.line, "stale": self.stale, "age_s": round(self.age_s, 1)}
+
+
+def counts_of(standings: Sequence[Standing]) -> dict[str, int]:
+    return {
+        "count": len(standings),
+        "incidents": sum(it.has_incident for it in standings),
+        "silent": sum(it.stale for it in standings),
+        "slipping": sum(it.is_slipping for it in standings),
+    }
+
+
+def _partition(it: PartitionReading) -> dict[str, Any]:
+    figures = {"lag": round(it.end - it.commit), "wait_s": round(it.wait, 1)}
+    return {**it.name._asdict(), **figures, "silent_s": round(it.silent_s)}
 
 
 def _badness(standing: Standing) -> tuple[object, ...]:
@@ -55,8 +76,9 @@ def _badness(standing: Standing) -> tuple[object, ...]:
     return (
         not standing.has_incident,
         line["state"] != Condition.STALLED,
-        inf if breach is None or standing.stale else breach,
         not standing.stale,
+        inf if breach is None or standing.stale else breach,
+        line["state"] == Condition.INACTIVE,
         -(line["wait_s"] or 0.0),
         line["key"],
     )
@@ -71,7 +93,14 @@ class FleetStatus:
         """The time that the readings as a whole have reached, if they come in order."""
 
     def post(
-        self, line: Advice, time: float, spacing: float, age: float, *, warming_up: bool = False
+        self,
+        line: Advice,
+        time: float,
+        spacing: float,
+        age: float,
+        partitions: Sequence[PartitionReading] = (),
+        *,
+        warming_up: bool = False,
     ) -> None:
         key, incident = line["key"], line["incident"]
         incidents = self._entries[key].incidents if key in self._entries else ()
@@ -83,16 +112,17 @@ class FleetStatus:
         history = self._histories.setdefault(key, array("d"))
         history.fromlist([nan if value is None else value for value in row])
         del history[: -HISTORY_ROWS * len(_COLUMNS)]
-        patience = max(LEAST_PATIENCE_SECONDS, _MISSED_READINGS * spacing)
         heard = self._clock.seconds() - age
-        self._entries[key] = Entry(line, time, heard, patience, incidents, warming_up)
+        self._entries[key] = Entry(
+            line, time, heard, patience(spacing), incidents, warming_up, partitions
+        )
 
     def remove(self, key: str) -> None:
         self._entries.pop(key, None)
         self._histories.pop(key, None)
 
     def worst_first(self) -> list[Standing]:
-        """Open incidents, the stalled first; then by the time to a breach, silence and the wait."""
+        """Open incidents, the stalled first; then by silence, the time to a breach and the wait."""
         return sorted(map(self._standing, self._entries.copy().values()), key=_badness)
 
     def detail(self, key: str) -> dict[str, Any] | None:
@@ -107,6 +137,7 @@ class FleetStatus:
         return self._standing(entry).document() | {
             "history": history,
             "incidents": list(entry.incidents),
+            "partitions": list(map(_partition, entry.partitions)),
         }
 
     def _standing(self, entry: Entry) -> Standing:

@@ -29,7 +29,7 @@ from aepo.domain.pipeline.site import Site
 # What a calm group needs is worked out again once anything has moved by this share.
 _MOVED = 0.04
 # Traffic has surged once it is this many times the usual.
-_SURGED = 1.25
+_SURGED, _LONGEST_RISE_SECONDS = 1.25, 60.0
 OUT_OF_REACH = Code(
     "limit-out-of-reach",
     "The limit of {max_wait_s:g} s can't be held if traffic rises to {surge_per_s:figure} a second,"
@@ -73,6 +73,7 @@ class Planner:
         size = max(estimate.situation.pods, view.snapshot.desired_replicas or 0)
         standing = self._standing or Standing(min(max(size, limits.least), limits.most))
         now = self._with_those_to_come(estimate, measures, max(standing.consumers, size))
+        now = _to_its_usual_height(now, measures)
         needs = self._needs_now(estimate, now, measures, limits)
         backlog = has_backlog(measures, view.commit_interval) and now.wait > 0
         if estimate.speed_is_bound and not backlog:  # It may well keep up with far more.
@@ -121,7 +122,16 @@ class Planner:
         model, surge = estimate.model, it.surges.level_from(now.offered)
         ahead = (now.offered + now.offered_trend * now.trend_for) / now.relief
         call = now.downstream + now.downstream_trend * now.trend_for
-        figures = now.offered, ahead, surge, call, now.speed, now.pods, limits.every, limits.max_wait
+        figures = (
+            now.offered,
+            ahead,
+            surge,
+            call,
+            now.speed,
+            now.pods,
+            limits.every,
+            limits.max_wait,
+        )
         known, before = self._needs_of
         if (
             self._needs
@@ -147,7 +157,8 @@ class Planner:
     ) -> Plan:
         if not backlog and needs.ready == now.pods >= now.asked and now.offered_trend <= 0:
             return Plan(now.pods, 1.0, now.wait, 0.0)
-        if needs.ready > needs.first or now.offered_trend > 0:
+        if needs.ready > needs.first or now.offered_trend > 0 or backlog:
+            # To wait and see would only make the rebalance dearer.
             limits = limits._replace(least=needs.ready)
         site, project = estimate.model.site, estimate.project
         wanted = plan(site, now, needs.ready, limits, project)
@@ -156,6 +167,20 @@ class Planner:
             unrisen = plan(site, now._replace(trend_for=0.0), wanted.consumers, limits, project)
             wanted = wanted._replace(admit=max(wanted.admit, unrisen.admit))
         return wanted
+
+
+def _to_its_usual_height(now: Situation, measures: Measures) -> Situation:
+    """A surge is met in one step, since each further one is a rebalance in a deeper backlog."""
+    usual = measures.offered.usual
+    height, seen = (
+        measures.surges.level_from(usual),
+        measures.produced_per_s / (measures.admitted or 1.0),
+    )
+    if now.offered_trend <= 0 or now.offered < _SURGED * usual or seen >= height:
+        return now
+    offered = min(now.offered, height)
+    seconds = min((height - offered) / now.offered_trend, _LONGEST_RISE_SECONDS)
+    return now._replace(offered=offered, trend_for=seconds)
 
 
 def _without_obstacle(view: View, estimate: Estimate) -> Estimate:

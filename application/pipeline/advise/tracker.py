@@ -17,7 +17,7 @@ from aepo.domain.pipeline.site import Site, pause_seconds, seconds_a_message, su
 _LONGEST_INTERVAL = 600.0
 _SLOWEST, _FASTEST = 0.02, 50.0
 # How soon what a backlog showed of the speed gives way: to a later backlog, and to the site.
-_LEARNING_SECONDS, _FORGETTING_SECONDS = 20.0, 120.0
+_TIMED_SECONDS, _LEARNING_SECONDS, _FORGETTING_SECONDS = 5.0, 20.0, 120.0
 # Members' own timers count in a calm group if they show at most this share of the usual speed,
 # and in a backlog unless the commits move that many times as fast, as with a batch listener.
 _CLEARLY_SLOWER, _MOST_APART, _LEAST_BUSY = 0.8, 2.5, 0.15
@@ -151,9 +151,9 @@ class Tracker:
             steps = max(2.0 * self.model.site.commit_interval, self._batch_seconds(downstream))
             memory = max(_LEARNING_SECONDS, 2.0 * steps)
             if timed > shown / _MOST_APART:
-                shown, memory = timed, _LEARNING_SECONDS / 2.0
+                shown, memory = timed, _TIMED_SECONDS
         elif 0.0 < timed < _CLEARLY_SLOWER * self._usual_speed:
-            shown, memory = timed, _LEARNING_SECONDS / 2.0
+            shown, memory = timed, _TIMED_SECONDS
         else:
             if self._is_guess:
                 kept_up = self._speed_for(now.offered.value, now.consumers or 0, downstream)

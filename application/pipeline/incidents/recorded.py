@@ -9,12 +9,11 @@ from aepo.application.pipeline.incidents.wording import explained
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline.monitoring.incidents import (
     NEARING,
+    ROWS_REMEMBERED,
     Incident,
     IncidentTracker,
     Pace,
 )
-
-_RISE_ROWS = 10
 
 
 def _explained(
@@ -42,7 +41,7 @@ def incidents_in(history: History, max_wait: float) -> list[Incident]:
         if tracker.open is None and rows[row][1] <= NEARING * max_wait:
             if (following := np.searchsorted(high, row)) == len(high):
                 break
-            row = max(row, int(high[following]) - _RISE_ROWS)
+            row = max(row, int(high[following]) - ROWS_REMEMBERED)
         time, wait, lag = rows[row]
         incident = tracker.see(time, wait, lag, pace, tracker.trouble(time, wait, pace))
         if incident and (incident.closed or row == len(rows) - 1):

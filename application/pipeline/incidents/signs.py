@@ -120,6 +120,7 @@ def findings_in(window: Window, opened: int) -> Findings | None:
     signs = Signs(
         readings=peak - onset,
         growth=float(grown.sum()),
+        at_once=float(np.diff(lags[rows].sum(axis=1)).max() / max(grown.sum(), 1.0)),
         rewound=float(-steps.clip(max=0.0).sum()),
         stuck_for=still.seconds * is_stuck(still.seconds, still.others_waited),
         longest_wait=float(window.wait[onset:].max()),

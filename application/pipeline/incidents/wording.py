@@ -23,7 +23,7 @@ def iso_time(seconds: float) -> str:
 
 
 def partition_document(name: TopicPartition | None) -> dict[str, Any] | None:
-    return name and {"topic": name.topic, "partition": name.partition}
+    return None if name is None else name._asdict()
 
 
 def incident_document(incident: Incident) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 LEAST_STANDSTILL = 40.0
 # A backlog in more than this share of the partitions is the whole group's.
 _BROAD = 0.75
-_MUCH_OF_THE_TIME = 0.4
+_MUCH_OF_THE_TIME, _ALL_AT_ONCE = 0.4, 0.8
 _REVERSALS = 2
 
 
@@ -49,6 +49,8 @@ class Signs(NamedTuple):
     readings: int
     growth: float
     """Of the lag."""
+    at_once: float
+    """The share of that growth that came between two readings."""
     rewound: float
     """The offsets by which commits went back."""
     stuck_for: float
@@ -136,5 +138,7 @@ def cause_of(signs: Signs) -> Cause:
     if is_hot:
         return Cause.HOT_PARTITION
     if surged:
-        return Cause.TRAFFIC
+        # Totals count what a rewind brings back as traffic that came all at once.
+        is_sudden = signs.at_once > _ALL_AT_ONCE and not signs.behind >= 0.0
+        return Cause.UNKNOWN if is_sudden else Cause.TRAFFIC
     return Cause.SLOW_CONSUMERS if _is_slow(signs) else Cause.UNKNOWN

@@ -7,6 +7,7 @@ give the same incident after a restart.
 from collections import deque
 from enum import IntEnum
 from math import inf
+from statistics import median
 from typing import NamedTuple
 
 from aepo.domain.pipeline.monitoring.causes import Cause
@@ -18,6 +19,7 @@ CALM_SECONDS = 300.0
 SETTLING_SECONDS = CALM_SECONDS + 120.0
 """An incident that opens this soon after the first reading may have been open before it."""
 NEARING, _STILL_HIGH = 0.5, 0.75
+ROWS_REMEMBERED, _UNUSUAL = 11, 2.5
 _RISE_SECONDS, _WARNING_SECONDS = 10.0, 60.0
 
 
@@ -64,13 +66,15 @@ class IncidentTracker:
     def __init__(self, max_wait: float) -> None:
         self._limit = max_wait
         self._waits: deque[tuple[float, float]] = deque()
+        self._lately: deque[float] = deque(maxlen=ROWS_REMEMBERED)
         self._began = self._last = self._troubled_at = -inf
         self._worst, self._told_wait = Trouble.NONE, 0.0
         self.open: Incident | None = None
 
     def trouble(self, time: float, wait: float, pace: Pace) -> Trouble:
         """What the wait alone shows."""
-        waits, limit = self._waits, self._limit
+        waits, lately, limit = self._waits, self._lately, self._limit
+        lately.append(wait)
         if not waits or time - waits[-1][0] >= 1.0:
             waits.append((time, wait))
         while len(waits) > 2 and waits[1][0] <= time - _RISE_SECONDS:
@@ -78,7 +82,11 @@ class IncidentTracker:
         if is_breach(wait, limit, pace.resolution):
             return Trouble.BREACH
         usual = max(pace.commit_interval, pace.spacing)
-        if wait <= max(NEARING * limit, usual + pace.spacing):
+        if wait <= max(NEARING * limit, usual):
+            return Trouble.NONE
+        # Commits that are a little rarer than the rows aren't timed, but they show in every wait.
+        is_unusual = len(lately) > ROWS_REMEMBERED // 2 and wait > _UNUSUAL * median(lately)
+        if not (is_unusual or wait > usual + pace.spacing):
             return Trouble.NONE
         if wait + pace.spacing > limit:  # It could pass the limit unseen, before the next row.
             return Trouble.NEAR

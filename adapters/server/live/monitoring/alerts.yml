@@ -10,14 +10,19 @@ groups:
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.pipeline }}: the wait is over or near its limit, or nothing is committed"
+          # The cause is looked up, since as a label it would page again whenever it changed.
+          summary: >-
+            {{ $labels.pipeline }}: the wait is over or near its limit, or nothing is committed
+            {{- with printf "aepo_pipeline_incident_cause{pipeline=%q}" $labels.pipeline | query }}
+            {{- with first . }}. Cause: {{ .Labels.cause }}{{ with .Labels.where }}, {{ . }}{{ end }}.
+            {{- with .Labels.evidence }} {{ . }}{{ end }}{{ end }}{{ end }}
 
       - alert: AepoStalled
         expr: last_over_time(aepo_pipeline_state{state="stalled"}[5m]) == 1
         labels:
           severity: critical
         annotations:
-          summary: "{{ $labels.pipeline }} has a backlog and commits nothing"
+          summary: "{{ $labels.pipeline }} has a backlog and commits nothing, in one partition or in all"
 
       - alert: AepoBreachAhead
         expr: 0 < aepo_pipeline_breach_in_seconds < 300
