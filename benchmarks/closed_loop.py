@@ -1,93 +1,45 @@
-"""Compares who was in charge of the lab, in waits, consumers and money, really and in simulation.
+"""Scores the planner's runs in the lab, by the consumers' own measure, beside fixed sizes.
 
-    python benchmarks/closed_loop.py [--agent DIRECTORY]
+    python benchmarks/closed_loop.py [FOLDER...]
 
-It reads lab/recordings/closed-loop/, whose README says how to record the runs again.
+A run counts if it has RUN.advice.jsonl. RUN-fixed-N are the same arrivals with N pods.
 """
 
-import argparse
-from collections.abc import Callable
+import json
+import sys
 from pathlib import Path
 
 import numpy as np
-from pipeline_accuracy import SIMULATOR, read, thinned
+from live_accuracy import breach_seconds
 
-from aepo.adapters.manifests.loader import read_runbook
-from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
-from aepo.adapters.storage.site_file import read_sites
-from aepo.application.pipeline.advise.goal import Goal
-from aepo.application.pipeline.simulation import Trace
-from aepo.application.pipeline.timeline import Timeline
-from aepo.application.pipeline.trials import Trials
-from aepo.application.recordings.history import History
-from aepo.domain.environments.switch.money import LOST_CUSTOMER
-from aepo.domain.environments.switch.scenario import BusinessRanges
-from aepo.domain.pipeline.site import throughput
-from aepo.entrypoints.pipeline.policies import policy_named
-
-FOLDER = Path(__file__).parent / "lab" / "recordings" / "closed-loop"
-(FITTED,) = read_sites(FOLDER / "site.toml")
-SITE = FITTED.best()
-LIMIT_S, FEWEST, MOST = 15.0, 3, 12
-SCRAPED_ROWS = 8
-"""In the `scraped` runs, the planner was sent one row in this many."""
-CONSUMER_SECOND = BusinessRanges().consumer_price.low * throughput(SITE, 1, SITE.downstream)
-COLUMNS = "Traffic | In charge | Longest wait | Consumers | Money | The same, simulated | Each run"
-
-Play = Callable[[Trials], Trace]
+FOLDER = Path(__file__).with_name("kafka_runs")
 
 
-def money(times: np.ndarray, produced: np.ndarray, lag: np.ndarray, consumers: float) -> float:
-    """The environment's, in fees, for customers whose patience is the limit and who don't retry."""
-    consumed_at = np.interp(produced, np.maximum.accumulate(produced - lag), times)
-    late = np.clip((consumed_at - times) / LIMIT_S - 0.5, 0, 1)[1:]
-    earned = np.diff(produced) @ (1 - late - LOST_CUSTOMER * late)
-    return float(earned - CONSUMER_SECOND * consumers * (times[-1] - times[0]))
+def truth_of(path: Path) -> np.ndarray:
+    """For each second: the time, the wait, the lag, and the pods asked for and ready."""
+    return np.loadtxt(path, delimiter=",", skiprows=1)
 
 
-def real(run: History) -> list[float]:
-    size = float(np.nanmean(run.consumers))
-    return [Timeline(run).waits.max(), size, money(run.times, run.produced, run.lag, size)]
+def main(folders: list[Path]) -> None:
+    def found(pattern: str) -> list[Path]:
+        return sorted(it for folder in folders for it in folder.glob(pattern))
 
-
-def simulated(run: History, play: Play) -> list[float]:
-    trials = Trials(run, FITTED, SIMULATOR, start_consumers=FEWEST)
-    trace = play(trials)
-    size, times = float(trace.consumers.mean()), trials.timeline.clock
-    earned = money(times, np.append(0, trace.produced), np.append(0, trace.lag), size)
-    return [trace.wait.max(), size, earned]
-
-
-def by_runbook(path: Path) -> Play:
-    return lambda trials: trials.run(SITE, read_runbook(path).runbook, 1.0)
-
-
-def by_policy(name: str) -> Play:
-    policy = policy_in_charge(name, Goal(LIMIT_S, FEWEST, MOST, policy=policy_named(name, print)))
-    return lambda trials: policy.play(trials, SITE, 1.0)
-
-
-def cells(outcomes: list[list[float]], between: str) -> str:
-    wait, size, earned = np.mean(outcomes, axis=0)
-    return between.join([f"{wait:.1f} s", f"{size:.2f}", f"{earned:,.0f}"])
+    print(
+        "| Run | Limit | Longest wait | Mean pods | Best fixed size | Its wait | Unannounced, s |"
+    )
+    print("|---|---|---|---|---|---|---|")
+    for path in found("*.advice.jsonl"):
+        name = path.name.removesuffix(".advice.jsonl")
+        lines = list(map(json.loads, path.read_text().splitlines()))
+        truth, limit = truth_of(path.with_name(f"{name}.truth.csv")), lines[-1]["max_wait_s"]
+        fixed = (truth_of(it) for it in found(f"{name}-fixed-*.truth.csv"))
+        kept = [(it[0, 3], it[:, 1].max()) for it in fixed if it[:, 1].max() <= limit]
+        best = "{:.0f} | {:.0f} s".format(*min(kept)) if kept else "none | -"
+        print(
+            f"| {name} | {limit:g} s | {truth[:, 1].max():.0f} s | {truth[:, 3].mean():.2f} |"
+            f" {best} | {breach_seconds(lines, truth, limit)[1]} |"
+        )
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--agent", default=str(FOLDER / "agent.safetensors"))
-    plays = {
-        "keda": by_runbook(FOLDER.parent / "runbooks" / "keda-150.yaml"),
-        "tuned": by_runbook(FOLDER / "tuned.yaml"),
-        "planner": by_policy("planner"),
-        "scraped": by_policy("planner"),
-        "agent": by_policy(parser.parse_args().agent),
-    }
-    print(f"| {COLUMNS} |\n" + "|---" * (COLUMNS.count("|") + 1) + "|")
-    for traffic in ("sale", "slow-bank"):
-        offered = [read(path) for path in sorted(FOLDER.glob(f"{traffic}-keda-*.csv"))]
-        for name, play in plays.items():
-            runs = [real(read(path)) for path in sorted(FOLDER.glob(f"{traffic}-{name}-*.csv"))]
-            step = SCRAPED_ROWS if name == "scraped" else 1
-            model = cells([simulated(thinned(run, step), play) for run in offered], ", ")
-            each = "; ".join(cells([run], ", ") for run in runs)
-            print(f"| {traffic} | {name} | {cells(runs, ' | ')} | {model} | {each} |")
+    main([Path(it) for it in sys.argv[1:]] or [FOLDER])

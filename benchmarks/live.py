@@ -36,7 +36,7 @@ def _megabytes(pid: int, field: str) -> float:
     return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
-def _totals(group: int, scrape: int) -> tuple[int, int]:
+def totals(group: int, scrape: int) -> tuple[int, int]:
     """The end offset and the lag. One group in ten builds and drains a backlog over and over."""
     end = 1_000_000 + 600 * scrape + (group * 31 + scrape * 17) % 40
     backlog = 2400 * (1 - math.cos((scrape + group) / 6)) if group % 10 == 0 else 0
@@ -46,9 +46,9 @@ def _totals(group: int, scrape: int) -> tuple[int, int]:
 def _exporter_samples(first: int):
     times = range(first, first + SCRAPE * (PAST_SCRAPES + FUTURE_SCRAPES), SCRAPE)
     for group in range(GROUPS):
-        totals = [_totals(group, scrape) for scrape in range(len(times))]
-        lags = [lag // PARTITIONS for _, lag in totals]
-        offsets = [end // PARTITIONS - lag // PARTITIONS for end, lag in totals]
+        counts = [totals(group, scrape) for scrape in range(len(times))]
+        lags = [lag // PARTITIONS for _, lag in counts]
+        offsets = [end // PARTITIONS - lag // PARTITIONS for end, lag in counts]
         own = f'consumergroup="group-{group}",instance="exporter:9308",job="kafka"'
         yield from zip(repeat(f"kafka_consumergroup_members{{{own}}}"), repeat(4), times)
         for partition in range(PARTITIONS):
@@ -121,7 +121,7 @@ def _send_rows(pipe, readings: int) -> None:
         for scrape in range(readings // GROUPS_AT_ONCE + 50):
             for seat in range(GROUPS_AT_ONCE):
                 life = (scrape + seat * READINGS_IN_A_LIFE // GROUPS_AT_ONCE) // READINGS_IN_A_LIFE
-                end, lag = _totals(seat, scrape)
+                end, lag = totals(seat, scrape)
                 pipe.write(
                     f"{1_700_000_000 + SCRAPE * scrape},g{seat}-{life},{end},{lag},4\n".encode()
                 )

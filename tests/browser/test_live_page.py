@@ -3,6 +3,7 @@
 import pytest
 from pointers import by_mouse_and_touch
 from sidecar import running_sidecar
+from whole_messages import Group, play
 
 pytestmark = pytest.mark.slow
 
@@ -72,3 +73,29 @@ def test_the_worst_group_comes_first_with_its_advice_and_nothing_stale_looks_cur
     assert page.locator(".answer-body").evaluate("body => body.inert")
     page.close()
     assert tab.failed_requests() == {"net::"}
+
+
+def test_a_stuck_partition_is_shown_as_it_is_now_behind_a_token(
+    installed, monkeypatch, tmp_path, visit
+):
+    monkeypatch.setenv("PYTHONPATH", str(installed))
+    monkeypatch.setenv("AEPO_TOKEN", "sesame")
+    group = Group(fault="stuck-partition", during=(300, 420), victim=5, seconds=700, batch=50)
+    header, *lines = play(group).csv().encode().splitlines(keepends=True)
+    flags = "--site", "auto", "--max-wait", "60s"
+    with running_sidecar(tmp_path, "-", *flags, first_input=header) as sidecar:
+        sidecar.send(b"".join(lines[:27]))
+        tab = visit(url=sidecar.url())
+        tab.page.get_by_label("Token").fill("sesame")
+        tab.page.keyboard.press("Enter")
+        tab.sees("A stuck partition, in partition 5 of orders", ".group")
+        tab.sees("The latest readings are", ".headline")
+        assert " old · AEPO live" in tab.page.title()
+        tab.sees("#5", '.partitions li[data-tone="bad"]')
+        assert tab.page.locator(".partitions li").count() == 12
+
+        sidecar.send(b"".join(lines[27:]))
+        tab.sees("The incident closes after 5 min", ".group")
+        assert "over the limit" not in tab.page.locator(".group").inner_text()
+        tab.page.close()
+        assert tab.failed_requests() <= {"401", "net::"}

@@ -47,8 +47,8 @@ class Sidecar(NamedTuple):
     def url(self):
         return eventually(lambda: re.search(r'"url": "(.+?)"', self.log()))[1]
 
-    def get(self, path):
-        return httpx2.get(f"{self.url()}/{path}", timeout=60)
+    def get(self, path, **headers):
+        return httpx2.get(f"{self.url()}/{path}", headers=headers, timeout=60)
 
     def send(self, content):
         self.process.stdin.write(content)

@@ -10,28 +10,28 @@ from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.obstacles import STALLED, Obstacle, obstacle_in
 from aepo.application.pipeline.advise.outlook import Condition
 from aepo.application.pipeline.advise.tracker import Tracker
-from aepo.application.pipeline.fitted_site import MAX_PARTITIONS, FittedSite
+from aepo.application.pipeline.fitted_site import LOWER_BOUND, MAX_PARTITIONS, FittedSite
 from aepo.application.pipeline.incidents.window import RecentRows
 from aepo.application.recordings.stream.snapshot import Snapshot
 
 # Until a group's commits have been timed, they may be as rare as a Kafka Connect sink's.
 _RAREST_COMMITS = 60.0
+# A site that an earlier release stored says `backlog`, whether or not there was one.
+_UNSHOWN = (LOWER_BOUND, "backlog")
 INACTIVE = "The group has had no member and no commit since it was first seen."
 
 
 def _proven(site: FittedSite) -> tuple[float, int] | None:
     """A rate and a size that kept up with it, where nothing more is known of the speed."""
     recorded = site.recorded
-    if recorded and recorded.backlogged_consumers is None:
+    if recorded and recorded.backlogged_consumers is None and site.speed_from in _UNSHOWN:
         return recorded.peak_rate, recorded.consumers[1]
     return None
 
 
 def _surges(site: FittedSite | None) -> Surges:
     recorded = site.recorded if site else None
-    return (
-        Surges(getattr(recorded, "largest_rise", 0.0), recorded.peak_rate) if recorded else Surges()
-    )
+    return Surges(recorded.largest_rise, recorded.peak_rate) if recorded else Surges()
 
 
 class Observer:

@@ -31,8 +31,8 @@ class Tracker:
     ) -> None:
         """If the site's speed is a guess, `proven` is a rate and the size that kept up with it."""
         self.model, self._model_of, self._shape = model_of(site), model_of, Shape()
-        self._is_guess = proven is not None
-        self._usual_speed = 1.0 if proven is None else self._speed_for(*proven, site.downstream)
+        self._is_guess = self._is_bound = proven is not None
+        self._usual_speed = min(self._speed_for(*proven, site.downstream), 1.0) if proven else 1.0
         self.speed = self._usual_speed
         """How fast consumers work, as a multiple of what the site says."""
         self.showed_speed = False
@@ -85,7 +85,7 @@ class Tracker:
             relief=self._relief(now),
         )
         waits = now.queues.waits if now.queues else self._estimated_waits(now)
-        return Estimate(self.model, situation, self._lags, waits, self._is_guess)
+        return Estimate(self.model, situation, self._lags, waits, self._is_bound)
 
     def _estimated_waits(self, now: Measures) -> Floats:
         return now.wait * self._lags / (np.multiply(self.model.site.shares, now.lag) + 1e-9)
@@ -165,3 +165,4 @@ class Tracker:
         self.speed, self.showed_speed = min(max(self.speed, _SLOWEST), _FASTEST), True
         if self._is_guess:
             self._usual_speed = self.speed
+            self._is_bound &= now.wait <= max(now.spacing, 2.0 * self.model.site.commit_interval)

@@ -58,6 +58,7 @@ MORE_TRAFFIC = Code(
 class Trust:
     def __init__(self, site: FittedSite) -> None:
         self._partitions = site.partitions
+        self._is_bound = site.speed_is_lower_bound
         self._seconds = self._log_speed = 0.0
         self._slow = self._beaten = False
 
@@ -66,7 +67,7 @@ class Trust:
     ) -> tuple[bool | None, list[Diagnostic]]:
         """Whether the site fits, or None with no evidence yet; and if not, why."""
         now, said = view.measures, []
-        if tracker.showed_speed and view.estimate:
+        if tracker.showed_speed and view.estimate and not self._is_bound:
             seconds = min(now.elapsed, now.spacing)
             self._seconds = min(self._seconds + seconds, max(_MEMORY_SECONDS, seconds))
             self._log_speed += (log(tracker.speed) - self._log_speed) * seconds / self._seconds
@@ -99,7 +100,7 @@ def leanings(site: FittedSite | None, view: View, advice: Recommendation) -> Ite
         yield LEANS_ON_START_DELAY()
     if (recorded := site.recorded) is None:
         return
-    if recorded.backlogged_consumers is None:
+    if view.estimate and view.estimate.speed_is_bound:
         yield LEANS_ON_SPEED()
     if not recorded.consumers[0] <= advice.consumers <= recorded.consumers[1]:
         yield OTHER_SIZE(fitted=recorded.consumers)

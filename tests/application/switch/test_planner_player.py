@@ -1,25 +1,16 @@
 from dataclasses import replace
 
 import pytest
+from advising import PlainModel
 from fakes import FakeDice
 from playing import play
 
 from aepo.application.switch.planner_player import PlannerPlayer, likely_site
 from aepo.domain.environments.switch.scenario import IncidentRanges, exactly
 from aepo.domain.environments.switch.tasks import PIPELINE_TASKS
-from aepo.domain.pipeline.queues import cell_count
-from aepo.domain.pipeline.scaling.planner import plan
 from aepo.domain.pipeline.site import sustainable_rate
 
 SALE, MIXED = (task for task in PIPELINE_TASKS if task.name in ("sale", "mixed"))
-
-
-class PlainModel:
-    def __init__(self, site):
-        self.site = site
-
-    def plan(self, now, queues, limits):
-        return plan(self.site, now, queues.tolist(), limits, [0.0] * cell_count(self.site))
 
 
 def test_it_grows_the_group_in_a_sale_and_sheds_what_has_piled_up():

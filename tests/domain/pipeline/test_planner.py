@@ -1,31 +1,63 @@
+from functools import partial
 from math import inf
 
 import pytest
 
 from aepo.domain.pipeline.following import Interval, follow
-from aepo.domain.pipeline.queues import cell_count
-from aepo.domain.pipeline.scaling.planner import Limits, Plan, Standing, plan, settle
-from aepo.domain.pipeline.scaling.projection import Situation, project
+from aepo.domain.pipeline.group.state import new_group
+from aepo.domain.pipeline.scaling.planner import (
+    Limits,
+    Plan,
+    Standing,
+    fewest_that_keep_up,
+    headroom,
+    plan,
+    settle,
+)
+from aepo.domain.pipeline.scaling.projection import Situation, Trial, project
 from aepo.domain.pipeline.site import Site
 
 # A consumer handles 20 messages a second.
 SITE = Site((1 / 12,) * 12, 1.0, 0.04, 0.01, start_delay=10.0, rebalance=3.0)
+JAVA = SITE._replace(prefetches=False, max_poll_records=500.0, fetch_records=inf)
 LIMITS = Limits(20.0, 1, 100)
 
 
-def buffers(site, lag):
-    return [lag * share for share in site.shares], [0.0] * cell_count(site)
+def ahead_of(site, now, trial):
+    lags = [now.lag * share for share in site.shares]
+    return project(site, new_group(site), now, lags, [now.wait] * len(lags), trial)
 
 
-def planned(offered, members, lag=0.0, site=SITE, limits=LIMITS):
-    queues, cells = buffers(site, lag)
-    return plan(site, Situation(lag, lag / offered, offered, 0.04, members), queues, limits, cells)
+def planned(offered, pods, lag=0.0, site=SITE, limits=LIMITS):
+    now = Situation(lag, lag / offered, offered, 0.04, pods)
+    return plan(site, now, fewest_that_keep_up(site, now, limits), limits, partial(ahead_of, site))
 
 
-def projected(offered, members, size, lag=0.0):
-    queues, cells = buffers(SITE, lag)
-    now = Situation(lag, lag / offered, offered, 0.04, members)
-    return project(SITE, now, queues, size, 1.0, 60, 20.0, cells)
+def projected(offered, pods, size, lag=0.0, site=SITE):
+    return ahead_of(site, Situation(lag, lag / offered, offered, 0.04, pods), Trial(size, 60, 20.0))
+
+
+def ready(surge, site=SITE, max_wait=45.0, every=15.0):
+    now, limits = Situation(0.0, 0.0, 35.0, 0.04, 2), Limits(max_wait, 1, 100, every=every)
+    return headroom(site, now, surge, limits, partial(ahead_of, site))
+
+
+def test_headroom_grows_with_the_surge_the_scrape_the_start_delay_and_the_batches():
+    assert ready(45.0) == ready(100.0) == (2, True)
+    assert ready(220.0, max_wait=30.0)[0] > 2
+    assert ready(100.0, every=60.0)[0] > 2
+    assert ready(100.0, SITE._replace(start_delay=120.0))[0] > 2
+    assert ready(100.0, JAVA)[0] > 2
+
+
+def test_a_surge_that_no_size_keeps_up_with_cannot_be_held():
+    size, can_be_held = ready(1000.0, max_wait=60.0)
+    assert (size < 12, can_be_held) == (True, False)
+
+
+def test_scaling_up_in_a_backlog_waits_for_the_batches():
+    smooth, java = (projected(40.0, 2, 12, 1200.0, site) for site in (SITE, JAVA))
+    assert java.longest_wait > smooth.longest_wait + 10
 
 
 def test_an_overload_is_projected_by_arithmetic():
@@ -82,10 +114,15 @@ def test_more_is_advised_at_once_and_less_after_patience():
     assert history == [(6, 0.5), (6, 0.5), (6, 1.0), (3, 1.0)]
 
 
-def test_following_ends_with_queues_that_match_the_real_lag():
-    queues, after = buffers(SITE, 100.0)[0], [0.0] * 12
-    followed = follow(
-        SITE, Interval(10.0, 600.0, 0.04, 1.0, 100.0, 450.0, 2, 2, 0.0), queues, after
-    )
-    assert followed.lag == pytest.approx(300)
+@pytest.mark.parametrize("total", [450.0, -1.0], ids=["in total", "by partition"])
+def test_following_holds_what_was_done_against_the_site(total):
+    after, past = [37.5] * 12, Interval(10.0, 0.04, 1.0, 2, 2.0, 1.0, total)
+    followed = follow(SITE, new_group(SITE), past, [100 / 12] * 12, [50.0] * 12, after)
+    assert followed == pytest.approx((400, 250, 2))
     assert sum(after) == pytest.approx(450)
+
+
+def test_only_the_members_that_are_behind_show_a_speed():
+    before, past = [500.0] + [0.0] * 11, Interval(10.0, 0.04, 1.0, 12, 2.0, 1.0, -1.0)
+    followed = follow(SITE, new_group(SITE), past, before, [50.0] * 12, [400.0] + [0.0] * 11)
+    assert followed[:2] == pytest.approx((200, 150))

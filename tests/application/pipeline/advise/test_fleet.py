@@ -6,7 +6,7 @@ from pipelines import known
 
 from aepo.application.pipeline.advise.announcing import Announcer, LastPublished
 from aepo.application.pipeline.advise.fleet import NO_SITE, Fleet
-from aepo.application.pipeline.advise.fleet_status import HISTORY_ROWS, FleetStatus
+from aepo.application.pipeline.advise.fleet_status import HISTORY_ROWS, FleetStatus, counts_of
 from aepo.application.pipeline.advise.lines import key_of
 from aepo.application.pipeline.advise.outlook import (
     Condition,
@@ -225,3 +225,13 @@ def test_different_labels_never_share_a_key():
 
 def test_each_group_has_the_limit_of_the_first_pattern_that_fits():
     assert [line["max_wait_s"] for line in Run().row(0, a=1, slower=1)] == [30, 600]
+
+
+def test_a_silent_group_is_counted_and_comes_before_those_that_are_slipping():
+    run = Run()
+    run.row(0, quiet=1)
+    for time in range(100, 800, 100):
+        run.row(time, near=99, over=200)
+    assert [name for name, _ in run.names()] == ["over", "quiet", "near"]
+    counts = counts_of(run.status.worst_first())
+    assert counts == {"count": 3, "incidents": 1, "silent": 1, "slipping": 1}
