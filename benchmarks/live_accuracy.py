@@ -120,8 +120,8 @@ def report(paths: list[Path], limit: float, work: Path) -> bool:
             forecasts["auto"] += misses(lines)
             forecasts["fitted"] += misses(followed(path, fitted(history, work), limit, work))
     print(
-        "\n{near} of {runs} waits are within 10% or one scrape. {outside:,} of {over:,} seconds over"
-        " the limit lie outside an incident, and {needless} runs under half of it have one.\n"
+        "\n{near} of {runs} waits are within 10% or one scrape. {outside:,} of {over:,} seconds"
+        " over the limit lie outside an incident, and {needless} runs under half of it have one.\n"
         "Causes: {right} right, {unknown} unknown, {wrong} wrong.\n".format_map(totals)
     )
     print(
