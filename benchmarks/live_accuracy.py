@@ -124,9 +124,7 @@ def report(paths: list[Path], limit: float, work: Path) -> bool:
         " over the limit lie outside an incident, and {needless} runs under half of it have one.\n"
         "Causes: {right} right, {unknown} unknown, {wrong} wrong.\n".format_map(totals)
     )
-    print(
-        "| Site | Forecasts | Error | No change | Straight line | Inside |\n|---|---|---|---|---|---|"
-    )
+    print("| Site | Forecasts | Error | No change | Straight line | Inside |\n" + "|---" * 6 + "|")
     for site, rows in filter(lambda it: it[1], forecasts.items()):
         inside, *errors = np.mean(rows, axis=0)
         print(f"| {site} | {len(rows):,} |", *(f"{it:,.0f} |" for it in errors), f"{inside:.0%} |")

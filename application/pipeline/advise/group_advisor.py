@@ -80,7 +80,7 @@ class GroupAdvisor:
             wait_s=None,
             produced_per_s=None,
             consumed_per_s=None,
-            consumers=snapshot.consumers,
+            consumers=self._observer.pods_in(snapshot),
             forecast=None,
             advice=None,
             record=self._scorer.record,

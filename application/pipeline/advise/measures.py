@@ -96,7 +96,7 @@ class _SurgeWatch:
         self._seconds = self._messages = 0.0
 
 
-class _PodCounter:
+class PodCounter:
     """Autoscalers count pods, and exporters count members, the dead among them."""
 
     def __init__(self, members_per_pod: int) -> None:
@@ -126,7 +126,7 @@ class Measurer:
         self._offered, self._downstream = Smoother(counted=True), Smoother(counted=False)
         self._shed = self._lately_offered = self._lately_shed = 0.0
         self._called_at = -inf
-        self._pods, self._surges = _PodCounter(members_per_pod), _SurgeWatch(surges)
+        self.pods, self._surges = PodCounter(members_per_pod), _SurgeWatch(surges)
         self._queues: Queues | None = None
 
     def read(self, it: Snapshot, lag: float, produced: float) -> Measures:
@@ -162,8 +162,8 @@ class Measurer:
             max(row.produced - first.produced, 0.0) / span,
             max(row.consumed - first.consumed, 0.0) / span,
             self._offered.level() or Level(0.0, 0.0, 0.0),
-            self._pods.count(it),
-            self._pods.members_per_pod,
+            self.pods.count(it),
+            self.pods.members_per_pod,
             self._downstream.level() if time - self._called_at <= STALE_SECONDS else None,
             queues,
             self._surges.surges,

@@ -42,7 +42,7 @@ class Observer:
         self._measurer = Measurer(best.members_per_pod if best else 1, _surges(site))
         self._judge, self._learner = ConditionJudge(), SiteLearner()
         self._partitions = len(best.shares) if best else None
-        self._began = inf
+        self._began, self._limit = inf, goal.max_wait
         self._obstacle: Obstacle | None = None
         self.recent = RecentRows(goal.max_wait)
         self.tracker = Tracker(best, model_of, _proven(site)) if best and site else None
@@ -66,7 +66,7 @@ class Observer:
         if not has_backlog(now, commits):
             self._obstacle = None
         elif is_kept:
-            self._obstacle = obstacle_in(self.recent.window())
+            self._obstacle = obstacle_in(self.recent.window(), self._limit)
         obstacle = self._obstacle
         if state is Condition.STALLED and now.consumers and not (obstacle and obstacle.why):
             obstacle = Obstacle(STALLED, stops_all=True)
@@ -80,6 +80,9 @@ class Observer:
             estimate = self.tracker.see(now, snapshot, calm_wait(commits), learns=learns)
         unknown = "" if estimate else self._unknown(now)
         return View(now, state, commits, partitions, estimate, unknown, snapshot, obstacle)
+
+    def pods_in(self, snapshot: Snapshot) -> int | None:
+        return self._measurer.pods.count(snapshot)
 
     def _commits(self, snapshot: Snapshot, now: Measures) -> tuple[float, bool]:
         """Their interval, and whether that is known. Rows show only commits that are rarer."""

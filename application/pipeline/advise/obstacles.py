@@ -10,6 +10,7 @@ from aepo.application.pipeline.incidents.window import Window
 from aepo.application.pipeline.incidents.wording import named, names_of
 from aepo.application.words import duration
 from aepo.domain.pipeline.monitoring.causes import is_flapping, is_stuck
+from aepo.domain.pipeline.monitoring.incidents import NEARING
 from aepo.domain.pipeline.monitoring.waits import TopicPartition
 
 _LATELY_SECONDS = 120.0
@@ -40,7 +41,7 @@ def _pods_down(window: Window, lately: int) -> str:
     return f"{down[most]:.0f} of its {wanted[lately + most]:.0f} pods went down. {_NO_CURE}"
 
 
-def obstacle_in(window: Window) -> Obstacle | None:
+def obstacle_in(window: Window, max_wait: float) -> Obstacle | None:
     """For a group that has a backlog in the last of these rows."""
     times, last = window.times, len(window.times) - 1
     if last < 1:
@@ -52,7 +53,7 @@ def obstacle_in(window: Window) -> Obstacle | None:
     if is_flapping(unasked) and window.wait[-1] > window.wait[-2]:
         return Obstacle(f"Members keep leaving and joining again. {_NO_CURE}", stops_all=True)
     still = standstill(window, last)
-    if is_stuck(still.seconds, still.others_waited):
+    if is_stuck(still.seconds, still.others_waited) and still.seconds > NEARING * max_wait:
         where, oldest = names_of(window, still.columns), (window.waits[-1] * still.columns).argmax()
         why = f"Nothing has been committed in {named(where)} for {duration(round(still.seconds))}"
         return Obstacle(

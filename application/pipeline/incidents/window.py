@@ -36,7 +36,7 @@ class Window(NamedTuple):
 
 def _apart(max_wait: float) -> float:
     """A longer limit takes longer to reach, so the rows must reach further back."""
-    return 0.95 * max(10.0, max_wait / 6.0)
+    return 0.95 * min(max(max_wait / 10.0, 10.0), 60.0)
 
 
 class RecentRows:
