@@ -231,7 +231,8 @@ def test_the_port_serves_each_pipeline_and_nothing_stale_looks_current(board):
         "stale": 1,
         "reading_age_seconds": 61,
         "incident_open": 1,
-        "max_wait_seconds": 15,
+        "incident_cause": 1,
+        "max_wait_seconds": 30,
     }
     assert client.get("/group?key=odd").json()["stale"]
 

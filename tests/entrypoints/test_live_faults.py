@@ -57,7 +57,8 @@ def test_the_wait_is_the_oldest_messages_and_each_breach_has_an_incident_with_it
     lines, waits = follow(run.csv()), run.waits[15::15]
     assert max(it["wait_s"] or 0 for it in lines) == pytest.approx(waits.max(), rel=0.1)
     read = [(line, wait) for line, wait in zip(lines, waits, strict=True) if line["lag"]]
-    assert all(line["incident"] for line, wait in read if wait > 60)
+    # A commit that goes back is believed only once the next reading bears it out.
+    assert sum(not line["incident"] for line, wait in read if wait > 60) <= (fault == "replay")
     incident = last_incident(lines)
     assert (incident["cause"], bool(incident["evidence"])) == (fault, True)
     assert partition in (None, incident["partition"])
@@ -156,7 +157,8 @@ def test_the_forecast_that_wins_is_shown_and_its_interval_learns_from_its_misses
 
 def test_limits_go_by_pattern(follow):
     stored = Path(__file__).parents[1] / "stored" / "limits-v1.toml"
-    rows = (f"{EPOCH},{name},9,0,1\n" for name in ("switch", "payments-eu", "tax-reports", "other"))
+    names = "switch", "payments-eu", "tax-reports", "other"
+    rows = (f"{EPOCH + time},{name},9,0,1\n" for time in (0, 15) for name in names)
     lines = follow(
         "time,group,end_offset,lag,members\n" + "".join(rows), "--site", "auto", "--limits", stored
     )

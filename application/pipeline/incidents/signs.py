@@ -129,6 +129,7 @@ def findings_in(window: Window, opened: int) -> Findings | None:
         skew=_skew(window, column, usual, came, times[peak] - times[onset]),
         pods_down=_share_under(window.ready[after], usual_size(window.ready, onset)),
         members_down=_share_under(window.members[after], usual_size(window.members, onset)),
+        lingering=bool((window.members[after] > usual_size(window.members, onset)).any()),
         reversals=reversals(window.members[rows]),
         silent=float((~steps.any(axis=1)).mean()),
         slowdown=_mean(window.downstream[after]) / (_mean(window.downstream[before]) or nan),

@@ -63,6 +63,8 @@ class Signs(NamedTuple):
     pods_down: float
     """The share of the readings with fewer pods ready than before. So with `members_down`."""
     members_down: float
+    lingering: bool
+    """Whether there were more members than before, as when the dead haven't yet been missed."""
     reversals: int
     """How often the number of members turned from falling to rising, or back."""
     silent: float
@@ -109,7 +111,7 @@ def _lost_or_rebalancing(signs: Signs) -> Cause | None:
             return Cause.CONSUMERS_LOST
         return Cause.REBALANCES
     # With no count of pods, a crash loop leaves some partitions alone, and a rebalance none.
-    if not flapping or signs.behind < _BROAD:
+    if not flapping or signs.lingering or signs.behind < _BROAD:
         return Cause.CONSUMERS_LOST
     return Cause.REBALANCES if signs.silent >= 0.25 else Cause.UNKNOWN
 

@@ -79,7 +79,8 @@ def snapshots(it):
 
 def in_totals(history):
     unread = dict.fromkeys(("ends", "commits", "oldest_wait", "oldest_partition"))
-    return replace(history, topic_partitions=(), **unread)
+    produced = np.maximum.accumulate(history.consumed) + history.lag
+    return replace(history, topic_partitions=(), produced=produced, **unread)
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -152,4 +152,7 @@ def test_advice_says_when_the_fit_saw_no_backlog():
     site = known()
     site = replace(site, recorded=replace(site.recorded, backlogged_consumers=None))
     site = replace(site, speed_from="lower-bound")
-    assert "a lower bound" in said(advised(rows_of(SURGE[:90], 1), site)[-1])
+    calm = advised(rows_of(steps((150, 15)), 4), site)[-1]
+    assert "handle at least 70" in said(calm)
+    assert "a lower bound" in said(calm)
+    assert advised(rows_of(steps((150, 60)), 4), site)[-1].advice.consumers == 4
