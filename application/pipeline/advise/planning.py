@@ -119,7 +119,7 @@ class Planner:
         )
 
     def _needs_now(self, estimate: Estimate, now: Situation, it: Measures, limits: Limits) -> Needs:
-        model, surge = estimate.model, it.surges.level_from(now.offered)
+        model, surge = estimate.model, max(it.surges.level_from(it.offered.usual), now.offered)
         ahead = (now.offered + now.offered_trend * now.trend_for) / now.relief
         call = now.downstream + now.downstream_trend * now.trend_for
         figures = (

@@ -112,8 +112,8 @@ def _other_sizes(site: Site, now: Situation, limits: Limits, wanted: Plan) -> li
         alone = throughput(site, 1, now.downstream) * now.speed / site.members_per_pod
         if hottest * now.offered > alone and hottest * partitions > 1.5:
             said.append(
-                "More can't help the busiest partition, which gets "
-                f"{figure(hottest * now.offered)} a second, where one member handles {figure(alone)}."
+                f"More can't help the busiest partition: it gets {figure(hottest * now.offered)} "
+                f"a second, and one member handles {figure(alone)}."
             )
         elif size >= useful_pods(site):
             said.append(f"More can't help, since each needs one of the {partitions} partitions.")

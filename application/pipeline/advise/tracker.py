@@ -39,6 +39,7 @@ class Tracker:
         """Whether the latest row did."""
         self.busy = 0.0
         """How many members' worth of work there is."""
+        self._heading_for = inf
         self._offsets = self._handled = 0.0
         self._lags: Floats = np.empty(0)
         self._last: Measures | None = None
@@ -62,6 +63,7 @@ class Tracker:
         if (site := self._shape.of(self.model.site, now)) is not self.model.site:
             self.model = self._model_of(site)
         last, self._last, self.showed_speed = self._last, now, False
+        self._heading_for = inf
         call = now.downstream if site.downstream else None
         downstream = max(call.value, 1e-6) if call else site.downstream
         before = self._lags
@@ -78,7 +80,7 @@ class Tracker:
             downstream=downstream,
             pods=now.consumers or 0,
             paused_for=max(self._paused_until - now.time, 0.0),
-            speed=self.speed,
+            speed=min(self.speed, self._heading_for),
             offered_trend=now.offered.trend,
             downstream_trend=call.trend if call else 0.0,
             trend_for=TREND_SECONDS,
@@ -163,6 +165,9 @@ class Tracker:
             return
         self.speed += (1.0 - exp(-now.elapsed / memory)) * (shown - self.speed)
         self.speed, self.showed_speed = min(max(self.speed, _SLOWEST), _FASTEST), True
+        if shown < self.speed < _CLEARLY_SLOWER * self._usual_speed:
+            # The estimate trails a slowdown, and a second rebalance would cost more than a pod.
+            self._heading_for = max((self.speed + shown) / 2.0, 0.8 * self.speed)
         if self._is_guess:
             self._usual_speed = self.speed
             self._is_bound &= now.wait <= max(now.spacing, 2.0 * self.model.site.commit_interval)

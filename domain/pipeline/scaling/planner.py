@@ -35,7 +35,7 @@ _LONGEST_RECOVERY = 86_400.0
 # While newcomers would wait too long, shedding lets in at most this share of what is consumed.
 _RECOVERING = 0.9
 # A surge is taken to build up over this long, and to be acted on after this many readings.
-_SURGE_SECONDS, _READINGS_TO_REACT = 30.0, 2.0
+_SURGE_SECONDS, _READINGS_TO_REACT = 30.0, 1.5
 _SIZES_TRIED_IN_TURN = 16
 _ADMIT_STEPS = 20
 
@@ -190,11 +190,13 @@ def headroom(
         rising = rising._replace(offered_trend=0.8 * gain / _SURGE_SECONDS)
     after = _READINGS_TO_REACT * limits.every + limits.delay
     seconds = int(after) + horizon(site, limits)
-    rescue = Trial(min(2 * high, _useful(site, limits)), seconds, limits.max_wait, 1.0, after)
+    # More pods drain a backlog sooner, and take longer to join.
+    sizes = sorted({high, min(2 * high, _useful(site, limits))})
+    rescues = [Trial(size, seconds, limits.max_wait, 1.0, after) for size in sizes]
     while low < high:
         size = (low + high) // 2
         allowed = (ALARM if size < now.pods else READY) * limits.max_wait
-        if project(rising._replace(pods=size), rescue).longest_wait <= allowed:
+        if any(project(rising._replace(pods=size), it).longest_wait <= allowed for it in rescues):
             high = size
         else:
             low = size + 1

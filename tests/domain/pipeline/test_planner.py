@@ -117,8 +117,8 @@ def test_more_is_advised_at_once_and_less_after_patience():
 @pytest.mark.parametrize("total", [450.0, -1.0], ids=["in total", "by partition"])
 def test_following_holds_what_was_done_against_the_site(total):
     after, past = [37.5] * 12, Interval(10.0, 0.04, 1.0, 2, 2.0, 1.0, total)
-    followed = follow(SITE, new_group(SITE), past, [100 / 12] * 12, [50.0] * 12, after)
-    assert followed == pytest.approx((400, 250, 2))
+    followed = follow(SITE, new_group(SITE), past, [200 / 12] * 12, [50.0] * 12, after)
+    assert followed == pytest.approx((400, 350, 2))
     assert sum(after) == pytest.approx(450)
 
 
