@@ -122,8 +122,10 @@ def series_of(
             yield labels, Source(metric.measure, first, last)
 
 
-def is_unknown(label: str) -> bool:
-    """Whether it is the site's own, such as `job`, and not an exporter's."""
+def is_unknown(label: str, labels: Labels) -> bool:
+    """Whether the recording lacks its value, or it is the site's own, such as `job`."""
+    if label in labels:
+        return labels[label] == _UNNAMED
     return label not in _GROUP_LABELS | _TOPIC_LABELS | _PARTITION_LABELS
 
 

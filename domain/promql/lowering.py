@@ -52,6 +52,8 @@ class Plan:
     """The caller's number for each column of the scraped samples."""
     labels: tuple[Labels, ...]
     """Those of each series that the result can have. A scalar is one series with none."""
+    unmatched: bool = False
+    """Whether some selector takes no series."""
 
 
 @dataclass(frozen=True)
@@ -81,14 +83,15 @@ def lower(
     *,
     order: int = 1 << 30,
     default_step: int = DEFAULT_STEP,
-    unknown: Callable[[str], bool] = lambda label: False,
+    unknown: Callable[[str, Labels], bool] = lambda label, labels: False,
 ) -> Plan:
     """`order` is its place among `rules`. A recorded series passes matchers on `unknown` labels."""
     lowering = _Lowering(select, rules, default_step, unknown)
     value = lowering.value(expr, _When(0, 1, order, ()))
     vector = value if isinstance(value, list) else [Series({}, value)]
     program = lowering.code.program(vector, len(lowering.columns), lowering.reach)
-    return Plan(program, tuple(lowering.columns), tuple(series.labels for series in vector))
+    labels = tuple(series.labels for series in vector)
+    return Plan(program, tuple(lowering.columns), labels, lowering.unmatched)
 
 
 def refused(what: str) -> InvalidInputError:
@@ -112,11 +115,12 @@ class _Lowering:
     select: Select
     rules: Sequence[RecordingRule]
     default_step: int
-    unknown: Callable[[str], bool]
+    unknown: Callable[[str, Labels], bool]
     code: Assembler = field(default_factory=Assembler)
     columns: dict[int, int] = field(default_factory=dict)
     reach: int = 0
     work: int = 0
+    unmatched: bool = False
 
     def value(self, expr: Expr, when: _When) -> Value:
         match expr:
@@ -195,6 +199,7 @@ class _Lowering:
             code.write(op.WINDOW, table, span, expr.offset)
             out = code.step(step, *head, *(it.cell for it in columns), results=len(columns))
             result += [Series(it.labels, out + place) for place, it in enumerate(columns)]
+        self.unmatched |= isinstance(expr, Selector) and not result
         return code.distinct(result) if self.rules else result
 
     def tables(
@@ -220,8 +225,7 @@ class _Lowering:
 
     def takes(self, selector: Selector, labels: Labels) -> bool:
         return all(
-            it.accepts(labels.get(it.label, ""))
-            or (it.label not in labels and self.unknown(it.label))
+            it.accepts(labels.get(it.label, "")) or self.unknown(it.label, labels)
             for it in selector.matchers
         )
 

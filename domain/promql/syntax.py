@@ -106,18 +106,21 @@ class Unsupported:
 Expr = Selector | Number | Text | Subquery | Call | Aggregate | Binary | Unsupported
 
 
-def selectors_in(expr: Expr) -> Iterator[Selector]:
+def nodes_in(expr: Expr) -> Iterator[Expr]:
+    yield expr
     match expr:
-        case Selector():
-            yield expr
         case Call():
             for argument in expr.arguments:
-                yield from selectors_in(argument)
+                yield from nodes_in(argument)
         case Binary():
-            yield from selectors_in(expr.left)
-            yield from selectors_in(expr.right)
+            yield from nodes_in(expr.left)
+            yield from nodes_in(expr.right)
         case Aggregate(parameter=parameter) if parameter is not None:
-            yield from selectors_in(parameter)
-            yield from selectors_in(expr.of)
+            yield from nodes_in(parameter)
+            yield from nodes_in(expr.of)
         case Subquery() | Aggregate() | Unsupported():
-            yield from selectors_in(expr.of)
+            yield from nodes_in(expr.of)
+
+
+def selectors_in(expr: Expr) -> Iterator[Selector]:
+    return (node for node in nodes_in(expr) if isinstance(node, Selector))

@@ -1,0 +1,193 @@
+"""Plays alert rules on a group's scrapes, and holds their pages against its breaches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from aepo.application.diagnostics import Diagnostic
+from aepo.application.pipeline.alerts import codes
+from aepo.application.pipeline.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.alerts.scrapes import SCRAPE_SECONDS, Scrapes
+from aepo.application.pipeline.backtest.paging import Breach, Page, judged
+from aepo.application.pipeline.timeline import spans
+from aepo.application.promql import Evaluation, Machine, evaluate, firing
+from aepo.domain.errors import InvalidInputError
+from aepo.domain.pipeline import exporters
+from aepo.domain.pipeline.exporters import GroupCatalog, is_unknown, metrics_of, named_by
+from aepo.domain.promql.assembler import too_large
+from aepo.domain.promql.lowering import Plan, lower
+from aepo.domain.promql.machine.program import LOOKBACK
+from aepo.domain.promql.syntax import Aggregate, Call, Selector, nodes_in, selectors_in
+
+RECORDED = "recorded"
+MAX_RESULTS = 50_000_000
+
+
+@dataclass(frozen=True)
+class AlertResult:
+    alert: Alert
+    result: str
+    """`recorded`, or a runbook's name."""
+    pages: tuple[Page, ...]
+    """A page lasts for as long as any of the alert's series fires."""
+    breaches: tuple[Breach, ...]
+    judged: bool
+    """Whether there was a limit on the wait."""
+
+    @property
+    def false_pages(self) -> int:
+        return sum(page.false for page in self.pages)
+
+    @property
+    def missed_breaches(self) -> int:
+        return sum(breach.lead_s is None for breach in self.breaches)
+
+    @property
+    def lead_s(self) -> float | None:
+        """The median over the breaches that it paged for. It is negative if the page was late."""
+        leads = [breach.lead_s for breach in self.breaches if breach.lead_s is not None]
+        return median(leads) if leads else None
+
+    def document(self) -> dict[str, Any]:
+        return {
+            "alert": self.alert.name,
+            "result": self.result,
+            "pages": len(self.pages),
+            "false_pages": self.false_pages if self.judged else None,
+            "missed_breaches": self.missed_breaches if self.judged else None,
+            "lead_s": self.lead_s,
+            "file": self.alert.file,
+            "line": self.alert.line,
+            "firing": [{"start_s": it.start_s, "end_s": it.end_s} for it in self.pages],
+            "breaches": [vars(breach) for breach in self.breaches],
+        }
+
+
+@dataclass
+class AlertPlayer:
+    """For one group. It gathers what there is to say as it plays."""
+
+    rules: AlertRules
+    max_wait: float | None
+    machine: Machine
+    _said: dict[str, Diagnostic] = field(default_factory=dict)
+    _other_metrics: dict[str, None] = field(default_factory=dict)
+    _other_groups: dict[str, None] = field(default_factory=dict)
+    _assumed: dict[str, None] = field(default_factory=dict)
+    _played: bool = False
+
+    def play(self, result: str, scrapes: Scrapes, breaches: Sequence[Breach]) -> list[AlertResult]:
+        evaluated = ((it, self.evaluated(it, scrapes, result)) for it in self.rules.alerts)
+        return [self.judged(it, result, values, breaches) for it, values in evaluated if values]
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        said = list(self._said.values())
+        if self._assumed:
+            said.append(codes.ASSUMED(matchers=list(self._assumed)))
+        if self._other_groups:
+            said.append(codes.OTHER_GROUP(alerts=list(self._other_groups)))
+        if self._other_metrics:
+            said.append(codes.OTHER_METRICS(alerts=list(self._other_metrics)))
+        return (*([] if self._played else [codes.NONE_PLAYED()]), *said)
+
+    def evaluated(self, alert: Alert, scrapes: Scrapes, result: str) -> Evaluation | None:
+        """Its times are seconds since the first scrape. None if it is passed over."""
+        catalog = GroupCatalog(scrapes.names)
+        if not (plan := self._lowered(alert, catalog, scrapes)):
+            return None
+        sources = [catalog.sources[it] for it in plan.inputs]
+        if np.isnan(scrapes.members).all() and max(sources)[0] >= exporters.MEMBERS:
+            self._say(codes.NOT_RECORDED(alert.place))
+            return None
+        self._played, self._assumed = True, self._assumed | catalog.assumed
+        for note in self._notes(alert, plan, scrapes, result):
+            self._say(note)
+        if self._too_coarse(alert, scrapes):
+            scrapes = scrapes.filled_in
+        since = np.arange(0.0, scrapes.times[-1] - scrapes.times[0] + 1e-6, alert.interval)
+        at = scrapes.times[0] + since
+        values = evaluate(plan, scrapes.times, scrapes.samples(sources), at, self.machine)
+        if values.failure:
+            failed = np.count_nonzero(values.failures)
+            self._say(codes.FAILS(alert.place, evaluations=failed, reason=values.failure))
+        return values._replace(at=since + alert.delay)
+
+    def judged(
+        self, alert: Alert, result: str, values: Evaluation, breaches: Sequence[Breach]
+    ) -> AlertResult:
+        fires = firing(values, alert.hold, alert.keep_firing, self.machine).any(axis=1)
+        times = [*values.at.tolist(), float(values.at[-1]) + alert.interval]
+        sent = [Page(alert.name, times[start], times[end], False) for start, end in spans(fires)]
+        back = max((it.window + it.offset for it in self._selectors(alert)), default=0) / 1000
+        pages, breaches = judged(sent, breaches, self.max_wait)
+        if pages and pages[0].start_s < back and (pages[0].false or self.max_wait is None):
+            self._say(codes.NO_PAST(alert.place, range_s=back))
+        return AlertResult(alert, result, pages, breaches, self.max_wait is not None)
+
+    def _say(self, diagnostic: Diagnostic) -> None:
+        self._said.setdefault(f"{diagnostic.code} {diagnostic.subject}", diagnostic)
+
+    def _selectors(self, alert: Alert) -> list[Selector]:
+        return [it for part in self.rules.parts_of(alert) for it in selectors_in(part)]
+
+    def _lowered(self, alert: Alert, catalog: GroupCatalog, scrapes: Scrapes) -> Plan | None:
+        parts, recording_rules = list(self.rules.parts_of(alert)), self.rules.recording_rules
+        metrics = [metric for it in self._selectors(alert) for metric in metrics_of(it)]
+        # A rule on pods alone is about any deployment in the cluster.
+        if all(metric.measure >= exporters.PODS for metric in metrics):
+            self._other_metrics[alert.name] = None
+            return None
+        others = {name for part in parts for name in named_by(part).other_metrics}
+        if others := others - {rule.name for rule in recording_rules}:
+            self._say(codes.MIXED_METRICS(alert.place, metrics=sorted(others)))
+            return None
+        try:
+            plan = lower(
+                alert.expr,
+                catalog.select,
+                recording_rules,
+                order=alert.order,
+                default_step=round(alert.interval * 1000),
+                unknown=is_unknown,
+            )
+            evaluations = (scrapes.times[-1] - scrapes.times[0]) / alert.interval
+            if evaluations * max(len(plan.labels), 1) > MAX_RESULTS:
+                raise too_large(f"it would give over {MAX_RESULTS:,} values on this recording")
+        except InvalidInputError as error:
+            self._say(codes.REFUSED(alert.place, reason=str(error)))
+            return None
+        calls = {it.name for part in parts for it in nodes_in(part) if isinstance(it, Call)}
+        misses_it = not plan.labels or calls & {"absent", "absent_over_time"}
+        if not plan.inputs or (plan.unmatched and misses_it):
+            self._other_groups[alert.name] = None
+            return None
+        return plan
+
+    def _too_coarse(self, alert: Alert, scrapes: Scrapes) -> bool:
+        """A range needs two rows, and an instant vector one."""
+        needed = min(it.window / 2 or LOOKBACK for it in self._selectors(alert)) / 1000
+        return scrapes.spacing > max(needed, 2 * SCRAPE_SECONDS - 1)
+
+    def _notes(
+        self, alert: Alert, plan: Plan, scrapes: Scrapes, result: str
+    ) -> Iterator[Diagnostic]:
+        metrics = [metric for it in self._selectors(alert) for metric in metrics_of(it)]
+        groups = [it for part in self.rules.parts_of(alert) for it in named_by(part).groups]
+        labels = {metric.group for metric in metrics if metric.group}
+        if not plan.labels:
+            yield codes.NEVER_MATCHES(alert.place)
+        elif labels and not labels & plan.labels[0].keys() and "=" not in [it.op for it in groups]:
+            yield codes.ONE_GROUP(alert.place)
+        nodes = (it for part in self.rules.parts_of(alert) for it in nodes_in(part))
+        folds = {it.name for it in nodes if isinstance(it, Aggregate)}
+        summed = folds == {"sum"} and len(plan.labels) == 1 and "partition" not in plan.labels[0]
+        if not scrapes.by_partition and not summed and any(it.partition for it in metrics):
+            yield codes.SPREAD(alert.place, result=result, partitions=scrapes.ends.shape[1])
+        if self._too_coarse(alert, scrapes):
+            yield codes.FILLED_IN(alert.place, spacing_s=scrapes.spacing)
+        if any("fetch_manager" in metric.name and "lag" in metric.name for metric in metrics):
+            yield codes.CLIENT_LAG(alert.place)
