@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,8 @@ from aepo.adapters.manifests.runbook_file import write_like
 from aepo.adapters.manifests.yaml_documents import Scalar, shown
 from aepo.adapters.promql import milliseconds, parse, tokens_of
 from aepo.adapters.storage.toml_file import read_small_text
-from aepo.application.pipeline.alerts.rules import Alert
-from aepo.application.pipeline.alerts.tuning import Setting
+from aepo.application.pipeline.backtest.alerts.rules import Alert
+from aepo.application.pipeline.tune.alerts import Setting
 from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.domain.promql.syntax import Expr
 
@@ -40,7 +41,7 @@ class _Digits(NamedTuple):
 def _threshold_in(query: str) -> re.Match[str] | None:
     """The first of the outermost numbers above 0 that something must pass."""
     found, depth, tokens = [], 0, tokens_of(query)
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in pairwise(tokens):
         depth += (before[0] == "(") - (before[0] == ")")
         if before[0] in (">", ">=") and _NUMBER.fullmatch(token[0]) and float(token[0]):
             found.append((depth, token))

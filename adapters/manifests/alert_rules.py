@@ -14,7 +14,7 @@ from aepo.adapters.manifests.secrets import REDACTED
 from aepo.adapters.manifests.yaml_documents import Scalar, documents_in, manifests_in, shown
 from aepo.adapters.promql import milliseconds, parse
 from aepo.adapters.storage.toml_file import read_small_text
-from aepo.application.pipeline.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.promql.lowering import RecordingRule
 
@@ -93,6 +93,8 @@ class RuleReader:
     written: list[WrittenAlert] = field(default_factory=list)
     recording_rules: list[RecordingRule] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    given: list[str] = field(default_factory=list)
+    """The files again, each with its `#NAME`."""
     _count: int = 0
 
     @property
@@ -103,6 +105,7 @@ class RuleReader:
         """With `#NAME`, only the alerts of that name are taken."""
         first, count = len(self.written), self._count
         self.files.append(given.path)
+        self.given.append(f"{given.path}{given.choice}")
         try:
             for document in manifests_in(_rule_documents(text) if holds_rules(text) else text):
                 of_operator = str(document.get("kind")) == "PrometheusRule"

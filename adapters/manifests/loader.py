@@ -74,7 +74,7 @@ class Loaded:
         )
 
 
-def _files_under(folder: Path) -> Iterator[Path]:
+def files_under(folder: Path) -> Iterator[Path]:
     count = 0
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(it for it in folders if it[0] != "." and it != "node_modules")
@@ -103,7 +103,7 @@ def _opened(given: Given) -> Loaded:
     if not given.path.is_dir():
         _take(loaded, given.path, read_small_text(given.path, MAX_FILE_CHARACTERS))
         return loaded
-    for path in list(_files_under(given.path)):
+    for path in list(files_under(given.path)):
         try:
             text = read_small_text(path, MAX_FILE_CHARACTERS)
         except InvalidInputError as error:

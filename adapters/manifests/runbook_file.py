@@ -23,6 +23,14 @@ def is_manifest(path: Path, text: str) -> bool:
     return suffix in (".yaml", ".yml") or (suffix != ".toml" and "apiVersion" in text)
 
 
+def write_like(original: Path, text: str, out: Path) -> None:
+    """With a byte order mark if the original has one."""
+    has_mark = original.is_file() and original.read_bytes().startswith(BOM_UTF8)
+    write_atomically(out, text.encode("utf-8-sig" if has_mark else "utf-8"))
+    if read_small_text(out, len(text)) != text:
+        raise AepoError(f"{out} does not hold what was written to it")
+
+
 class RunbookFile:
     """`parse` finds the same runbook in the text once its numbers have changed."""
 
@@ -68,11 +76,7 @@ class RunbookFile:
             raise InvalidInputError(f"{out} will be a copy of {self.path}: end it in {suffix}")
 
     def write(self, values: Sequence[float], out: Path) -> None:
-        text = self.rewritten(values)
-        has_mark = self.path.is_file() and self.path.read_bytes().startswith(BOM_UTF8)
-        write_atomically(out, text.encode("utf-8-sig" if has_mark else "utf-8"))
-        if read_small_text(out, len(text)) != text:
-            raise AepoError(f"{out} does not hold what was written to it")
+        write_like(self.path, self.rewritten(values), out)
 
     def _edits(self, values: Sequence[float]) -> Edits:
         # A sign is no part of a span, and tuning never changes one.

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from aepo.application.pipeline.alerts.playing import AlertResult
-from aepo.application.pipeline.alerts.tuning import AlertTuneResult, AlertTuning, Trial
+from aepo.application.pipeline.backtest.alerts.playing import AlertResult
+from aepo.application.pipeline.tune.alerts import AlertTuneResult, AlertTuning, Trial
 from aepo.application.words import duration
 
 HEADER = ("under", "pages", "false pages", "missed breaches", "lead")
@@ -65,7 +65,8 @@ def _tuned(tuning: AlertTuning, limit: float) -> str:
         return f"The wait never passes {limit:g} s, so there is nothing to tune {name} to."
     if not tuning.met:
         return f"No threshold and `for` let {name} page for each breach and for nothing else."
-    does = f"pages for each breach of {limit:g} s ({len(total.breaches):,} in all), and for nothing else"
+    count = len(total.breaches)
+    does = f"pages for each breach of {limit:g} s ({count:,} in all), and for nothing else"
     if tuning.best is tuning.present:
         return f"{name} already {does}."
     threshold, hold = _setting(tuning.best)

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-_INPUTS = {"--mapping": "Mapping", "--site": "Site", "--runbook": "Runbook"}
+_INPUTS = {
+    "--mapping": "Mapping",
+    "--site": "Site",
+    "--runbook": "Runbook",
+    "--alerts": "Alert rules",
+}
 
 
 class Provenance(NamedTuple):

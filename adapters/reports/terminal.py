@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from aepo.adapters.reports import alert_words
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.application.pipeline.advise.use_case import AdviseResult
 from aepo.application.pipeline.backtest.results import FITTED_FIRST, BacktestResult
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.groups import title_of
+from aepo.application.pipeline.tune.alerts import AlertTuneResult
 from aepo.application.pipeline.tune.results import TuneResult
 from aepo.application.recordings.readings.ports import skipped_in_words
 from aepo.application.words import counted
@@ -54,7 +56,12 @@ def backtest(result: BacktestResult) -> Iterator[Block]:
             [str(column.short_title) for column in columns],
             [[row.name, *(column.cell(row) for column in columns)] for row in group.table.rows],
         )
-        yield Paragraph(f"{KEY} {group.check}")
+        if not group.request.needs_no_model:
+            yield Paragraph(f"{KEY} {group.check}")
+        if group.alerts:
+            header = [title.replace(" ", "\n") for title in alert_words.HEADER]
+            yield Table("Alerts", header, alert_words.table(group.alerts))
+            yield Paragraph(alert_words.key(group.alerts))
         yield Listing("Pages", group.paging)
         yield Listing("Warnings", group.diagnostics)
     for fitted in result.fit.groups if result.fit else ():
@@ -70,6 +77,14 @@ def tune(result: TuneResult) -> Iterator[Block]:
         yield Table("Cost against wait", [title.replace(" ", "\n") for title in header], rows)
         yield Paragraph(words.key(tuning))
         yield Listing("Warnings", tuning.diagnostics)
+
+
+def tune_alerts(result: AlertTuneResult) -> Iterator[Block]:
+    header = [title.replace(" ", "\n") for title in alert_words.TUNING_HEADER]
+    yield Paragraph(alert_words.tuning_verdict(result), bold=True)
+    yield Table("On what was recorded", header, alert_words.tuning_table(result))
+    yield Paragraph(alert_words.KEY)
+    yield Listing("Warnings", result.diagnostics)
 
 
 def advise(result: AdviseResult) -> str:

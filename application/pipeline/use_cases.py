@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from aepo.application.pipeline.backtest.use_case import Backtest
 from aepo.application.pipeline.fit.use_case import Fit
+from aepo.application.pipeline.tune.alerts import TuneAlerts
 from aepo.application.pipeline.tune.use_case import Tune
 
 
@@ -11,3 +12,4 @@ class UseCases(NamedTuple):
     fit: Fit
     backtest: Backtest
     tune: Tune
+    tune_alerts: TuneAlerts

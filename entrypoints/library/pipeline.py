@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 from threadpoolctl import threadpool_limits
 
@@ -21,15 +21,23 @@ from aepo.application.pipeline.backtest.results import BacktestResult
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
+from aepo.application.pipeline.tune.alerts import AlertTuneResult
 from aepo.application.pipeline.tune.results import TuneResult
 from aepo.application.recordings.history import History
 from aepo.application.recordings.request import Location, ReadRequest
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.pipeline.container import pipeline_container
-from aepo.entrypoints.pipeline.inputs import File, Recordings, open_recordings, runbook_files
-from aepo.entrypoints.pipeline.options import BacktestOptions, FitOptions, TuneOptions
+from aepo.entrypoints.pipeline.inputs import (
+    File,
+    Recordings,
+    alert_file,
+    open_recordings,
+    runbook_files,
+)
+from aepo.entrypoints.pipeline.options import TUNE_WHAT, BacktestOptions, FitOptions, TuneOptions
 
 __all__ = [
+    "AlertTuneResult",
     "BacktestResult",
     "Diagnostic",
     "FitResult",
@@ -93,6 +101,7 @@ def backtest(
     recordings: Given,
     runbook: File | Sequence[File] = (),
     *,
+    alerts: File | Sequence[File] = (),
     site: File | FitResult | None = None,
     max_wait: float | str | None = None,
     traffic: float = 1.0,
@@ -111,6 +120,7 @@ def backtest(
         site=None if site is None else _site(site),
         fit=_fit_options(partitions, start_delay, setting),
         runbook=[_file("runbook", each) for each in _listed(runbook)],
+        alerts=[_file("alerts", each) for each in _listed(alerts)],
         policy=list(map(str, _listed(policy))),
         min_consumers=_whole("min_consumers", min_consumers, 1),
         max_consumers=_whole("max_consumers", max_consumers, 1),
@@ -124,6 +134,7 @@ def backtest(
         return pipeline_container().backtest()(request)
 
 
+@overload
 def tune(
     recordings: Given,
     runbook: File,
@@ -132,15 +143,41 @@ def tune(
     max_wait: float | str,
     max_consumers: int | None = None,
     start_consumers: int | None = None,
-) -> TuneResult:
-    """Finds the cheapest numbers that keep `max_wait`. The result's `text` is the new runbook."""
+) -> TuneResult: ...
+
+
+@overload
+def tune(recordings: Given, *, alerts: File, max_wait: float | str) -> AlertTuneResult: ...
+
+
+def tune(
+    recordings: Given,
+    runbook: File | None = None,
+    *,
+    alerts: File | None = None,
+    site: File | FitResult | None = None,
+    max_wait: float | str,
+    max_consumers: int | None = None,
+    start_consumers: int | None = None,
+) -> TuneResult | AlertTuneResult:
+    """Finds a runbook's cheapest numbers that keep `max_wait`, or each alert's threshold and `for`.
+
+    The result's `text` is the new file.
+    """
     options = TuneOptions(
-        site=_site(site),
+        site=None if site is None else _site(site),
         max_wait=_seconds("max_wait", max_wait),
         max_consumers=_whole("max_consumers", max_consumers, 1),
         start_consumers=_whole("start_consumers", start_consumers, 0),
     )
     with _as_a_command():
+        if (runbook is None) == (alerts is None):
+            raise TUNE_WHAT.error()
+        if alerts is not None:
+            file = alert_file(_file("alerts", alerts))
+            return pipeline_container().tune_alerts()(
+                options.for_alerts(_recordings(recordings), file)
+            )
         request = options.request(
             _recordings(recordings), runbook_files([_file("runbook", runbook)])
         )

@@ -12,14 +12,22 @@ from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.use_case import Backtest
 from aepo.application.pipeline.fit.use_case import Fit
 from aepo.application.pipeline.simulation import Simulator
+from aepo.application.pipeline.tune.alerts import TuneAlerts
 from aepo.application.pipeline.tune.use_case import Tune
 from aepo.application.pipeline.use_cases import UseCases
+from aepo.application.promql import Machine
 
 
 def _simulator() -> Simulator:
     from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 
     return PipelineSimulator()
+
+
+def _machine() -> Machine:
+    from aepo.adapters.simulation.promql_machine import COMPILED
+
+    return COMPILED
 
 
 def _policy_in_charge(name: str, goal: Goal) -> NamedPolicy:
@@ -30,12 +38,14 @@ def _policy_in_charge(name: str, goal: Goal) -> NamedPolicy:
 
 class PipelineContainer(containers.DeclarativeContainer):
     simulator = providers.Singleton(_simulator)
+    machine = providers.Singleton(_machine)
     policy_in_charge = providers.Factory(_policy_in_charge)
 
     fit = providers.Factory(Fit, simulator)
-    backtest = providers.Factory(Backtest, simulator, fit)
+    backtest = providers.Factory(Backtest, simulator, fit, machine)
     tune = providers.Factory(Tune, simulator)
-    use_cases = providers.Factory(UseCases, fit, backtest, tune)
+    tune_alerts = providers.Factory(TuneAlerts, machine)
+    use_cases = providers.Factory(UseCases, fit, backtest, tune, tune_alerts)
 
 
 @cache

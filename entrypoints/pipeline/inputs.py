@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 
 from aepo.adapters import example
+from aepo.adapters.manifests.alert_file import AlertFile
+from aepo.adapters.manifests.alert_rules import RuleReader, read_rule_files
 from aepo.adapters.manifests.loader import Given, load, playable
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.sources.opening import read_histories
@@ -62,13 +64,21 @@ def wait_limits(given: File | None, max_wait: float | None) -> WaitLimits | None
 
 def runbook_path(given: File) -> Path:
     """`example/keda.yaml` is the shipped one, unless the user has such a file."""
-    it, shipped = Given.of(Path(given)), {EXAMPLE / it.name: it for it in example.RUNBOOKS}
+    it, shipped = Given.of(Path(given)), {EXAMPLE / it.name: it for it in example.SHIPPED}
     return Path(f"{it.path if it.path.exists() else shipped.get(it.path, it.path)}{it.choice}")
 
 
 def runbook_files(given: Iterable[File]) -> list[RunbookFile]:
     """All that these files and folders hold, for whichever group."""
     return playable(load([runbook_path(it) for it in dict.fromkeys(map(Path, given))]))
+
+
+def alert_rules(given: Iterable[File]) -> RuleReader:
+    return read_rule_files([runbook_path(it) for it in given])
+
+
+def alert_file(given: File) -> AlertFile:
+    return AlertFile.open(runbook_path(given))
 
 
 def open_runbooks(given: Iterable[File]) -> list[NamedRunbook]:

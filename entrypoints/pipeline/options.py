@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from aepo.adapters import example
+from aepo.adapters.manifests.alert_file import AlertFile
 from aepo.adapters.manifests.loader import the_one
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.application.diagnostics import Code
@@ -19,6 +20,7 @@ from aepo.application.pipeline.fit.use_case import FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.pairing import groups_of
 from aepo.application.pipeline.settings import read_settings
+from aepo.application.pipeline.tune.alerts import AlertTuneRequest
 from aepo.application.pipeline.tune.use_case import TuneRequest
 from aepo.entrypoints.pipeline import inputs
 from aepo.entrypoints.pipeline.container import pipeline_container
@@ -38,6 +40,8 @@ OVERRIDES_WITH_SITE = Code(
     "{--partitions} and {--start-delay} are for a fit, and with {--site} there is none:"
     " edit the site file instead",
 )
+TUNE_WITHOUT_SITE = Code("tune-without-site", "tuning a runbook needs {--site}, which a fit gives")
+TUNE_WHAT = Code("tune-what", "give either {--runbook} or {--alerts}, the one file to tune")
 
 
 @dataclass(frozen=True)
@@ -75,6 +79,7 @@ class BacktestOptions:
     traffic: float
     start_consumers: int | None
     max_wait: float | None
+    alerts: Sequence[File] = ()
 
     def completed(self, recordings: Recordings) -> "BacktestOptions":
         """The example comes with runbooks and a limit."""
@@ -89,9 +94,11 @@ class BacktestOptions:
         policies = self._policies(warn)
         sites = None if self.site is None else self.fit.applied_to(inputs.open_sites(self.site))
         runbooks = inputs.open_runbooks(self.runbook)
+        alerts = inputs.alert_rules(self.alerts).rules if self.alerts else None
         return BacktestRequest(
             inputs.open_recordings(recordings),
             [*runbooks, *policies],
+            alerts=alerts,
             sites=sites,
             overrides=self.fit.overrides(recordings),
             traffic=self.traffic,
@@ -114,13 +121,15 @@ class BacktestOptions:
 
 @dataclass(frozen=True)
 class TuneOptions:
-    site: File | FitResult
+    site: File | FitResult | None
     max_wait: float
     max_consumers: int | None
     start_consumers: int | None
 
     def request(self, recordings: Recordings, files: Sequence[RunbookFile]) -> TuneRequest:
         """It is for the one of `files` that sizes a recorded group."""
+        if self.site is None:
+            raise TUNE_WITHOUT_SITE.error()
         sites, histories = inputs.open_sites(self.site), inputs.open_recordings(recordings)
         return TuneRequest(
             histories,
@@ -130,3 +139,6 @@ class TuneOptions:
             max_consumers=self.max_consumers,
             start_consumers=self.start_consumers,
         )
+
+    def for_alerts(self, recordings: Recordings, file: AlertFile) -> AlertTuneRequest:
+        return AlertTuneRequest(inputs.open_recordings(recordings), file, self.max_wait)

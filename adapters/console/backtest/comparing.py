@@ -11,6 +11,7 @@ from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.plots import listed
 from aepo.adapters.console.forms.wording import about, for_the_page, only_about
 from aepo.adapters.console.jobs import ControlError, RunningJob
+from aepo.adapters.reports import alert_words
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
@@ -46,7 +47,7 @@ class OnSite:
 class BacktestInputs(OnSite):
     def __init__(self, request: CompareRequest, job: RunningJob) -> None:
         super().__init__(request, job)
-        self.runbooks = texts.open_runbooks(request.runbooks, self.histories)
+        self.runbooks, self.alerts, self.paths = texts.open_files(request.runbooks, self.histories)
         planners = []
         self._planner_flags: dict[str, object] = {}
         if request.planner:
@@ -58,6 +59,7 @@ class BacktestInputs(OnSite):
         self.request = BacktestRequest(
             self.histories,
             [*(it.named for it in self.runbooks), *planners],
+            alerts=self.alerts.rules if self.alerts.files else None,
             sites=self.sites,
             traffic=typed.number("traffic", request.traffic, 0.001, 1000),
             start_consumers=self.start,
@@ -70,6 +72,7 @@ class BacktestInputs(OnSite):
         flags = {
             "--site": texts.SITE_NAME,
             "--runbook": list(map(texts.on_the_command_line, self.runbooks)),
+            "--alerts": self.alerts.given,
             **self._planner_flags,
             "--traffic": None if self.request.traffic == 1 else self.request.traffic,
             "--start-consumers": self.start,
@@ -79,13 +82,19 @@ class BacktestInputs(OnSite):
         return self.reading.provenance("backtest", flags)
 
 
-def series_of(row: Row) -> dict[str, Any]:
+def series_of(row: Row, group: GroupBacktest | None = None) -> dict[str, Any]:
+    pages = group.pages_under(row) if group else row.pages
     names = ("lag", "wait", "consumers", *(("lag_low", "lag_high") if row.intervals else ()))
     return {
         "name": row.name,
         **{name: listed(getattr(row.series, name)) for name in names},
-        "pages": [{"at": it.start_s, "text": it.text, "false": it.false} for it in row.pages],
+        "pages": [{"at": it.start_s, "text": it.text, "false": it.false} for it in pages],
     }
+
+
+def _alerts(group: GroupBacktest) -> dict[str, Any]:
+    rows, key = alert_words.table(group.alerts), alert_words.key(group.alerts)
+    return {"columns": [it.capitalize() for it in alert_words.HEADER], "table": rows, "key": key}
 
 
 def _conclusions(group: GroupBacktest) -> dict[str, Any]:
@@ -103,6 +112,7 @@ def _conclusions(group: GroupBacktest) -> dict[str, Any]:
         ],
         "key": KEY,
         "check": group.check,
+        "alerts": _alerts(group) if group.alerts else None,
         "paging": group.paging,
         "warnings": for_the_page(group.diagnostics),
     }
@@ -124,6 +134,7 @@ def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
     )
     with about("files"):
         (group,) = job.use_cases.backtest(shown, job, job.memory).groups
+    tabs = {it.named.name: inputs.paths.index(it.path) for it in inputs.runbooks}
     table, longest = group.table, result_columns(group)[0]
     return {
         "parts": list(map(title_of, inputs.histories)),
@@ -133,11 +144,13 @@ def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
         "x": (history.times[0] + table.times).tolist(),
         "limit": inputs.max_wait,
         "offered": listed(table.offered),
-        "recorded": series_of(table.rows[0]),
+        "recorded": series_of(table.rows[0], group),
         "runbooks": [
-            series_of(row) | {"longest_wait": longest.value(row)} for row in group.runbook_rows
+            series_of(row, group)
+            | {"longest_wait": longest.value(row), "tab": tabs.get(row.name, len(inputs.paths))}
+            for row in group.runbook_rows
         ],
-        "files": [str(runbook.path) for runbook in inputs.runbooks],
+        "files": list(map(str, inputs.paths)),
         "conclusions": _conclusions(group) if group.complete else None,
         "mapping": inputs.reading.text,
         "command": inputs.provenance.command,

@@ -31,9 +31,7 @@ def save(request: SaveRequest, job: RunningJob) -> dict[str, str]:
         return {"file": REPORT_NAME, "text": report}
     files = {PureWindowsPath(it.name).name or "file": it.text for it in request.also}
     files |= {REPORT_NAME: report, SITE_NAME: request.site, MAPPING_NAME: inputs.reading.text}
-    files |= {
-        str(it.path): own.text for it, own in zip(inputs.runbooks, request.runbooks, strict=True)
-    }
+    files |= {str(it): own.text for it, own in zip(inputs.paths, request.runbooks, strict=True)}
     with ZipFile(packed := BytesIO(), "w", ZIP_DEFLATED) as archive:
         for name, text in files.items():
             archive.writestr(name, to_hand_on(name, text))

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from aepo.adapters import example as shipped
 from aepo.adapters.console.backtest.requests import NamedText
 from aepo.adapters.console.forms.wording import only_about
 from aepo.adapters.console.jobs import ControlError, RunningJob
+from aepo.adapters.manifests.alert_file import AlertFile
+from aepo.adapters.manifests.alert_rules import RuleReader, holds_rules, rules_to_hand_on
 from aepo.adapters.manifests.loader import Given, load_texts, the_one
+from aepo.adapters.manifests.objects import SIZERS
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.manifests.secrets import without_secrets
 from aepo.adapters.reports.provenance import in_seconds
@@ -24,6 +27,12 @@ SITE_NAME = "site.toml"
 _TAKEN = {"recorded", "replayed", "planner", "site", "mapping"}
 _NAME = re.compile(r"(\w[\w .+-]{0,79})(?:#([\w.-]{1,253}))?(?:@([\w.:+ -]{1,255}))?")
 _MANIFEST = re.compile(r"""^[\s{"'-]*(?:apiVersion|kind|spec)["']?\s*:""", re.MULTILINE)
+_SIZER = re.compile(rf"""\bkind["']?\s*:\s*["']?(?:{"|".join(SIZERS)})\b""")
+_STARTERS = {
+    "A KEDA template": "keda.yaml",
+    "A rules template": "rules.toml",
+    "An alert template": "alerts.yml",
+}
 _SECONDS_OF_LAG = 10
 
 
@@ -60,7 +69,7 @@ def _given(runbook: NamedText, control: str) -> Given:
         raise ControlError(control, "give it a name of letters, digits, dots and dashes")
     if not runbook.text.strip():
         raise ControlError(control, "paste an autoscaler's manifest or some rules, or remove it")
-    suffix = ".yaml" if _MANIFEST.search(runbook.text) else ".toml"
+    suffix = ".yaml" if _MANIFEST.search(runbook.text) or holds_rules(runbook.text) else ".toml"
     return Given(Path(name[1] + suffix), name[2], name[3])
 
 
@@ -71,14 +80,38 @@ def open_runbook(given: NamedText, control: str, histories: Sequence[History]) -
         return the_one(loaded.playable(), groups_of(histories))
 
 
-def open_runbooks(given: Sequence[NamedText], histories: Sequence[History]) -> list[RunbookFile]:
-    runbooks, taken = [], set(_TAKEN)
+def open_alerts(given: NamedText, control: str) -> AlertFile | None:
+    """If the text is alert rules and nothing that sizes a group."""
+    if not holds_rules(given.text) or _SIZER.search(given.text):
+        return None
+    with only_about(control):
+        return AlertFile(_given(given, control), given.text)
+
+
+class EditorFiles(NamedTuple):
+    runbooks: list[RunbookFile]
+    alerts: RuleReader
+    paths: list[Path]
+    """One for each text."""
+
+
+def open_files(given: Sequence[NamedText], histories: Sequence[History]) -> EditorFiles:
+    """A text may hold a runbook, alert rules, or both."""
+    files, taken = EditorFiles([], RuleReader(), []), set(_TAKEN)
     for place, each in enumerate(given):
-        runbooks.append(runbook := open_runbook(each, f"runbook-{place}", histories))
-        if clash := taken & (names := {runbook.named.name.lower(), runbook.path.stem.lower()}):
-            raise ControlError(f"runbook-{place}", f"the name {clash.pop()} is taken")
+        control, has_alerts = f"runbook-{place}", holds_rules(each.text)
+        files.paths.append((it := _given(each, control)).path)
+        names, sizes = {it.path.stem.lower()}, not has_alerts or _SIZER.search(each.text)
+        if sizes:
+            files.runbooks.append(runbook := open_runbook(each, control, histories))
+            names.add(runbook.named.name.lower())
+        if has_alerts:
+            with only_about(control):
+                files.alerts.read(Given(it.path) if sizes else it, each.text)
+        if clash := taken & names:
+            raise ControlError(control, f"the name {clash.pop()} is taken")
         taken |= names
-    return runbooks
+    return files
 
 
 def on_the_command_line(runbook: RunbookFile) -> str:
@@ -87,7 +120,10 @@ def on_the_command_line(runbook: RunbookFile) -> str:
 
 def to_hand_on(name: str, text: str) -> str:
     """A file for the zip, which is made to be shared."""
-    return without_secrets(text) if name.lower().endswith((".yaml", ".yml")) else text
+    if not name.lower().endswith((".yaml", ".yml")):
+        return text
+    parts = filter(None, (without_secrets(text), rules_to_hand_on(text)))
+    return "\n---\n".join(parts)
 
 
 def starters(site: FittedSite) -> list[dict[str, str]]:
@@ -104,5 +140,5 @@ def starters(site: FittedSite) -> list[dict[str, str]]:
             "name": Path(name).stem,
             "text": (folder / name).read_text("utf-8").format_map(numbers),
         }
-        for title, name in (("A KEDA template", "keda.yaml"), ("A rules template", "rules.toml"))
+        for title, name in _STARTERS.items()
     ]

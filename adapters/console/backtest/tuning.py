@@ -8,20 +8,55 @@ from aepo.adapters.console.backtest.requests import TuneRequest
 from aepo.adapters.console.forms import typed
 from aepo.adapters.console.forms.wording import about, for_the_page
 from aepo.adapters.console.jobs import ControlError, RunningJob
+from aepo.adapters.manifests.alert_file import AlertFile
+from aepo.adapters.reports import alert_words
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.provenance import in_seconds
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.pipeline.tune import use_case
+from aepo.application.pipeline.tune.alerts import AlertTuneRequest
 
 _REPORT_NAME = "tuning.html"
 
 
+def _tune_alerts(
+    search: AlertTuneRequest, file: AlertFile, given: OnSite, job: RunningJob
+) -> dict[str, Any]:
+    with about("runbook"):
+        result = job.use_cases.tune_alerts(search, job)
+    from aepo.adapters.reports.html.tuning_page import alert_tuning_report
+
+    out, choice = file.path.with_stem(f"{file.path.stem[:70]}-tuned"), file.given.choice
+    flags = {"--alerts": f"{file.path}{choice}", "--max-wait": in_seconds(search.max_wait)}
+    made = given.reading.provenance("tune", {**flags, "--out": out, "--report": _REPORT_NAME})
+    tuned = {"name": out.stem + choice, "file": str(out), "text": result.text}
+    return {
+        "met": result.met,
+        "verdict": alert_words.tuning_verdict(result),
+        "changes_title": "",
+        "changes": [],
+        "remedies": [],
+        "table_title": "On what was recorded",
+        "columns": alert_words.TUNING_HEADER,
+        "table": alert_words.tuning_table(result),
+        "key": alert_words.KEY,
+        "warnings": for_the_page(result.diagnostics),
+        "tuned": tuned if result.met else None,
+        "report": {"file": _REPORT_NAME, "text": alert_tuning_report(result, made)},
+        "command": made.command,
+    }
+
+
 def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
     given = OnSite(request, job)
-    runbook = texts.open_runbook(request.runbook, "runbook", given.histories)
     most = typed.whole_number("max_consumers", request.max_consumers, 1, MAX_CONSUMERS)
     if given.max_wait is None:
         raise ControlError("max_wait", "give the longest that a message may wait, such as 30s")
+    if alerts := texts.open_alerts(request.runbook, "runbook"):
+        return _tune_alerts(
+            AlertTuneRequest(given.histories, alerts, given.max_wait), alerts, given, job
+        )
+    runbook = texts.open_runbook(request.runbook, "runbook", given.histories)
     name = runbook.named.name
     search = use_case.TuneRequest(
         given.histories,
@@ -60,6 +95,7 @@ def tune(request: TuneRequest, job: RunningJob) -> dict[str, Any]:
         "changes_title": words.changes_title(tuning),
         "changes": words.changes(tuning, tuning.best),
         "remedies": words.remedies(tuning),
+        "table_title": "Cost against wait",
         "columns": header,
         "table": rows,
         "key": words.key(tuning),

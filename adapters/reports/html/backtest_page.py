@@ -1,10 +1,12 @@
 """The HTML report of a backtest."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
+from aepo.adapters.reports import alert_words
 from aepo.adapters.reports.charts import Chart
 from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.html.time_chart import (
@@ -30,7 +32,7 @@ def _charts(group: GroupBacktest, colours: list[str]) -> list[Chart]:
         if colour != REPLAYED or not request.runbooks:
             lag.lag(row, colour)
             wait.line(row.name, colour, row.series.wait)
-            wait.pages(row, colour)
+            wait.pages(replace(row, pages=group.pages_under(row)), colour)
         if colour != REPLAYED:
             consumers.line(row.name, colour, row.series.consumers, drawstyle="steps-pre")
     if request.max_wait is not None:
@@ -67,6 +69,7 @@ def backtest_report(result: BacktestResult, provenance: Provenance) -> str:
         Path(__file__).with_name("backtest.html"),
         sections=list(map(_section, result.groups)),
         key=KEY,
+        alert_words=alert_words,
         fit=result.fit,
         fitted_first=FITTED_FIRST(),
         left_out=left_out_in_words(result.left_out),

@@ -6,11 +6,13 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
+from aepo.adapters.reports import alert_words
 from aepo.adapters.reports import tuning_words as words
 from aepo.adapters.reports.charts import WIDTH, Chart, svgs
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
+from aepo.application.pipeline.tune.alerts import AlertTuneResult
 from aepo.application.pipeline.tune.results import Tried, TuneResult, Tuning
 
 _OTHERS = "#c8c8c8"
@@ -55,3 +57,8 @@ def tuning_report(result: TuneResult, provenance: Provenance) -> str:
         chart=_chart(tuning),
         provenance=provenance,
     )
+
+
+def alert_tuning_report(result: AlertTuneResult, provenance: Provenance) -> str:
+    page = Path(__file__).with_name("alert_tuning.html")
+    return render_page(page, result=result, words=alert_words, provenance=provenance)

@@ -10,7 +10,8 @@ from aepo.application.diagnostics import (
     Severity,
     documented,
 )
-from aepo.application.pipeline.backtest.paging import Breach
+from aepo.application.pipeline.backtest.alerts.playing import AlertResult, alert_verdict
+from aepo.application.pipeline.backtest.paging import Breach, Page
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.rows import BacktestTable, Row
 from aepo.application.pipeline.backtest.verdict import verdict
@@ -36,6 +37,9 @@ class GroupBacktest:
     table: BacktestTable
     complete: bool = True
     """False for a first look that had anything new to play."""
+    alerts: tuple[AlertResult, ...] = ()
+    """Each alert's together, for what was recorded and then under each runbook."""
+    alert_diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
     def runbook_rows(self) -> Sequence[Row]:
@@ -44,13 +48,16 @@ class GroupBacktest:
     @property
     def verdict(self) -> str:
         simulated = [row for row in self.runbook_rows if row.intervals]
-        if self.runbook_rows and not simulated:
-            return " ".join(self.paging)
+        of_alerts = [] if self.request.alerts is None else [alert_verdict(self.alerts)]
+        if not simulated and (of_alerts or self.runbook_rows):
+            return " ".join([*self.paging, *of_alerts])
         return verdict(simulated, self.request.max_wait, self.request.traffic)
 
     @property
     def check(self) -> str:
         """How far the model is from what really happened, on this very recording."""
+        if self.request.needs_no_model:
+            return "Nothing was simulated."
         if len(self.table.rows) - len(self.runbook_rows) == 1:
             return "The model couldn't be checked against this recording."
         recorded, replayed = self.table.rows[:2]
@@ -75,7 +82,13 @@ class GroupBacktest:
             for each in row.diagnostics:
                 found.setdefault(each.message, (each, []))[1].append(row.name)
         title = title_of(self.history)
-        return [each.about(title).under(listed(names)) for each, names in found.values()]
+        of_rows = (each.about(title).under(listed(names)) for each, names in found.values())
+        return [*of_rows, *(each.about(title) for each in self.alert_diagnostics)]
+
+    def pages_under(self, row: Row) -> tuple[Page, ...]:
+        """Its own, and the alerts'."""
+        alerts = (it for it in self.alerts if it.result == row.name)
+        return (*row.pages, *(page for it in alerts for page in it.pages))
 
     def clock(self, seconds: float) -> str:
         """A time since the recording's start, as the user's own clock showed it."""
@@ -150,7 +163,15 @@ class BacktestResult:
                 for it in self.groups
                 for row in it.table.rows
             ],
+            **({} if self.request.alerts is None else {"alerts": self._alerts()}),
             "left_out": left_out_in_words(self.left_out),
             **({"sites": self.fit.document()["sites"]} if self.fit else {}),
             **documented(self.diagnostics),
         }
+
+    def _alerts(self) -> list[dict[str, Any]]:
+        return [
+            alert.document() | {"recording": it.history.name, "series": dict(it.history.series)}
+            for it in self.groups
+            for alert in it.alerts
+        ]

@@ -45,6 +45,15 @@ def add_flags(command: ArgumentParser) -> None:
         metavar="FILE",
         help="TOML rules, or files or folders of manifests",
     )
+    command.add_argument(
+        "--alerts",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="Prometheus rule files or PrometheusRule objects, or folders of them",
+    )
     flags.add_max_wait_flag(command)
     command.add_argument(
         "--traffic",
@@ -87,6 +96,7 @@ def _as_flags(options: BacktestOptions) -> dict[str, object]:
         "--site": options.site,
         **reports.fit_flags(options.fit),
         "--runbook": options.runbook,
+        "--alerts": options.alerts,
         "--policy": options.policy,
         "--min-consumers": options.min_consumers,
         "--max-consumers": options.max_consumers,
@@ -99,7 +109,9 @@ def _as_flags(options: BacktestOptions) -> dict[str, object]:
 
 def run(settings: Settings) -> int:
     recording, options = settings.recording, settings.options.completed(settings.recording)
-    reports.check_outputs({"--report": settings.report}, recording, options.site, options.runbook)
+    reports.check_outputs(
+        {"--report": settings.report}, recording, options.site, options.runbook, options.alerts
+    )
     request = options.request(recording, warn)
     with progress_bar() as progress:
         result = pipeline_container().backtest()(request, progress)

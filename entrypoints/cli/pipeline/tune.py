@@ -13,15 +13,16 @@ from aepo.entrypoints.cli.parsing.values import within
 from aepo.entrypoints.cli.pipeline import reports
 from aepo.entrypoints.cli.pipeline.printing import progress_bar, show
 from aepo.entrypoints.pipeline.container import pipeline_container
-from aepo.entrypoints.pipeline.inputs import runbook_files
-from aepo.entrypoints.pipeline.options import TuneOptions
+from aepo.entrypoints.pipeline.inputs import alert_file, runbook_files
+from aepo.entrypoints.pipeline.options import TUNE_WHAT, TuneOptions
 
 
 @dataclass(frozen=True)
 class Settings:
     recording: ReadRequest
     options: TuneOptions
-    runbook: Path
+    runbook: Path | None
+    alerts: Path | None
     out: Path
     report: Path | None
     json: bool
@@ -34,11 +35,14 @@ def add_flags(command: ArgumentParser) -> None:
     )
     flags.add_recording_flags(command)
     for flag, meaning in {
-        "--site": "from `aepo fit`, or example",
+        "--site": "from `aepo fit`, or example; alerts need none",
         "--runbook": "TOML rules, or a file or folder of manifests",
-        "--out": "gets the runbook with its new numbers, and may be the runbook itself",
+        "--alerts": "or else a file of Prometheus rules, to find each threshold and `for`",
+        "--out": "gets the file with its new numbers, and may be that file itself",
     }.items():
-        command.add_argument(flag, type=Path, required=True, metavar="FILE", help=meaning)
+        command.add_argument(
+            flag, type=Path, required=flag == "--out", metavar="FILE", help=meaning
+        )
     flags.add_max_wait_flag(command, required=True)
     command.add_argument(
         "--max-consumers",
@@ -50,7 +54,34 @@ def add_flags(command: ArgumentParser) -> None:
     flags.add_output_flags(command)
 
 
+def _tune_alerts(settings: Settings, path: Path) -> int:
+    recording, out, file = settings.recording, settings.out, alert_file(path)
+    outputs = {"--out": out, "--report": settings.report}
+    reports.check_outputs(outputs, recording, settings.options.site)
+    reports.check_outputs({"--report": settings.report}, recording, alerts=[path])
+    request = settings.options.for_alerts(recording, file)
+    with progress_bar() as progress:
+        result = pipeline_container().tune_alerts()(request, progress)
+    if result.met:
+        file.write(result.settings, out)
+    if settings.report:
+        from aepo.adapters.reports.html.tuning_page import alert_tuning_report
+
+        given = {"--alerts": path, "--max-wait": in_seconds(request.max_wait), **outputs}
+        made = reports.provenance("tune", recording, request.recordings, given)
+        reports.write(settings.report, lambda: alert_tuning_report(result, made))
+    document = {"out": str(out) if result.met else None, **result.document()}
+    show(document if settings.json else terminal.tune_alerts(result))
+    say(f"The tuned rules are {out}." if result.met else f"Nothing went to {out}.", stderr=True)
+    reports.announce(settings.report)
+    return 0 if result.met else 1
+
+
 def run(settings: Settings) -> int:
+    if settings.alerts and not settings.runbook:
+        return _tune_alerts(settings, settings.alerts)
+    if settings.alerts or not settings.runbook:
+        raise TUNE_WHAT.error()
     recording, options, out = settings.recording, settings.options, settings.out
     files, outputs = runbook_files([settings.runbook]), {"--out": out, "--report": settings.report}
     reports.check_outputs(outputs, recording, options.site)  # --out may be the runbook itself.

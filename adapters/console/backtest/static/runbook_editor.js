@@ -5,7 +5,8 @@ import { control, editor, put, textInput } from "../controls.js";
 import { button, fill, html } from "../dom.js";
 import { MAX_RUNBOOKS } from "./work.js";
 
-const PASTE_HERE = "Paste your autoscaler and its Deployment here, or write rules in TOML.";
+const PASTE_HERE =
+  "Paste your autoscaler and its Deployment here, or Prometheus alert rules, or write rules in TOML.";
 
 /** `edited(isTyping)` follows each change. */
 export function runbookEditor(work, edited) {

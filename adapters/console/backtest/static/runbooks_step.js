@@ -17,7 +17,7 @@ const KEEPS = new Map([
 ]);
 const MOST_PAGES_NAMED = 4;
 
-const toneAt = (place) => TONES[place] ?? "plain";
+const toneAt = ({ tab }) => TONES[tab] ?? "plain";
 
 function timeCharts() {
   const group = chartGroup();
@@ -36,7 +36,7 @@ function timeCharts() {
 
   function draw({ x, zone, start, limit, recorded, runbooks, offered, conclusions }) {
     const rows = [recorded, ...runbooks];
-    const tone = (at) => (at ? toneAt(at - 1) : "ink");
+    const tone = (at) => (at ? toneAt(rows[at]) : "ink");
     const lines = (key, shape) =>
       rows.map((row, at) => ({ name: row.name, values: row[key], tone: tone(at), shape }));
     const pages = rows.flatMap((row, at) => row.pages.map((it) => ({ ...it, tone: tone(at) })));
@@ -79,11 +79,11 @@ function timeCharts() {
   return { element, draw };
 }
 
-function tableOf({ columns, table, key, check, paging, warnings }, runbooks) {
+function tableOf({ columns, table, key, check, alerts, paging, warnings }, runbooks) {
   const first = table.length - runbooks.length;
   const rows = table.map(({ name, cells, keeps }, at) => [
     [
-      html("b", { "data-tone": at < first ? "ink" : toneAt(at - first) }, name),
+      html("b", { "data-tone": at < first ? "ink" : toneAt(runbooks[at - first]) }, name),
       at < first
         ? html("small", ROW_NOTES[name])
         : KEEPS.has(keeps) &&
@@ -96,6 +96,11 @@ function tableOf({ columns, table, key, check, paging, warnings }, runbooks) {
       "section.card",
       figures(columns, rows),
       html("small", `Every row but the recorded one is simulated. ${key}`),
+      alerts && [
+        html("h3", "Alerts"),
+        figures(alerts.columns, alerts.table),
+        html("small", alerts.key),
+      ],
     ),
     notes: html(
       "section.card",
@@ -105,7 +110,8 @@ function tableOf({ columns, table, key, check, paging, warnings }, runbooks) {
   };
 }
 
-function headline({ verdict: words, table }, runbooks) {
+function headline({ verdict: words, table, alerts }, runbooks) {
+  if (!runbooks.length && alerts) return verdict("plain", words);
   if (!runbooks.length) return verdict("plain", "Add a runbook to see what it would have done.");
   const kept = table.slice(-runbooks.length).map((row) => row.keeps);
   if (kept[0] === undefined)

@@ -48,7 +48,7 @@ export function tuneStep(work) {
     ),
     html(
       "p.muted",
-      "It looks for the numbers that need the fewest consumers and still keep the wait under the limit, at 80% to 120% of the recorded traffic, wherever the slider stands. A day of rows takes about a minute.",
+      "It looks for the numbers that need the fewest consumers and still keep the wait under the limit, at 80% to 120% of the recorded traffic, wherever the slider stands. A day of rows takes about a minute. For alert rules, it finds each threshold and delay from what was recorded.",
     ),
     html("div.buttons", html("button.primary", "Tune")),
   );
@@ -88,7 +88,7 @@ export function tuneStep(work) {
       ),
       html(
         "section.card",
-        html("h3", "Cost against wait"),
+        html("h3", said.table_title ?? "Cost against wait"),
         figures(columns.map(title), table),
         html("small", key),
         listing("Read with care", said.warnings),

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from aepo.application.diagnostics import Diagnostic
-from aepo.application.pipeline.alerts import codes
-from aepo.application.pipeline.alerts.rules import Alert, AlertRules
-from aepo.application.pipeline.alerts.scrapes import SCRAPE_SECONDS, Scrapes
+from aepo.application.pipeline.backtest.alerts import codes
+from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.backtest.alerts.scrapes import SCRAPE_SECONDS, Scrapes
 from aepo.application.pipeline.backtest.paging import Breach, Page, judged
 from aepo.application.pipeline.timeline import spans
 from aepo.application.promql import Evaluation, Machine, evaluate, firing
+from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline import exporters
 from aepo.domain.pipeline.exporters import GroupCatalog, is_unknown, metrics_of, named_by
@@ -64,6 +65,26 @@ class AlertResult:
             "firing": [{"start_s": it.start_s, "end_s": it.end_s} for it in self.pages],
             "breaches": [vars(breach) for breach in self.breaches],
         }
+
+
+def alert_verdict(results: Sequence[AlertResult]) -> str:
+    """Of what was recorded."""
+    if not (recorded := [it for it in results if it.result == RECORDED]):
+        return "No alert could be played on this recording."
+    pages, which = [page for it in recorded for page in it.pages], recorded[0].alert.name
+    said = f"As recorded, {which} sends" if len(recorded) == 1 else "As recorded, the alerts send"
+    said += f" {counted(len(pages), 'page') if pages else 'no page'}"
+    if not recorded[0].judged:
+        return f"{said}."
+    said += f" ({sum(it.false for it in pages) or 'none'} false)" if pages else ""
+    each = list(zip(*(it.breaches for it in recorded), strict=True))
+    if not each:
+        return f"{said}, and the wait never passes the limit."
+    missed = sum(all(it.lead_s is None for it in same) for same in each)
+    breaches = "the one breach" if len(each) == 1 else f"the {len(each):,} breaches"
+    if len(each) == 1:
+        return f"{said}, and {breaches} is {'missed' if missed else 'caught'}."
+    return f"{said}, and {missed or 'none'} of {breaches} {'are' if missed > 1 else 'is'} missed."
 
 
 @dataclass
