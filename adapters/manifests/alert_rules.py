@@ -44,6 +44,10 @@ def holds_rules(text: str) -> bool:
     return bool(_HAS_GROUPS.search(text) and _HAS_RULES.search(text))
 
 
+def _has_rules(group: object) -> bool:
+    return isinstance(group, dict) and "rules" in group
+
+
 def _groups_in(node: Any, path: str, interval: str, before: int = 0) -> Iterator[_Group]:
     if isinstance(node, list):
         for at, item in enumerate(node):
@@ -51,7 +55,7 @@ def _groups_in(node: Any, path: str, interval: str, before: int = 0) -> Iterator
     elif isinstance(node, dict):
         groups = node.get("groups")
         is_rules = path in ("", "spec") and groups is not None
-        if is_rules or (isinstance(groups, list) and any("rules" in it for it in groups if it)):
+        if is_rules or (isinstance(groups, list) and any(map(_has_rules, groups))):
             yield from (
                 _Group(it, interval, before) for it in Fields(node, path, {}).tables("groups")
             )
@@ -179,6 +183,8 @@ def read_rule_files(paths: Sequence[Path]) -> RuleReader:
     for given in map(Given.of, dict.fromkeys(paths)):
         alerts, files = len(reader.written), len(reader.files)
         if not given.path.is_dir():
+            if str(given.path) in reader.given:
+                continue
             reader.read(given, read_small_text(given.path, MAX_FILE_CHARACTERS))
         for path in files_under(given.path):
             text = "" if path.suffix == ".toml" else read_small_text(path, MAX_FILE_CHARACTERS)

@@ -14,41 +14,18 @@ from aepo.application.pipeline.runbooks import Metric
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline import exporters
 from aepo.domain.pipeline.exporters import GroupNames, named_by
+from aepo.domain.pipeline.metric_guesses import MEANINGS, guessed
 from aepo.domain.pipeline.scaling.queries import lower_query
 from aepo.domain.pipeline.scaling.triggers import Source, Trigger
 from aepo.domain.promql.syntax import Expr
 
 _KNOWN = {metric.name: metric for metric in exporters.METRICS}
 _ANY_GROUP = GroupNames(None, (("", 0),))
-_OF_KAFKA = {"kafka", "consumer", "consumergroup", "offset", "partition", "topic", "records", "msk"}
-_OF_OTHERS = {"ms", "millis", "milliseconds", "replica", "replication", "fetcher", "pulsar", "nats"}
-_OF_OTHERS |= {"redis", "rocketmq", "kinesis", "bucket", "ratio", "rate", "per", "percent"}
-_MEANINGS = {
-    "kafka_consumergroup_lag": "each partition's lag",
-    "kafka_consumergroup_lag_sum": "each topic's lag",
-    "kafka_consumergroup_group_max_lag": "the largest partition's lag",
-    "kafka_consumergroup_group_max_lag_seconds": "the longest wait, in seconds",
-}
 METRIC_GUESSED = Code(
     "metric-guessed",
     "{metric}, in {trigger}, is no exporter's own name, and is taken for {meaning}. "
     "If it measures something else, this result is wrong.",
 )
-
-
-def _guessed(name: str) -> str | None:
-    """The known metric that a site's own name for a lag most likely means."""
-    words = set(re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-    if (
-        not words & {"lag", "lags"}
-        or words & _OF_OTHERS
-        or not (words & _OF_KAFKA or len(words) < 3)
-    ):
-        return None
-    each, by_topic, largest, wait = _MEANINGS
-    if words & {"seconds", "time", "sec"}:
-        return wait
-    return largest if "max" in words else by_topic if words & {"sum", "total"} else each
 
 
 def _add(expr: Expr, trigger: Trigger, place: str, notes: Notes) -> None:
@@ -65,7 +42,7 @@ def _add(expr: Expr, trigger: Trigger, place: str, notes: Notes) -> None:
 
 def _note_guess(name: str, known: str, place: str, notes: Notes) -> None:
     notes.diagnostics.append(
-        METRIC_GUESSED(metric=shown(name), trigger=place, meaning=_MEANINGS[known])
+        METRIC_GUESSED(metric=shown(name), trigger=place, meaning=MEANINGS[known])
     )
 
 
@@ -76,7 +53,7 @@ def add_query(
         fields.refuse(key, "is missing")
     try:
         named = named_by(expr := parse(text))
-        guesses = {name: _guessed(name) for name in named.other_metrics}
+        guesses = {name: guessed(name) for name in named.other_metrics}
         if others := [shown(name) for name, known in guesses.items() if known is None]:
             return notes.leave_out(place, f"reads {', '.join(others[:3])}, which is not simulated")
         for token in reversed(tokens_of(text) if guesses else ()):
@@ -105,7 +82,7 @@ def add_named_metric(
     known = next((it for it in spellings if it in _KNOWN), None)
     if known is None:
         is_kedas = re.match(r"s\d+-kafka-", name)
-        if not (known := "kafka_consumergroup_lag" if is_kedas else _guessed(name[:500])):
+        if not (known := "kafka_consumergroup_lag" if is_kedas else guessed(name[:500])):
             return notes.leave_out(place, f"reads {shown(name)}, which is not simulated")
         _note_guess(name, known, place, notes)
     matchers = ",".join(
@@ -114,7 +91,7 @@ def add_named_metric(
         else f"{plain}=~{json.dumps('|'.join(map(re.escape, values)))}"
         for label, values in labels.items()
         if (plain := label.rpartition(".")[2].replace("-", "_")).isidentifier()
-        and not exporters.is_unknown(plain)
+        and not exporters.is_unknown(plain, {})
     )
     made = trigger()
     # A pod's largest or average lag is about a partition's, however many pods there are.

@@ -91,14 +91,22 @@ def _metrics() -> Iterator[Metric]:
 
 
 METRICS = tuple(it._replace(name=it.name.replace(".", "_")) for it in _metrics() if it.name)
-_GROUP_LABELS = {it.group for it in METRICS if it.group} | {"consumer_group_name", "groupid"}
+GROUP_LABELS = {it.group for it in METRICS if it.group} | {
+    "groupid",
+    "group_name",
+    "consumer_group_name",
+}
 _TOPIC_LABELS = {it.topic for it in METRICS if it.topic}
 _PARTITION_LABELS = {it.partition for it in METRICS if it.partition}
 _UNNAMED = "unnamed"
+_NONE: Mapping[str, str] = {}
 
 
-def metrics_of(selector: Selector) -> list[Metric]:
+def metrics_of(selector: Selector, guesses: Mapping[str, str] = _NONE) -> list[Metric]:
+    """`guesses` gives the known name for each of the site's own."""
     name = selector.name
+    if name in guesses:
+        return [it._replace(name=name) for it in METRICS if it.name == guesses[name]]
     return [it for it in METRICS if (not name or name == it.name) and selector.takes(it.name)]
 
 
@@ -126,7 +134,7 @@ def is_unknown(label: str, labels: Labels) -> bool:
     """Whether the recording lacks its value, or it is the site's own, such as `job`."""
     if label in labels:
         return labels[label] == _UNNAMED
-    return label not in _GROUP_LABELS | _TOPIC_LABELS | _PARTITION_LABELS
+    return label not in GROUP_LABELS | _TOPIC_LABELS | _PARTITION_LABELS
 
 
 class Named(NamedTuple):
@@ -146,7 +154,7 @@ def named_by(expr: Expr) -> Named:
     return Named(
         tuple(dict.fromkeys(metric.name for it in ours for metric in metrics_of(it))),
         tuple(dict.fromkeys(others)),
-        tuple(it for it in matchers if it.label in _GROUP_LABELS),
+        tuple(it for it in matchers if it.label in GROUP_LABELS),
         tuple(it for it in matchers if it.label in _TOPIC_LABELS),
     )
 
@@ -156,6 +164,7 @@ class GroupCatalog:
     """Selects among one group's series. A matcher on what can't be known takes them all."""
 
     names: GroupNames
+    guesses: Mapping[str, str] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     """By the numbers that `select` gives."""
     assumed: dict[str, None] = field(default_factory=dict)
@@ -166,7 +175,7 @@ class GroupCatalog:
 
     def select(self, selector: Selector) -> list[tuple[Labels, int]]:
         found = []
-        for labels, source in series_of(self.names, metrics_of(selector)):
+        for labels, source in series_of(self.names, metrics_of(selector, self.guesses)):
             verdicts = {it: self._accepts(it, labels, source) for it in selector.matchers}
             if False not in verdicts.values():
                 self.assumed |= {str(it): None for it, sure in verdicts.items() if sure is None}
@@ -183,10 +192,10 @@ class GroupCatalog:
         label, names = matcher.label, self.names
         if labels.get(label, _UNNAMED) != _UNNAMED:
             return matcher.accepts(labels[label])
-        if label in _GROUP_LABELS or label in _TOPIC_LABELS:
+        if label in GROUP_LABELS or label in _TOPIC_LABELS:
             # A site may have renamed or added the label.
             topics = {topic for topic, _ in names.partitions[source.first : source.last]}
-            values = {names.group or ""} if label in _GROUP_LABELS else topics
+            values = {names.group or ""} if label in GROUP_LABELS else topics
             if label not in labels and matcher.accepts("") and not matcher.value:
                 return True
             return None if any(not it or matcher.accepts(it) for it in values) else False

@@ -205,3 +205,25 @@ def test_the_browser_keeps_a_manifest_without_its_secrets(visit):
     assert "hunter2" in control(tab, "runbook-0").input_value()
     tab.page.reload()
     assert control(tab, "runbook-0").input_value() == KEDA + '        password: "redacted"\n'
+
+
+@pytest.mark.slow
+def test_alert_rules_are_played_tuned_and_taken_away(visit, aepo_cli, tmp_path):
+    tab = visit("#backtest")
+    choose(tab, ON_THE_SHIPPED_SITE | {"alerts.yml": (example.FOLDER / "alerts.yml").read_bytes()})
+    current(tab, "Lag peaks at 6,158")
+    step(tab, "Runbooks")
+    control(tab, "max_wait").fill("40s")
+    verdict_of(tab, "under 40 s")
+    assert re.search(r"ConsumerLag\s+recorded\s+0\s+0\s+1 of 1", current(tab, "Missed breaches"))
+    tab.press("Next: tune the numbers")
+    control(tab, "runbook").select_option("alerts")
+    tab.press("Tune")
+    current(tab, "ConsumerLag pages for each breach of 40 s")
+    step(tab, "Take away")
+    with ZipFile(BytesIO(saved(tab, "Download backtest.zip"))) as archive:
+        archive.extractall(tmp_path)
+    (tmp_path / "a.csv").write_bytes(EXAMPLE.read_bytes())
+    *_, backtest, tune = (tmp_path / "commands.txt").read_text().strip().split("\n\n")
+    assert "ConsumerLag" in aepo_cli(*arguments_of(backtest)).out
+    assert aepo_cli(*arguments_of(tune)).code == 0

@@ -151,7 +151,7 @@ class _Job:
     def _as_recorded(self, history: History) -> GroupBacktest:
         request = self.request
         maker = RecordedRows(timeline := Timeline(history), request.max_wait, request.points)
-        own = paired(_files(request), history.group, [it.group for it in request.recordings])
+        own = paired(_files(request), history.group, groups_of(request.recordings))
         rows = maker.recorded(), *map(maker.paged, own)
         table = BacktestTable(rows=rows, times=maker.times, offered=maker.thinned(timeline.offered))
         return self._alerted(GroupBacktest(history, replace(request, runbooks=own), table), None)

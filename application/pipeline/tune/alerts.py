@@ -18,7 +18,7 @@ from aepo.application.pipeline.timeline import Timeline
 from aepo.application.promql import Machine
 from aepo.application.recordings.history import History
 from aepo.domain.pipeline import exporters
-from aepo.domain.promql.syntax import Expr, selectors_in
+from aepo.domain.promql.syntax import Expr
 
 _DIGITS = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0)
 _HOLDS = (0, 15, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800, 3600)
@@ -189,8 +189,7 @@ class TuneAlerts:
 
 
 def _is_on_lag(alert: Alert, rules: AlertRules) -> bool:
-    selectors = (it for part in rules.parts_of(alert) for it in selectors_in(part))
-    measures = {metric.measure for it in selectors for metric in exporters.metrics_of(it)}
+    measures = {metric.measure for metric in rules.read_by(alert).metrics}
     return min(measures) <= exporters.WAIT or measures >= {exporters.END, exporters.COMMITTED}
 
 

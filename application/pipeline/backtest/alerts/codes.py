@@ -61,3 +61,8 @@ NO_PAST = Code(
     "alert-lacks-past",
     "{subject} looks {range_s:duration} back, and first pages before that much was recorded.",
 )
+METRIC_GUESSED = Code(
+    "alert-metric-guessed",
+    "{subject} is no exporter's own name, and is taken for {meaning}. If it is something else, "
+    "say what in a recording rule of that name.",
+)

@@ -9,7 +9,7 @@ import numpy as np
 
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.pipeline.backtest.alerts import codes
-from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules, Reads
 from aepo.application.pipeline.backtest.alerts.scrapes import SCRAPE_SECONDS, Scrapes
 from aepo.application.pipeline.backtest.paging import Breach, Page, judged
 from aepo.application.pipeline.timeline import spans
@@ -17,11 +17,12 @@ from aepo.application.promql import Evaluation, Machine, evaluate, firing
 from aepo.application.words import counted
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline import exporters
-from aepo.domain.pipeline.exporters import GroupCatalog, is_unknown, metrics_of, named_by
+from aepo.domain.pipeline.exporters import GroupCatalog
+from aepo.domain.pipeline.metric_guesses import MEANINGS
 from aepo.domain.promql.assembler import too_large
 from aepo.domain.promql.lowering import Plan, lower
 from aepo.domain.promql.machine.program import LOOKBACK
-from aepo.domain.promql.syntax import Aggregate, Call, Selector, nodes_in, selectors_in
+from aepo.domain.promql.syntax import Aggregate, Call
 
 RECORDED = "recorded"
 MAX_RESULTS = 50_000_000
@@ -117,17 +118,18 @@ class AlertPlayer:
 
     def evaluated(self, alert: Alert, scrapes: Scrapes, result: str) -> Evaluation | None:
         """Its times are seconds since the first scrape. None if it is passed over."""
-        catalog = GroupCatalog(scrapes.names)
-        if not (plan := self._lowered(alert, catalog, scrapes)):
+        reads = self.rules.read_by(alert)
+        catalog = GroupCatalog(scrapes.names, reads.guesses)
+        if not (plan := self._lowered(alert, reads, catalog, scrapes)):
             return None
         sources = [catalog.sources[it] for it in plan.inputs]
         if np.isnan(scrapes.members).all() and max(sources)[0] >= exporters.MEMBERS:
             self._say(codes.NOT_RECORDED(alert.place))
             return None
         self._played, self._assumed = True, self._assumed | catalog.assumed
-        for note in self._notes(alert, plan, scrapes, result):
+        for note in _notes(alert, reads, plan, scrapes, result):
             self._say(note)
-        if self._too_coarse(alert, scrapes):
+        if _too_coarse(reads, scrapes):
             scrapes = scrapes.filled_in
         since = np.arange(0.0, scrapes.times[-1] - scrapes.times[0] + 1e-6, alert.interval)
         at = scrapes.times[0] + since
@@ -143,37 +145,34 @@ class AlertPlayer:
         fires = firing(values, alert.hold, alert.keep_firing, self.machine).any(axis=1)
         times = [*values.at.tolist(), float(values.at[-1]) + alert.interval]
         sent = [Page(alert.name, times[start], times[end], False) for start, end in spans(fires)]
-        back = max((it.window + it.offset for it in self._selectors(alert)), default=0) / 1000
         pages, breaches = judged(sent, breaches, self.max_wait)
-        if pages and pages[0].start_s < back and (pages[0].false or self.max_wait is None):
-            self._say(codes.NO_PAST(alert.place, range_s=back))
+        if pages and (pages[0].false or self.max_wait is None):
+            back = max(it.window + it.offset for it in self.rules.read_by(alert).selectors) / 1000
+            if pages[0].start_s < back:
+                self._say(codes.NO_PAST(alert.place, range_s=back))
         return AlertResult(alert, result, pages, breaches, self.max_wait is not None)
 
     def _say(self, diagnostic: Diagnostic) -> None:
         self._said.setdefault(f"{diagnostic.code} {diagnostic.subject}", diagnostic)
 
-    def _selectors(self, alert: Alert) -> list[Selector]:
-        return [it for part in self.rules.parts_of(alert) for it in selectors_in(part)]
-
-    def _lowered(self, alert: Alert, catalog: GroupCatalog, scrapes: Scrapes) -> Plan | None:
-        parts, recording_rules = list(self.rules.parts_of(alert)), self.rules.recording_rules
-        metrics = [metric for it in self._selectors(alert) for metric in metrics_of(it)]
+    def _lowered(
+        self, alert: Alert, reads: Reads, catalog: GroupCatalog, scrapes: Scrapes
+    ) -> Plan | None:
         # A rule on pods alone is about any deployment in the cluster.
-        if all(metric.measure >= exporters.PODS for metric in metrics):
+        if all(metric.measure >= exporters.PODS for metric in reads.metrics):
             self._other_metrics[alert.name] = None
             return None
-        others = {name for part in parts for name in named_by(part).other_metrics}
-        if others := others - {rule.name for rule in recording_rules}:
-            self._say(codes.MIXED_METRICS(alert.place, metrics=sorted(others)))
+        if reads.other_metrics:
+            self._say(codes.MIXED_METRICS(alert.place, metrics=reads.other_metrics))
             return None
         try:
             plan = lower(
                 alert.expr,
                 catalog.select,
-                recording_rules,
+                self.rules.recording_rules,
                 order=alert.order,
                 default_step=round(alert.interval * 1000),
-                unknown=is_unknown,
+                unknown=exporters.is_unknown,
             )
             evaluations = (scrapes.times[-1] - scrapes.times[0]) / alert.interval
             if evaluations * max(len(plan.labels), 1) > MAX_RESULTS:
@@ -181,34 +180,36 @@ class AlertPlayer:
         except InvalidInputError as error:
             self._say(codes.REFUSED(alert.place, reason=str(error)))
             return None
-        calls = {it.name for part in parts for it in nodes_in(part) if isinstance(it, Call)}
-        misses_it = not plan.labels or calls & {"absent", "absent_over_time"}
-        if not plan.inputs or (plan.unmatched and misses_it):
+        absence = any(isinstance(it, Call) and it.name.startswith("absent") for it in reads.nodes)
+        if not plan.inputs or (plan.unmatched and (absence or not plan.labels)):
             self._other_groups[alert.name] = None
             return None
         return plan
 
-    def _too_coarse(self, alert: Alert, scrapes: Scrapes) -> bool:
-        """A range needs two rows, and an instant vector one."""
-        needed = min(it.window / 2 or LOOKBACK for it in self._selectors(alert)) / 1000
-        return scrapes.spacing > max(needed, 2 * SCRAPE_SECONDS - 1)
 
-    def _notes(
-        self, alert: Alert, plan: Plan, scrapes: Scrapes, result: str
-    ) -> Iterator[Diagnostic]:
-        metrics = [metric for it in self._selectors(alert) for metric in metrics_of(it)]
-        groups = [it for part in self.rules.parts_of(alert) for it in named_by(part).groups]
-        labels = {metric.group for metric in metrics if metric.group}
-        if not plan.labels:
-            yield codes.NEVER_MATCHES(alert.place)
-        elif labels and not labels & plan.labels[0].keys() and "=" not in [it.op for it in groups]:
-            yield codes.ONE_GROUP(alert.place)
-        nodes = (it for part in self.rules.parts_of(alert) for it in nodes_in(part))
-        folds = {it.name for it in nodes if isinstance(it, Aggregate)}
-        summed = folds == {"sum"} and len(plan.labels) == 1 and "partition" not in plan.labels[0]
-        if not scrapes.by_partition and not summed and any(it.partition for it in metrics):
-            yield codes.SPREAD(alert.place, result=result, partitions=scrapes.ends.shape[1])
-        if self._too_coarse(alert, scrapes):
-            yield codes.FILLED_IN(alert.place, spacing_s=scrapes.spacing)
-        if any("fetch_manager" in metric.name and "lag" in metric.name for metric in metrics):
-            yield codes.CLIENT_LAG(alert.place)
+def _too_coarse(reads: Reads, scrapes: Scrapes) -> bool:
+    """A range needs two rows, and an instant vector one."""
+    needed = min(it.window / 2 or LOOKBACK for it in reads.selectors) / 1000
+    return scrapes.spacing > max(needed, 1.5 * SCRAPE_SECONDS)
+
+
+def _notes(
+    alert: Alert, reads: Reads, plan: Plan, scrapes: Scrapes, result: str
+) -> Iterator[Diagnostic]:
+    of_groups = {metric.group for metric in reads.metrics if metric.group}
+    folds = [it for it in reads.nodes if isinstance(it, Aggregate)]
+    named = {it.label for each in reads.selectors for it in each.matchers if it.op == "="}
+    named |= {label for it in folds if it.grouping.keeps for label in it.grouping.labels}
+    if not plan.labels:
+        yield codes.NEVER_MATCHES(alert.place)
+    elif of_groups and not exporters.GROUP_LABELS & (named | plan.labels[0].keys()):
+        yield codes.ONE_GROUP(alert.place)
+    summed = {it.name for it in folds} == {"sum"} and len(plan.labels) == 1
+    if not scrapes.by_partition and not summed and any(it.partition for it in reads.metrics):
+        yield codes.SPREAD(alert.place, result=result, partitions=scrapes.ends.shape[1])
+    if _too_coarse(reads, scrapes):
+        yield codes.FILLED_IN(alert.place, spacing_s=scrapes.spacing)
+    if any("records_lag" in metric.name for metric in reads.metrics):
+        yield codes.CLIENT_LAG(alert.place)
+    for name, known in reads.guesses.items():
+        yield codes.METRIC_GUESSED(name, meaning=MEANINGS[known])

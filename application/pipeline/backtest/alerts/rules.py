@@ -1,10 +1,13 @@
 """A user's alert rules, as the use cases take them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from aepo.domain.pipeline.exporters import Metric, metrics_of
+from aepo.domain.pipeline.metric_guesses import guessed
 from aepo.domain.promql.lowering import RecordingRule
-from aepo.domain.promql.syntax import Expr, selectors_in
+from aepo.domain.promql.syntax import Expr, Selector, nodes_in, selectors_in
 
 
 @dataclass(frozen=True)
@@ -30,17 +33,44 @@ class Alert:
 
 
 @dataclass(frozen=True)
+class Reads:
+    """What an alert rests on, through its recording rules too."""
+
+    nodes: Sequence[Expr]
+    selectors: Sequence[Selector]
+    metrics: Sequence[Metric]
+    """Those that a group has."""
+    guesses: dict[str, str]
+    """The site's own names among them, each with the exporter's that it is taken for."""
+    other_metrics: Sequence[str]
+
+
+@dataclass(frozen=True)
 class AlertRules:
     """All that one Prometheus would load."""
 
     alerts: Sequence[Alert] = ()
     recording_rules: Sequence[RecordingRule] = ()
 
-    def parts_of(self, alert: Alert) -> Iterator[Expr]:
-        """Its expression, and that of each recording rule that it rests on."""
-        waiting, seen = [alert.expr], set[str]()
-        while waiting:
-            yield (expr := waiting.pop())
-            names = {selector.name for selector in selectors_in(expr)} - seen
-            waiting += [rule.expr for rule in self.recording_rules if rule.name in names]
-            seen |= names
+    @cached_property
+    def _recorded(self) -> dict[str, list[Expr]]:
+        recorded: dict[str, list[Expr]] = {}
+        for rule in self.recording_rules:
+            recorded.setdefault(rule.name, []).append(rule.expr)
+        return recorded
+
+    def read_by(self, alert: Alert) -> Reads:
+        parts, seen = [alert.expr], set[str]()
+        for part in parts:
+            names = sorted({selector.name for selector in selectors_in(part)} - seen)
+            parts += [expr for name in names for expr in self._recorded.get(name, ())]
+            seen.update(names)
+        nodes = [node for part in parts for node in nodes_in(part)]
+        selectors = [it for it in nodes if isinstance(it, Selector)]
+        scraped = [it for it in selectors if it.name not in self._recorded]
+        # A name with a colon is a recording rule's, which may hold anything.
+        own = {it.name for it in scraped if ":" not in it.name and not metrics_of(it)}
+        guesses = {name: known for name in sorted(own) if (known := guessed(name))}
+        others = {it.name or str(it.matchers[0]) for it in scraped if not metrics_of(it, guesses)}
+        metrics = [metric for it in selectors for metric in metrics_of(it, guesses)]
+        return Reads(nodes, selectors, metrics, guesses, sorted(others))
