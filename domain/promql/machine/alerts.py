@@ -1,8 +1,35 @@
 """When an alert fires: Prometheus' pending and firing states, for each series by itself."""
 
+import math
 from collections.abc import MutableSequence, Sequence
+from typing import NamedTuple
 
 from aepo.domain.promql.machine.program import ABSENT
+
+
+class AlertState(NamedTuple):
+    fires: bool
+    held_since: float
+    """Infinite unless it is pending or firing."""
+    gone_since: float
+    """Infinite unless only `keep_firing_for` keeps it firing."""
+
+
+def inactive() -> AlertState:
+    return AlertState(False, math.inf, math.inf)
+
+
+def next_state(
+    state: AlertState, holds: bool, now: float, hold: float, keep_firing: float
+) -> AlertState:
+    """`hold` is the rule's `for`."""
+    if holds:
+        since = min(state.held_since, now)
+        return AlertState(now - since >= hold, since, math.inf)
+    gone = min(state.gone_since, now)
+    if state.fires and now - gone < keep_firing:
+        return AlertState(True, state.held_since, gone)
+    return inactive()
 
 
 def firing(
@@ -13,23 +40,12 @@ def firing(
     keep_firing: float,
     fires: MutableSequence[int],
 ) -> None:
-    """`values` and `fires` have a row for each of `at`. `hold` is the rule's `for`, in `at`'s unit.
-
-    An evaluation that fails changes nothing.
-    """
+    """`values` and `fires` have a row for each of `at`. A failed evaluation changes nothing."""
     width = len(values) // max(len(at), 1)
     for series in range(width):
-        active = fired = fading = False
-        since = gone = 0.0
+        state = inactive()
         for moment in range(len(at)):
-            now = at[moment]
-            if failures[moment]:
-                pass
-            elif values[moment * width + series] != ABSENT:
-                since = since if active else now
-                active, fading = True, False
-                fired = now - since >= hold
-            else:
-                gone = gone if fading else now
-                active = fired = fading = fired and now - gone < keep_firing
-            fires[moment * width + series] = fired
+            if not failures[moment]:
+                holds = values[moment * width + series] != ABSENT
+                state = next_state(state, holds, at[moment], hold, keep_firing)
+            fires[moment * width + series] = state.fires

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.pipeline.backtest.alerts import codes
 from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules, Reads
@@ -19,7 +20,7 @@ from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline import exporters
 from aepo.domain.pipeline.exporters import GroupCatalog
 from aepo.domain.pipeline.metric_guesses import MEANINGS
-from aepo.domain.promql.assembler import too_large
+from aepo.domain.promql.assembler import Labels, too_large
 from aepo.domain.promql.lowering import Plan, lower
 from aepo.domain.promql.machine.program import LOOKBACK
 from aepo.domain.promql.syntax import Aggregate, Call
@@ -66,6 +67,12 @@ class AlertResult:
             "firing": [{"start_s": it.start_s, "end_s": it.end_s} for it in self.pages],
             "breaches": [vars(breach) for breach in self.breaches],
         }
+
+
+class Evaluated(NamedTuple):
+    labels: Sequence[Labels]
+    values: Evaluation
+    """Its times are seconds since the first scrape."""
 
 
 def alert_verdict(results: Sequence[AlertResult]) -> str:
@@ -116,8 +123,10 @@ class AlertPlayer:
             said.append(codes.OTHER_METRICS(alerts=list(self._other_metrics)))
         return (*([] if self._played else [codes.NONE_PLAYED()]), *said)
 
-    def evaluated(self, alert: Alert, scrapes: Scrapes, result: str) -> Evaluation | None:
-        """Its times are seconds since the first scrape. None if it is passed over."""
+    def evaluated(
+        self, alert: Alert, scrapes: Scrapes, result: str, at: Floats | None = None
+    ) -> Evaluated | None:
+        """By default at each interval from the first scrape on. None if it is passed over."""
         reads = self.rules.read_by(alert)
         catalog = GroupCatalog(scrapes.names, reads.guesses)
         if not (plan := self._lowered(alert, reads, catalog, scrapes)):
@@ -131,17 +140,19 @@ class AlertPlayer:
             self._say(note)
         if _too_coarse(reads, scrapes):
             scrapes = scrapes.filled_in
-        since = np.arange(0.0, scrapes.times[-1] - scrapes.times[0] + 1e-6, alert.interval)
-        at = scrapes.times[0] + since
+        if at is None:
+            at = scrapes.times[0] + np.arange(0.0, np.ptp(scrapes.times) + 1e-6, alert.interval)
         values = evaluate(plan, scrapes.times, scrapes.samples(sources), at, self.machine)
         if values.failure:
             failed = np.count_nonzero(values.failures)
             self._say(codes.FAILS(alert.place, evaluations=failed, reason=values.failure))
-        return values._replace(at=since + alert.delay)
+        since = np.round(at - scrapes.times[0], 3) + alert.delay
+        return Evaluated(plan.labels, values._replace(at=since))
 
     def judged(
-        self, alert: Alert, result: str, values: Evaluation, breaches: Sequence[Breach]
+        self, alert: Alert, result: str, played: Evaluated, breaches: Sequence[Breach]
     ) -> AlertResult:
+        values = played.values
         fires = firing(values, alert.hold, alert.keep_firing, self.machine).any(axis=1)
         times = [*values.at.tolist(), float(values.at[-1]) + alert.interval]
         sent = [Page(alert.name, times[start], times[end], False) for start, end in spans(fires)]

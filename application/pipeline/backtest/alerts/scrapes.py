@@ -1,6 +1,6 @@
 """What Prometheus scraped of a group, or would have scraped under a runbook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import numpy as np
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.recordings.history import History
+from aepo.application.recordings.selection import group_in
+from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.application.recordings.waits import waits_of
 from aepo.domain.pipeline import exporters
 from aepo.domain.pipeline.exporters import FIRST_OFFSET, GroupNames, Source
@@ -89,10 +91,12 @@ class Scrapes:
 def _names(history: History, partitions: int) -> GroupNames:
     known = history.topic_partitions
     if len(known) != partitions:
-        topics = {topic for topic, _ in known} or {history.series.get("topic", "")}
+        topics = {topic or "" for topic, _ in known} or {history.series.get("topic", "")}
         topic = topics.pop() if len(topics) == 1 else ""
         return GroupNames(history.group, [(topic, it) for it in range(partitions)], history.series)
-    return GroupNames(history.group, [(topic, number) for topic, number in known], history.series)
+    return GroupNames(
+        history.group, [(topic or "", number) for topic, number in known], history.series
+    )
 
 
 def _spread(total: Floats, history: History) -> Floats:
@@ -137,4 +141,40 @@ def simulated(history: History, trace: Trace) -> Scrapes:
         pods=pods,
         ready_pods=pods,
         by_partition=bool(len(trace.ends)),
+    )
+
+
+def streamed(snapshots: Sequence[Snapshot], labels: Mapping[str, str]) -> Scrapes:
+    """A partition that had no reading is missing, though the snapshot carries it on."""
+    names = sorted({it.name for snapshot in snapshots for it in snapshot.by_partition}, key=str)
+    count, places = (
+        len(names) or snapshots[-1].partitions or 1,
+        {it: at for at, it in enumerate(names)},
+    )
+    offsets, sizes = np.full((2, len(snapshots), count), np.nan), []
+    for row, it in enumerate(snapshots):
+        for partition in it.by_partition:
+            if not partition.silent_s:
+                offsets[:, row, places[partition.name]] = partition.end, partition.commit
+        if not names and it.produced is not None and it.lag is not None:
+            totals = np.array([[it.produced], [round(it.produced - it.lag, 3)]])
+            offsets[:, row] = FIRST_OFFSET + totals / count
+        members = it.consumers if it.members is None else it.members
+        ready = it.consumers if it.replicas is None else it.replicas
+        sizes.append(
+            (members, ready if it.desired_replicas is None else it.desired_replicas, ready)
+        )
+    partitions = [(topic or "", number) for topic, number in names] or [
+        ("", it) for it in range(count)
+    ]
+    columns = np.array(sizes, np.float64).T
+    return Scrapes(
+        names=GroupNames(group_in(labels), partitions, labels),
+        times=np.array([it.time for it in snapshots]),
+        ends=offsets[0],
+        commits=offsets[1],
+        members=columns[0],
+        pods=columns[1],
+        ready_pods=columns[2],
+        by_partition=bool(names),
     )
