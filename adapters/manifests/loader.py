@@ -169,7 +169,7 @@ def load(paths: Sequence[Path]) -> list[Loaded]:
 def files_of(path: Path) -> list[Path]:
     """Those that `load` may read. None is opened, so a pipe is left unread."""
     path = Given.of(path).path
-    return list(_files_under(path)) if path.is_dir() else [path]
+    return list(files_under(path)) if path.is_dir() else [path]
 
 
 def load_texts(texts: Sequence[tuple[Given, str]]) -> list[Loaded]:

@@ -110,7 +110,7 @@ def _as_flags(options: BacktestOptions) -> dict[str, object]:
 def run(settings: Settings) -> int:
     recording, options = settings.recording, settings.options.completed(settings.recording)
     reports.check_outputs(
-        {"--report": settings.report}, recording, options.site, options.runbook, options.alerts
+        {"--report": settings.report}, recording, options.site, [*options.runbook, *options.alerts]
     )
     request = options.request(recording, warn)
     with progress_bar() as progress:

@@ -16,7 +16,7 @@ from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.output import console, say
 from aepo.entrypoints.cli.overwriting import check_output
-from aepo.entrypoints.pipeline.inputs import File, alert_rules, runbook_path, site_path
+from aepo.entrypoints.pipeline.inputs import File, runbook_path, site_path
 from aepo.entrypoints.pipeline.options import FitOptions
 
 
@@ -25,7 +25,6 @@ def check_outputs(
     recording: ReadRequest,
     site: object = None,
     runbooks: Sequence[File] = (),
-    alerts: Sequence[File] = (),
 ) -> None:
     """`outputs` are by flag. None may be an input, or another output."""
     given = {flag: path for flag, path in outputs.items() if path is not None}
@@ -33,7 +32,6 @@ def check_outputs(
     for flag, path in given.items():
         check_output(flag, path, *recording.sources, recording.mapping, recording.kafka_config)
         check_output(flag, path, *(it for file in runbooks for it in files_of(runbook_path(file))))
-        check_output(flag, path, *alert_rules(alerts).files)
         check_output(flag, path, site_path(site) if isinstance(site, Path) else None)
         if (first := flags.setdefault(path.resolve(), flag)) != flag:
             raise InvalidInputError(f"{first} and {flag} both name {path}")

@@ -58,7 +58,7 @@ def _tune_alerts(settings: Settings, path: Path) -> int:
     recording, out, file = settings.recording, settings.out, alert_file(path)
     outputs = {"--out": out, "--report": settings.report}
     reports.check_outputs(outputs, recording, settings.options.site)
-    reports.check_outputs({"--report": settings.report}, recording, alerts=[path])
+    reports.check_outputs({"--report": settings.report}, recording, runbooks=[path])
     request = settings.options.for_alerts(recording, file)
     with progress_bar() as progress:
         result = pipeline_container().tune_alerts()(request, progress)
