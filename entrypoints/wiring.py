@@ -56,7 +56,7 @@ class CoreContainer(containers.DeclarativeContainer):
     session = providers.Factory(Session.open, randomness=randomness)
     runner = providers.Factory(_runner, randomness, catalog)
     evaluate = providers.Factory(Evaluate, runner)
-    grade = providers.Factory(Grade, randomness=randomness)
+    grade = providers.Factory(Grade, randomness=randomness, baseline=policies.provided.baseline)
 
     telemetry_env = providers.Object(TELEMETRY_ENV)
     telemetry = providers.Singleton(Registration.load_telemetry, telemetry_env)

@@ -7,9 +7,6 @@ from trl import GRPOConfig, GRPOTrainer
 
 import aepo
 
-# Evaluation never uses seeds from here up.
-FIRST_TRAINING_SEED = 2**52
-
 
 def build_trainer(model, **settings):
     # Rollouts of one row share its seed, so GRPO compares them on the same traffic.
@@ -17,7 +14,7 @@ def build_trainer(model, **settings):
         {
             "prompt": [{"role": "user", "content": "Play this episode to its end."}],
             "task": "easy",
-            "seed": FIRST_TRAINING_SEED + number,
+            "seed": number,
         }
         for number in range(256)
     ]

@@ -8,6 +8,7 @@ from aepo.adapters.learning.user_policy import load_user_policy
 from aepo.adapters.storage.policy_file import read_policy
 from aepo.application.research.episodes.environment import Catalog, Environment
 from aepo.application.research.episodes.ports import RandomSource
+from aepo.application.research.evaluation.exploits import Script
 from aepo.application.research.policies.base import Policy
 from aepo.application.research.policies.baselines import ConstantPolicy, RandomPolicy, RulePolicy
 from aepo.application.research.policies.saved import SavedPolicy, unknown_agent
@@ -55,6 +56,14 @@ class PolicyNames:
             f"unknown policy {name!r}: give random, {rules}, pretrained, llm, constant:N,N,...,"
             " a trained directory, module:callable or batch:module:callable"
         )
+
+    def baseline(self, name: str, task: AnyTask) -> Policy | None:
+        """A built-in policy or one of the environment's blind scripts."""
+        environment = self.catalog.named(task.env)
+        if name in self.built_in(environment):
+            return self.resolve(name, environment)
+        scripts = (each for each in environment.exploits if isinstance(each, Script))
+        return next((RulePolicy(name, it.make_rule) for it in scripts if it.kind == name), None)
 
     def saved(self, name: str, environment: Environment) -> SavedPolicy:
         path = self._registered(environment).pretrained if name == PRETRAINED else Path(name)

@@ -73,6 +73,7 @@ class CompiledBatchEnv(VectorEnv[Any, Any, Any]):
         self._mode = checked_autoreset_mode(autoreset_mode)
         self.metadata = {"autoreset_mode": self._mode, "render_modes": []}
         self.single_observation_space, self.single_action_space = spaces_for(environment.numeric)
+        self.observation_scales: dict[str, float] = getattr(environment.numeric, "scales", {})
         self.observation_space = _observations_of(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._environment, self._randomness = environment, randomness

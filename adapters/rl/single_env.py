@@ -52,6 +52,7 @@ class SessionEnv(gymnasium.Env[Features, Any]):
         self._player = SoloSession(session, compiled)
         self._codec = session.environment.numeric
         self.observation_space, self.action_space = spaces_for(self._codec)
+        self.observation_scales: dict[str, float] = getattr(self._codec, "scales", {})
         self._states: list[Any] = []
         ends = accumulate(self._codec.option_counts, initial=0)
         self._by_decision = itemgetter(*starmap(slice, pairwise(ends)))

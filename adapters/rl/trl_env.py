@@ -2,21 +2,24 @@
 
 from typing import Any
 
+from aepo.adapters.rl.keywords import checked_flag
+from aepo.adapters.rl.seeding import episode_seed
 from aepo.adapters.schemas.briefing import briefing_of, compact
+from aepo.application.research.episodes.episode import Episode
 from aepo.application.research.episodes.session import Session
+from aepo.application.research.episodes.unattended import score_if_left
 
 
 class ToolSession:
     """TRL offers the model every public method but `reset` and `get_reward`, so add none."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, training: bool) -> None:
+        self._session, self._training = session, checked_flag("training", training)
         self._briefing = briefing_of(session.environment)
 
     def reset(self, task: str | None = None, seed: int | None = None, **_row: Any) -> str:
         """Takes a whole dataset row, and returns the text that TRL appends to its prompt."""
-        chosen = self._session.environment.task(task)
-        self._session.reset(chosen, seed)
+        chosen = self._open(task, seed).setting.task
         how = "Give each reply as the `action` of the `act` tool, until the episode is over."
         return f"\n\n{self._briefing.instructions(chosen)}\n\n{how}\n\n{self._view()}"
 
@@ -35,8 +38,12 @@ class ToolSession:
         return self._view()
 
     def get_reward(self) -> float:
-        """The episode's score as it stands."""
-        return self._session.episode.score
+        """The score, once an episode that the model left has been played out."""
+        return score_if_left(self._session.environment, self._session.episode)
+
+    def _open(self, task: str | None, seed: int | None) -> Episode:
+        played = None if seed is None else episode_seed(seed, training=self._training)
+        return self._session.reset(self._session.environment.task(task), played)
 
     def _view(self) -> str:
         episode = self._session.episode

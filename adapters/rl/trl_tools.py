@@ -32,7 +32,7 @@ def _method(tool: Tool) -> Callable[..., str]:
 
 
 def _reset(self: Any, task: str | None = None, seed: int | None = None, **_row: Any) -> str:
-    seen = self._session.reset(self._session.environment.task(task), seed).now.observation
+    seen = self._open(task, seed).now.observation
     return f"\n\n{seen.briefing}\n\n{seen.text}"
 
 

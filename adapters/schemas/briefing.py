@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, ClassVar
 
 from aepo.adapters.schemas.replies import answers_in
@@ -15,6 +16,11 @@ from aepo.domain.errors import InvalidInputError
 
 def compact(document: object, *, ensure_ascii: bool = False) -> str:
     return json.dumps(document, separators=(",", ":"), ensure_ascii=ensure_ascii)
+
+
+@cache
+def _schema_of(model: type[Any]) -> str:
+    return compact(model.model_json_schema())
 
 
 def glossary(model: type[Any]) -> str:
@@ -48,7 +54,7 @@ class JsonBriefing:
         )
 
     def reply_format(self) -> str:
-        schema = compact(self.codec.action_model.model_json_schema())
+        schema = _schema_of(self.codec.action_model)
         return f"Reply with one JSON object that fits this schema, and nothing else:\n{schema}"
 
     def describe(self, observation: Any) -> str:

@@ -28,6 +28,10 @@ class RecordCodec(ModelCodec):
         self.full_scale = np.array(full_scale)
         self._to_features = [1.0 / scale for scale in full_scale]
 
+    @property
+    def scales(self) -> dict[str, float]:
+        return dict(zip(self.observation_model.model_fields, self.full_scale.tolist(), strict=True))
+
     def observation_array(self, observation: Any) -> Floats:
         return np.array(observation)
 

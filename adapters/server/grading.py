@@ -15,6 +15,7 @@ import structlog
 from fastapi import FastAPI, Request, Response
 
 from aepo.adapters.server.models import ResetRequest
+from aepo.adapters.server.operations import briefed
 from aepo.adapters.server.wire import ForbiddenError, error_response
 from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.episodes.session import Session
@@ -73,7 +74,7 @@ class Grading:
         # An episode that starts and never ends was abandoned, which whoever grades must know.
         episode_id = session.episode.setting.id
         log.info("episode started", env=task.env, task=task.name, episode_id=episode_id)
-        return _outcome(reply)
+        return briefed(_outcome(reply), reply["briefing"])
 
 
 def refuse_console(app: FastAPI) -> None:

@@ -77,7 +77,7 @@ async def _call_tool(served: ServedEnvironment, params: _Params, key: str | None
 
 
 def _greeting(served: ServedEnvironment, params: _Params) -> dict[str, Any]:
-    then = "follow its briefing" if served.named_tools else "step until done is true"
+    then = "follow its briefing" if served.named_tools else "read its briefing, and step until done"
     return {
         "protocolVersion": params.protocol if params.protocol in _PROTOCOLS else _PROTOCOLS[0],
         "capabilities": {"tools": {}},

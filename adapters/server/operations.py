@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import ConfigDict, Field, create_model
 
 from aepo.adapters.schemas.base import Message
+from aepo.adapters.schemas.briefing import instructions_for
 from aepo.adapters.server.models import Grade, Outcome, Rendering, ResetRequest, State
 from aepo.adapters.simulation.randomness import SeededDice
 from aepo.application.research.episodes.environment import Environment
@@ -32,11 +33,17 @@ def outcome_of(environment: Environment, episode: Episode) -> dict[str, Any]:
     }
 
 
+def briefed(reply: dict[str, Any], briefing: str) -> dict[str, Any]:
+    """OpenEnv's client keeps nothing of a reply's own but its metadata."""
+    return reply | {"briefing": briefing, "metadata": reply["metadata"] | {"briefing": briefing}}
+
+
 def _reset(session: Session, request: ResetRequest) -> dict[str, Any]:
     named = request.task is not None or request.options
     task = session.environment.task(request.task, request.options) if named else None
     session.reset(task, request.seed, adaptive=request.adaptive, episode_id=request.episode_id)
-    return outcome_of(session.environment, session.episode)
+    reply = outcome_of(session.environment, session.episode)
+    return briefed(reply, instructions_for(session.environment, session.episode.setting.task))
 
 
 def _step(session: Session, request: Any) -> dict[str, Any]:
@@ -116,8 +123,15 @@ def operations_of(environment: Registration) -> dict[str, Operation]:
     seen = environment.codec.observation_model
     outcome = _model("Outcome", Outcome, observation=seen, reward=_reward(environment))
     state = _model("State", State, observation=seen)
+    opening = _model("Opening", outcome, briefing=(str, Field(description="The task's rules")))
     operations = (
-        Operation("reset", "Start an episode", _reset, outcome, _reset_request(environment)),
+        Operation(
+            "reset",
+            "Start an episode, and read its rules",
+            _reset,
+            opening,
+            _reset_request(environment),
+        ),
         Operation("step", "Take one action", _step, outcome, _step_request(environment)),
         Operation("state", "See where the episode stands", _state, state, method="GET"),
         Operation("grader", "Score the episode", _grade, Grade),

@@ -8,9 +8,11 @@ from aepo.adapters.learning.policy_names import for_task
 from aepo.application.research.episodes.session import Session
 from aepo.application.research.evaluation.evaluate import (
     DEFAULT_EPISODES,
+    DEFAULT_FIRST_SEED,
     GRADED_EPISODES,
     Evaluate,
     check_sample,
+    sample_seeds,
 )
 from aepo.application.research.evaluation.model_runner import ModelRunner
 from aepo.application.research.evaluation.reliability import usage_json
@@ -24,7 +26,7 @@ from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.grading_output import print_grades
 from aepo.entrypoints.cli.language_model import language_policy, model_settings
-from aepo.entrypoints.cli.model_run import behind_veto, run_settings, start_run
+from aepo.entrypoints.cli.model_run import behind_veto, run_settings, start_run, state_cost
 from aepo.entrypoints.cli.output import console, print_json
 from aepo.entrypoints.cli.settings import EvaluateSettings
 from aepo.entrypoints.registry import CATALOG
@@ -45,6 +47,18 @@ def _episodes(settings: EvaluateSettings) -> int:
     if LLM in settings.policy:
         return GRADED_EPISODES
     return SUITE_EPISODES if settings.suite else DEFAULT_EPISODES
+
+
+def _first_seed(settings: EvaluateSettings) -> int | None:
+    """None is each task's graded ten, which a language model would otherwise play as well."""
+    if settings.seed is not None:
+        return settings.seed
+    cheapest = settings.suite and LLM in settings.policy and settings.episodes is None
+    return None if cheapest else DEFAULT_FIRST_SEED
+
+
+def _played(task: AnyTask, episodes: int, seed: int | None) -> int:
+    return len({*sample_seeds(task, episodes, seed), *sample_seeds(task, GRADED_EPISODES, None)})
 
 
 def _policies(settings: EvaluateSettings, task: AnyTask) -> dict[str, Policy]:
@@ -69,7 +83,7 @@ def _report(settings: EvaluateSettings) -> dict[str, Any]:
         raise InvalidInputError("--iqm takes no --veto")
     if LLM not in settings.policy and (flags.trials > 1 or flags.record or flags.resume):
         raise InvalidInputError("--trials, --record and --resume need --policy llm")
-    check_sample(episodes, settings.seed)
+    check_sample(episodes, seed := _first_seed(settings))
     players = {(task.env, task.name): _policies(settings, task) for task in tasks}
     methods = {"runs": [*next(iter(players.values()))]} if settings.iqm else {}
     audit = container.audit_trail(settings.audit)
@@ -77,7 +91,7 @@ def _report(settings: EvaluateSettings) -> dict[str, Any]:
     def graded(runner: EpisodeRunner) -> dict[str, Any]:
         with console(stderr=True).status("Playing (a first run also compiles the rules)"):
             report: dict[str, Any] = container.grade(Evaluate(runner))(
-                cases, lambda task: players[task.env, task.name], episodes, settings.seed, methods
+                cases, lambda task: players[task.env, task.name], episodes, seed, methods
             )
         return report
 
@@ -88,10 +102,12 @@ def _report(settings: EvaluateSettings) -> dict[str, Any]:
         return container.session(CATALOG.named(task.env), audit=audit, policy=policy)
 
     model = model_settings(settings.model)
-    sample = {"episodes": episodes, "seed": settings.seed, "trials": flags.trials}
+    sample = {"episodes": episodes, "seed": seed, "trials": flags.trials}
     run = start_run(
         flags, run_settings(model, tasks, command="evaluate", **sample, veto=settings.veto)
     )
+    rounds = flags.trials * (1 if settings.veto is None else 2)
+    state_cost([(task, rounds * _played(task, episodes, seed)) for task in tasks])
     others = container.runner(audit)
     report = graded(ModelRunner(others, open_session, run, settings.concurrency, flags.trials))
     return report | {"model": model | {"usage": usage_json(run.finished.values())}}

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from aepo.application.research.evaluation.suite import FIGURES
 from aepo.entrypoints.cli.output import interval, print_evaluation, print_table, say
 
-_FIGURES = ("blind", "runbook", "best_known", "ceiling")
 _USAGE = {
     "calls": ("calls", ","),
     "tokens\nin": ("input_tokens", ","),
@@ -51,9 +51,13 @@ def _print_model(report: Mapping[str, Any]) -> None:
     )
     total = report["model"]["usage"]
     say(
-        f"With the graded ten: {total['calls']:,} calls, {_number(total['input_tokens'], ',')}"
+        f"In all: {total['calls']:,} calls, {_number(total['input_tokens'], ',')}"
         f" tokens in and {_number(total['output_tokens'], ',')} out.\n"
     )
+
+
+def _figure(figure: Mapping[str, Any]) -> str:
+    return f"{'' if figure['same_seeds'] else '*'}{figure['score']:.3f}"
 
 
 def _print_suite(report: Mapping[str, Any]) -> None:
@@ -61,19 +65,21 @@ def _print_suite(report: Mapping[str, Any]) -> None:
     played = {(r["env"], r["task"], r["policy"]): r["score"] for r in report["results"]}
     names = [each["policy"] for each in scores]
     print_table(
-        "The suite, beside its published figures",
+        "The suite, beside its baselines on the same seeds",
         2,
-        ["env", "task", *(kind.replace("_", "\n") for kind in _FIGURES), *names],
+        ["env", "task", *(kind.replace("_", "\n") for kind in FIGURES), *names],
         [
             [
                 each["env"],
                 each["task"],
-                *(f"{each[kind]['score']:.3f}" for kind in _FIGURES),
+                *(_figure(each[kind]) for kind in FIGURES),
                 *(f"{played[each['env'], each['task'], name]:.3f}" for name in names),
             ]
             for each in tasks
         ],
     )
+    if not all(each[kind]["same_seeds"] for each in tasks for kind in FIGURES):
+        say("* As published, on other seeds.\n")
     print_table(
         "Mean over these tasks, where 0 is the best blind policy and 1 is the ceiling",
         1,

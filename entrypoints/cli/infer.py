@@ -17,7 +17,7 @@ from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.chosen_task import chosen_tasks
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.language_model import language_policy, model_settings
-from aepo.entrypoints.cli.model_run import behind_veto, run_settings, start_run
+from aepo.entrypoints.cli.model_run import behind_veto, run_settings, start_run, state_cost
 from aepo.entrypoints.cli.output import say
 from aepo.entrypoints.cli.settings import DEFAULT_PORT, InferSettings
 
@@ -83,6 +83,8 @@ def run(settings: InferSettings) -> int:
     with container.remote_session(url, environment.name, variables.secret("AEPO_TOKEN")) as remote:
         local = container.session(environment, audit=audit, policy=policy.name)
         infer = Infer(remote, local, Lines(model), start_run(settings.run, described))
+        if isinstance(policy, ModelPolicy):
+            state_cost([(task, settings.episodes * trials) for task in tasks])
         for task in tasks:
             first = task.first_graded_seed if settings.seed is None else settings.seed
             episodes = [

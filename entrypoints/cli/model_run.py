@@ -7,16 +7,17 @@ from functools import partial
 from typing import Any
 
 from aepo import __version__
-from aepo.adapters.schemas.briefing import instructions_for
+from aepo.adapters.schemas.briefing import briefing_of, instructions_for
 from aepo.adapters.storage.run_record import open_run
 from aepo.application.research.episodes.environment import Environment
+from aepo.application.research.evaluation.cost import episode_cost
 from aepo.application.research.evaluation.records import Run
 from aepo.application.research.policies.base import Policy
 from aepo.application.research.policies.language import ModelPolicy
 from aepo.domain.environments.core.task import AnyTask
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.container import cli_container
-from aepo.entrypoints.cli.output import warn
+from aepo.entrypoints.cli.output import say, warn
 from aepo.entrypoints.cli.settings import RunSettings
 from aepo.entrypoints.registry import CATALOG
 
@@ -44,6 +45,21 @@ def run_settings(
         "prompts": hashlib.sha256(prompts.encode()).hexdigest()[:16],
         **others,
     }
+
+
+def state_cost(episodes: Sequence[tuple[AnyTask, int]]) -> None:
+    """Before the first call, while Ctrl-C is still free."""
+    calls = tokens = 0
+    for task, count in episodes:
+        environment = CATALOG.named(task.env)
+        told = briefing_of(environment), instructions_for(environment, task)
+        cost = episode_cost(environment, task, *told, cli_container().randomness())
+        calls, tokens = calls + count * cost.calls, tokens + count * cost.input_tokens
+    say(
+        f"This run plays {sum(count for _, count in episodes):,} episodes, in roughly {calls:,}"
+        f" calls and {float(f'{tokens:.2g}'):,.0f} input tokens. Ctrl-C stops it.",
+        stderr=True,
+    )
 
 
 def start_run(flags: RunSettings, settings: Mapping[str, Any]) -> Run:

@@ -120,7 +120,10 @@ def print_evaluation(report: Mapping[str, Any]) -> None:
                 for each in differences
             ],
         )
-    sample = f"{first['episodes']:,} episodes from seed {report['first_seed']}"
+    seed = report["first_seed"]
+    sample = (
+        "the graded ten" if seed is None else f"{first['episodes']:,} episodes from seed {seed}"
+    )
     print_table(
         f"Scores on {first['env']}: {sample}",
         2,

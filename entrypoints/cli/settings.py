@@ -76,7 +76,7 @@ class EvaluateSettings:
     policy: Sequence[str]
     iqm: bool
     episodes: int | None
-    seed: int
+    seed: int | None
     veto: str | None
     audit: Path | None
     model: ModelSettings

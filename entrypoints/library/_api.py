@@ -131,9 +131,11 @@ class TrlEnv(ToolSession):
         toolbox = library_container().catalog().named(env).toolbox
         return object.__new__(with_named_tools(cls, toolbox.tools) if toolbox else cls)
 
-    def __init__(self, env: str = "rail", *, audit: FilePath | None = None) -> None:
+    def __init__(
+        self, env: str = "rail", *, audit: FilePath | None = None, training: bool = True
+    ) -> None:
         session, _ = _open(env, audit, {})
-        super().__init__(session)
+        super().__init__(session, training)
 
 
 class TypedEnv(TypedSession[Any, Any]):
@@ -223,7 +225,10 @@ def make_parallel_env(
 
 
 def make_sb3_vec_env(gym_id: str = "aepo/Rail-v0", num_envs: int = 1, **options: Any) -> Any:
-    """A Stable-Baselines3 VecEnv, compiled if the rules are. It takes `make_vec`'s keywords."""
+    """A Stable-Baselines3 VecEnv, compiled if the rules are.
+
+    It takes `make_vec`'s keywords, but `training` is on unless you turn it off.
+    """
     require_extra("sb3", "make_sb3_vec_env")
     from aepo.adapters.rl.sb3_vec_env import as_sb3_vec_env
 
@@ -231,6 +236,7 @@ def make_sb3_vec_env(gym_id: str = "aepo/Rail-v0", num_envs: int = 1, **options:
         raise InvalidInputError(
             "Stable-Baselines3 always resets on the same step: drop autoreset_mode"
         )
+    options.setdefault("training", True)
     return as_sb3_vec_env(
         make_vec(gym_id, num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
     )

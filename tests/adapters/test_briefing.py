@@ -95,7 +95,7 @@ def test_every_environment_reads_back_the_actions_it_writes(environment):
 
 
 def test_trl_finds_one_tool_and_the_score_as_reward():
-    env, typed = aepo.TrlEnv(), aepo.UnifiedFintechEnv(task="hard")
+    env, typed = aepo.TrlEnv(training=False), aepo.UnifiedFintechEnv(task="hard")
     methods = [name for name, _ in inspect.getmembers(type(env), inspect.isfunction)]
     assert [name for name in methods if not name.startswith("_")] == ["act", "get_reward", "reset"]
     assert "Step 1\ntransaction_type=" in env.reset(prompt=[], task="hard", seed=5, other=None)

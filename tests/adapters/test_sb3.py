@@ -44,7 +44,7 @@ def test_the_discrete_view():
 )
 def test_the_compiled_vec_env_matches_sb3s_own(keywords, options):
     ours = aepo.make_sb3_vec_env(num_envs=8, task="medium", **keywords)
-    theirs = DummyVecEnv([partial(make, **keywords)] * 8)
+    theirs = DummyVecEnv([partial(make, **{"training": True} | keywords)] * 8)
     for envs in (ours, theirs):
         envs.seed(3)
         envs.set_options(options)

@@ -28,8 +28,9 @@ class Scripted:
         return Played(np.full(len(seeds), policy), APPROVING, 1, {})
 
 
-def grade(cases, scores, methods=None):
-    use_case = Grade(Evaluate(Scripted()), FakeRandomSource())
+def grade(cases, scores, methods=None, baselines=None):
+    baseline = (baselines or {}).get
+    use_case = Grade(Evaluate(Scripted()), FakeRandomSource(), lambda name, _task: baseline(name))
     return use_case(cases, lambda _task: scores, 4, 0, methods or {})
 
 
@@ -38,8 +39,19 @@ def test_the_suite_is_scored_from_the_blind_policy_to_the_ceiling():
     a, b = report["suite"]["scores"]
     assert (a["normalized"], a["tasks_passed"]) == (pytest.approx(0.75), 1)
     assert (b["normalized"], b["tasks_passed"]) == (pytest.approx(-0.25), 0)
-    assert report["suite"]["tasks"][0]["ceiling"] == {"score": 0.6, "source": ""}
+    assert report["suite"]["tasks"][0]["ceiling"] == {
+        "score": 0.6,
+        "source": "",
+        "same_seeds": False,
+    }
     assert [each["iqm"] for each in report["iqm"]] == pytest.approx([0.3, 0.3, 0.25])
+
+
+def test_a_baseline_that_can_be_played_is_scored_on_the_samples_own_seeds():
+    figures = FIGURES._replace(blind=Figure(0.2, "script"))
+    suite = grade([Case(HARD, figures)], {"a": 0.5}, baselines={"script": 0.3})["suite"]
+    assert suite["tasks"][0]["blind"] == {"score": 0.3, "source": "script", "same_seeds": True}
+    assert suite["scores"][0]["normalized"] == pytest.approx(0.5)
 
 
 def test_a_part_of_the_suite_is_chosen_by_name():

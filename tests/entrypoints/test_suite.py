@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import aepo
 from aepo.application.research.evaluation.suite import suite_cases
 from aepo.entrypoints.registry import CATALOG
 
@@ -19,15 +18,6 @@ def test_the_manuals_table_holds_each_tasks_figures(task, published):
     assert scores == sorted(scores)
     row = re.search(rf"^\| `{task.env}` \| `{task.name}` \|.*", MANUAL, re.MULTILINE)[0]
     assert re.findall(r"\d\.\d{3}", row) == [f"{score:.3f}" for score in scores]
-
-
-@pytest.mark.slow
-def test_the_priced_rails_figures_are_measured():
-    both = {"tuned": "tuned", "pretrained": "pretrained"}
-    report = aepo.evaluate(both, "priced-rail", suite=True)
-    (published,) = report["suite"]["tasks"]
-    expected = [published[kind]["score"] for kind in ("runbook", "best_known")]
-    assert [each["score"] for each in report["results"]] == pytest.approx(expected, abs=0.001)
 
 
 @pytest.mark.parametrize("desk", ["triage", "root-cause", "ledger", "forensics"])

@@ -17,6 +17,7 @@ from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.forensics import blind
 from aepo.domain.environments.forensics.baseline import Investigator
+from aepo.domain.environments.forensics.inquiry import Probe, Verb
 from aepo.domain.environments.forensics.mules import mules_task
 from aepo.domain.environments.forensics.mules_players import (
     FlagAnyRoute,
@@ -54,6 +55,7 @@ FORENSICS = Registration(
     codec=ForensicsCodec(),
     briefing=ForensicsBriefing(),
     heuristic=_among_mules(MulesRunbook),
+    idle=Probe(Verb.SUBMIT_REPORT),
     other_baselines={"specialist": _among_mules(MulesBayesian)},
     configure=partial(apply_options, ForensicsOptions),
     case_bytes=case_bytes,

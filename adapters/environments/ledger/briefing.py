@@ -25,8 +25,8 @@ def ledger_rules(task: LedgerTask) -> str:
             " names. The kinds have a hidden order, the same in every batch, that has nothing to do"
             " with their meaning or their ids. A fix is safe if no fault of an earlier kind is left"
             f" in its batch. Otherwise it at once makes up to {task.tangle.dependants} sound"
-            " entries suspect. A revert undoes that damage too. Suspects are listed by batch, as"
-            " entry_id and kind: name the one to fix. Your score is the share of errors removed."
+            " entries suspect. A revert undoes that damage too. A suspect's reference is its"
+            " batch. Name the entry_id to fix. Your score is the share of errors removed."
         )
     return (
         f"{actions}{tangled if task.tangle.share else ''} Your score is the share of errors"
@@ -43,7 +43,7 @@ class LedgerBriefing(JsonBriefing):
         fields = self.codec.observation_json(observation)
         if isinstance(observation, BatchAudit):
             batches: dict[str, dict[int, str]] = {}
-            for each in sorted(observation.suspects):
+            for each in observation.suspects:
                 batches.setdefault(each.reference, {})[each.entry_id] = each.memo
             return compact(fields | {"suspects": batches})
         suspects = [[each.entry_id, each.symptom] for each in observation.suspects]

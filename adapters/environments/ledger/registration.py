@@ -21,6 +21,7 @@ from aepo.domain.environments.ledger.month_end_players import (
     MonthEndBayesian,
     MonthEndRunbook,
 )
+from aepo.domain.environments.ledger.repair import Operation, Repair
 from aepo.domain.environments.ledger.task import LEDGER_TASKS, REWARD_RANGE, LedgerTask
 
 _at_month_end = partial(RuleByTask, CarefulBookkeeper, MONTH_END.name)
@@ -54,6 +55,7 @@ LEDGER = Registration(
     codec=LedgerCodec(),
     briefing=LedgerBriefing(),
     heuristic=_at_month_end(MonthEndRunbook),
+    idle=Repair(Operation.SKIP),
     other_baselines={"greedy": SameRule(greedily), "specialist": _at_month_end(MonthEndBayesian)},
     case_bytes=case_bytes,
     configure=partial(apply_options, LedgerOptions),

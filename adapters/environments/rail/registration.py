@@ -20,7 +20,6 @@ from aepo.application.rail.training.q_learning import Q_LEARNING
 from aepo.application.rail.tuned_runbook import follow_tuned_runbook
 from aepo.application.rail.veto import behind_veto
 from aepo.application.research.episodes.environment import SameRule
-from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.policies.recall import NoRecall, Recall
 from aepo.application.research.registration import Registration, Scenarios, Telemetry
 from aepo.domain.environments.rail.classic import CLASSIC_TASKS
@@ -84,16 +83,4 @@ _PRICED_RAIL = _rail(
     NoRecall,
     _load_telemetry,
 )
-PRICED_RAIL = replace(
-    _PRICED_RAIL,
-    other_baselines={"tuned": SameRule(follow_tuned_runbook)},
-    suite=[
-        SuiteTask(
-            "mixed",
-            blind=Figure(0.486, "a fixed schedule"),
-            runbook=Figure(0.702, "tuned"),
-            best_known=Figure(0.706, "pretrained"),
-            ceiling=Figure(0.736, "a search for each episode's best actions, with hindsight"),
-        )
-    ],
-)
+PRICED_RAIL = replace(_PRICED_RAIL, other_baselines={"tuned": SameRule(follow_tuned_runbook)})

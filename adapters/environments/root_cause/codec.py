@@ -35,7 +35,7 @@ ActionType = StrEnum("ActionType", {name.upper(): name for name in _NAMES})  # t
 
 
 class ComponentMetrics(LazySchema):
-    """Noisy. A root cause looks like any other component that is down."""
+    """Noisy readings, which don't show whether the component is a root cause."""
 
     latency: int = Field(ge=0, le=SLOWEST_MS, description="Milliseconds")
     error_rate: Share
@@ -44,7 +44,7 @@ class ComponentMetrics(LazySchema):
 
 
 class RootCauseObservation(LazySchema):
-    """Symptoms. Trouble flows from database to api to queue to cache, and on to database."""
+    """Symptoms. The task's briefing says how trouble spreads, and what cures it."""
 
     metrics: dict[Component, ComponentMetrics]
     logs: list[str] = Field(description="Each line has more than one possible source")

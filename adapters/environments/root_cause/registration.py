@@ -16,6 +16,7 @@ from aepo.domain.environments.root_cause import blind
 from aepo.domain.environments.root_cause.baseline import Engineer
 from aepo.domain.environments.root_cause.blackout import BLACKOUT
 from aepo.domain.environments.root_cause.blackout_players import BlackoutBayesian, BlackoutRunbook
+from aepo.domain.environments.root_cause.system import Move, Verb
 from aepo.domain.environments.root_cause.task import REWARD_RANGE, ROOT_CAUSE_TASKS
 
 _in_the_blackout = partial(RuleByTask, Engineer, BLACKOUT.name)
@@ -43,6 +44,7 @@ ROOT_CAUSE = Registration(
     codec=RootCauseCodec(),
     briefing=RootCauseBriefing(),
     heuristic=_in_the_blackout(BlackoutRunbook),
+    idle=Move(Verb.NO_OP),
     other_baselines={"specialist": _in_the_blackout(BlackoutBayesian)},
     configure=partial(apply_options, RootCauseOptions),
     exploits=_SCRIPTS,

@@ -82,15 +82,18 @@ class Copies:
         return self.rows[:, loops.GAME_AT].view(np.int64).copy()
 
     def rewards(self) -> Floats:
-        """The last step's, as are `ideals` and `money`."""
+        """The last step's, as are `ideals`, `customers` and `money`."""
         return self._outcomes[:, -2].copy()
 
     def ideals(self) -> Floats:
         return self._outcomes[:, -1].copy()
 
+    def customers(self) -> Floats:
+        return self._outcomes[:, -3].copy()
+
     def money(self) -> Floats:
         """A column for each line of `Money`, in the reward's unit."""
-        return self._outcomes[:, :-2] / (self.rows[:, loops.RATE_AT, None] * STEP_SECONDS) + 0.0
+        return self._outcomes[:, :-3] / (self.rows[:, loops.RATE_AT, None] * STEP_SECONDS) + 0.0
 
 
 def opened(scenario: Scenario, seeds: Ints) -> Copies:

@@ -21,8 +21,10 @@ from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.registration import OwnRanges, Registration
 from aepo.application.research.training.ppo_settings import PairedPpoSettings
 from aepo.domain.environments.switch.baselines import do_nothing, keda
+from aepo.domain.environments.switch.decisions import NOTHING
 from aepo.domain.environments.switch.heuristic import by_runbook
 from aepo.domain.environments.switch.money import MOST_REWARD
+from aepo.domain.environments.switch.shrinking import shrink_and_shed
 from aepo.domain.environments.switch.task import ENV
 from aepo.domain.environments.switch.tasks import PIPELINE_TASKS
 
@@ -77,7 +79,13 @@ PIPELINE = Registration(
     codec=PipelineCodec(),
     briefing=PipelineBriefing(),
     heuristic=SameRule(by_runbook),
-    other_baselines={"nothing": SameRule(do_nothing), "keda": keda, "planner": _planner},
+    idle=NOTHING,
+    other_baselines={
+        "nothing": SameRule(do_nothing),
+        "keda": keda,
+        "planner": _planner,
+        "shrink": SameRule(shrink_and_shed),
+    },
     configure=partial(configure_pipeline, PIPELINE_TASKS),
     own_ranges=OwnRanges(tuple(LIMITS), drawn_worlds),
     read_files=_read_files,

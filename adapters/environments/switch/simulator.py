@@ -43,6 +43,7 @@ class GradedBatch:
     def __init__(self, scenario: Scenario, seeds: Ints) -> None:
         self._scenario, self._copies = scenario, opened(scenario, seeds)
         self._earned, self._ideal = np.zeros(len(seeds)), np.zeros(len(seeds))
+        self._customers = 0.0
         self._attacks: list[Floats | None] = []
         self.money: Floats = np.zeros((len(seeds), len(Money._fields)))
         """Each episode's lines so far, in the reward's unit."""
@@ -59,6 +60,7 @@ class GradedBatch:
             rewards, self.signals = copies.rewards(), copies.signals()
             self._earned += rewards
             self._ideal += copies.ideals()
+            self._customers += float(copies.customers().sum())
             self.money = self.money + copies.money()
             self.running = np.full(count, len(self._attacks) < self._scenario.steps)
         return BatchStep(self.signals, rewards, np.zeros(count, np.bool_), np.zeros(count))
@@ -75,7 +77,7 @@ class GradedBatch:
 
     def measures(self) -> Mapping[str, Ratio]:
         steps = len(self._attacks) * len(self.running)
-        return measures_of(Money._make(self.money.sum(axis=0).tolist()), steps)
+        return measures_of(Money._make(self.money.sum(axis=0).tolist()), self._customers, steps)
 
 
 class AutoresetCopies:

@@ -61,7 +61,7 @@ class TriageAction(LazySchema):
 
     alert_id: Identifier | None = Field(description="A waiting alert. Null lets the step pass")
     action_type: Response
-    metadata: dict[str, Any] = Field({}, description="Your own notes. The rules ignore them")
+    metadata: dict[str, Any] = Field({}, description="Leave it out: it is neither read nor kept")
 
 
 @cache

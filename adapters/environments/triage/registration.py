@@ -15,6 +15,7 @@ from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.triage import blind
 from aepo.domain.environments.triage.baselines import by_threshold, by_urgency
+from aepo.domain.environments.triage.reward import Response, Triage
 from aepo.domain.environments.triage.storm import STORM
 from aepo.domain.environments.triage.storm_players import StormBayesian, StormRunbook
 from aepo.domain.environments.triage.task import REWARD_RANGE, TRIAGE_TASKS
@@ -63,6 +64,7 @@ TRIAGE = Registration(
     codec=TriageCodec(),
     briefing=TriageBriefing(),
     heuristic=RuleByTask(_USUAL, STORM.name, StormRunbook),
+    idle=Triage(None, Response.DELAY),
     other_baselines={
         "threshold": SameRule(by_threshold),
         "specialist": RuleByTask(_USUAL, STORM.name, StormBayesian),

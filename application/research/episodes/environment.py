@@ -34,6 +34,8 @@ class Environment:
     """Makes it an environment of text and tools, which has no features and no numbered options."""
     heuristic: Callable[[AnyTask], Rule]
     """The built-in baseline. It is made afresh for each episode."""
+    idle: Any = None
+    """What nobody does, which plays out an episode that is left. Without it, the rest earns 0."""
     other_baselines: Mapping[str, Callable[[AnyTask], Rule]] = field(default_factory=dict)
     """More rules like the heuristic, each a policy by its name."""
     configure: Callable[[AnyTask, Mapping[str, Any]], AnyTask] = refuse_options

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aepo.application.arrays import Floats
+from aepo.application.arrays import Floats, Ints
 from aepo.application.research.episodes.seeds import FIRST_TRAINING_SEED, checked_seed
 from aepo.application.research.evaluation.passing import FAIL, passes, sample_verdict
 from aepo.application.research.evaluation.runners import EpisodeRunner, Played
@@ -51,7 +51,7 @@ class PairedDifference(NamedTuple):
 class Evaluation(NamedTuple):
     results: list[Result]
     differences: list[PairedDifference]
-    first_seed: int
+    first_seed: int | None
 
 
 def check_episodes(episodes: int) -> None:
@@ -59,9 +59,15 @@ def check_episodes(episodes: int) -> None:
         raise InvalidInputError(f"episodes must be from 1 to {MAX_EPISODES:,}, not {episodes!r}")
 
 
-def check_sample(episodes: int, first_seed: int) -> None:
+def check_sample(episodes: int, first_seed: int | None) -> None:
     check_episodes(episodes)
-    checked_seed(first_seed, FIRST_TRAINING_SEED - MAX_EPISODES)
+    if first_seed is not None:
+        checked_seed(first_seed, FIRST_TRAINING_SEED - MAX_EPISODES)
+
+
+def sample_seeds(task: AnyTask, episodes: int, first_seed: int | None) -> Ints:
+    """With no first seed they begin at the task's graded ones."""
+    return int(task.first_graded_seed if first_seed is None else first_seed) + np.arange(episodes)
 
 
 def summarise(task: AnyTask, policy: str, sample: Played, graded: Played) -> Result:
@@ -92,17 +98,16 @@ class Evaluate:
         tasks: Sequence[AnyTask],
         policies: Sequence[Policy],
         episodes: int = DEFAULT_EPISODES,
-        first_seed: int = DEFAULT_FIRST_SEED,
+        first_seed: int | None = DEFAULT_FIRST_SEED,
         names: Sequence[str] = (),
     ) -> Evaluation:
         """`names` stand in for the policies' own."""
         names = names or [policy.name for policy in policies]
         check_sample(episodes, first_seed)
-        seeds = int(first_seed) + np.arange(episodes)
-
         evaluation = Evaluation([], [], first_seed)
         for task in tasks:
-            graded_seeds = task.first_graded_seed + np.arange(GRADED_EPISODES)
+            seeds = sample_seeds(task, episodes, first_seed)
+            graded_seeds = sample_seeds(task, GRADED_EPISODES, None)
             scores = []
             for name, policy in zip(names, policies, strict=True):
                 sample = self.runner.play(task, policy, seeds)

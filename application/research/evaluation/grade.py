@@ -8,11 +8,23 @@ import numpy as np
 
 from aepo.application.research.episodes.ports import RandomSource
 from aepo.application.research.episodes.seeds import checked_seed
-from aepo.application.research.evaluation.evaluate import Evaluate, Evaluation, Result
+from aepo.application.research.evaluation.evaluate import (
+    DEFAULT_FIRST_SEED,
+    Evaluate,
+    Evaluation,
+    Result,
+    sample_seeds,
+)
 from aepo.application.research.evaluation.passing import PASS
 from aepo.application.research.evaluation.report import evaluation_json
 from aepo.application.research.evaluation.statistics import estimate
-from aepo.application.research.evaluation.suite import Case, SuiteTask
+from aepo.application.research.evaluation.suite import (
+    FIGURES,
+    SUITE_EPISODES,
+    Case,
+    SuiteTask,
+    Yardstick,
+)
 from aepo.application.research.evaluation.training_seeds import interquartile_mean
 from aepo.application.research.policies.base import Policy
 from aepo.domain.environments.core.task import AnyTask
@@ -28,13 +40,15 @@ Row = Sequence[Result]
 class Grade:
     evaluate: Evaluate
     randomness: RandomSource
+    baseline: Callable[[str, AnyTask], Policy | None]
+    """The policy or script that a published figure names, if it can be played."""
 
     def __call__(
         self,
         cases: Sequence[Case],
         policies_for: Callable[[AnyTask], Mapping[str, Policy]],
         episodes: int,
-        first_seed: int,
+        first_seed: int | None,
         methods: Mapping[str, Sequence[str]],
     ) -> dict[str, Any]:
         """The report as JSON. A method names the policies that differ only by training seed."""
@@ -47,7 +61,7 @@ class Grade:
         # All are found first, so that a missing one doesn't waste the others' episodes.
         players = [policies_for(case.task) for case in cases]
         pooled = {run for runs in methods.values() for run in runs}
-        whole = Evaluation([], [], checked_seed(first_seed))
+        whole = Evaluation([], [], None if first_seed is None else checked_seed(first_seed))
         for (task, _), named in zip(cases, players, strict=True):
             part = self.evaluate([task], [*named.values()], episodes, first_seed, [*named])
             whole.results.extend(part.results)
@@ -56,7 +70,11 @@ class Grade:
             )
         report = evaluation_json(whole)
         rows = {name: [r for r in whole.results if r.policy == name] for name in players[0]}
-        published = [case.published for case in cases if case.published]
+        published = [
+            self._yardstick(task, figures, episodes, first_seed)
+            for task, figures in cases
+            if figures
+        ]
         if published:
             report["suite"] = _suite_json(cases, published, rows)
         if methods:
@@ -67,8 +85,26 @@ class Grade:
             ]
         return report
 
+    def _yardstick(
+        self, task: AnyTask, published: SuiteTask, episodes: int, first_seed: int | None
+    ) -> Yardstick:
+        """A few episodes can be far easier or harder than the published ones."""
+        figures = {kind: getattr(published, kind) for kind in FIGURES}
+        if (episodes, first_seed) == (SUITE_EPISODES, DEFAULT_FIRST_SEED):
+            return Yardstick(published, {kind: each.score for kind, each in figures.items()})
+        seeds, play = sample_seeds(task, episodes, first_seed), self.evaluate.runner.play
+        scores = {
+            source: float(play(task, policy, seeds).scores.mean())
+            for source in dict.fromkeys(each.source for each in figures.values())
+            if (policy := self.baseline(source, task)) is not None
+        }
+        return Yardstick(
+            published,
+            {kind: scores[it.source] for kind, it in figures.items() if it.source in scores},
+        )
+
     def _iqm_json(
-        self, method: str, runs: Sequence[Row], published: Sequence[SuiteTask]
+        self, method: str, runs: Sequence[Row], published: Sequence[Yardstick]
     ) -> list[dict[str, Any]]:
         """For each task, and then for all together: on the suite, of the normalized scores."""
         scores = np.array([[result.score.mean for result in run] for run in runs])
@@ -90,7 +126,7 @@ class Grade:
 
 
 def _suite_json(
-    cases: Sequence[Case], published: Sequence[SuiteTask], rows: Mapping[str, Row]
+    cases: Sequence[Case], published: Sequence[Yardstick], rows: Mapping[str, Row]
 ) -> dict[str, Any]:
     lowest, highest = (float(np.mean([p.normalized(end) for p in published])) for end in (0, 1))
     scores = []
@@ -102,7 +138,14 @@ def _suite_json(
         scores.append({"policy": name, "normalized": mean, "ci95": bounds, "tasks_passed": passed})
     tasks = [
         {"env": case.task.env, "task": case.task.name}
-        | {kind: getattr(figures, kind)._asdict() for kind in SuiteTask._fields[1:]}
+        | {
+            kind: {
+                "score": figures.score(kind),
+                "source": getattr(figures.published, kind).source,
+                "same_seeds": kind in figures.replayed,
+            }
+            for kind in FIGURES
+        }
         for case, figures in zip(cases, published, strict=True)
     ]
     return {"tasks": tasks, "scores": scores}

@@ -1,6 +1,6 @@
 """The benchmark's tasks, which each environment declares with its published figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from aepo.domain.environments.core.task import AnyTask
@@ -8,12 +8,13 @@ from aepo.domain.errors import InvalidInputError
 
 # Every published figure is a mean over these episodes: `aepo evaluate --episodes 500`.
 SUITE_EPISODES = 500
+FIGURES = ("blind", "runbook", "best_known", "ceiling")
 
 
 class Figure(NamedTuple):
     score: float
     source: str
-    """A few words on which policy scored it, or on how a ceiling was found."""
+    """The policy or script that scored it, or a few words on how a ceiling was found."""
 
 
 class SuiteTask(NamedTuple):
@@ -25,9 +26,25 @@ class SuiteTask(NamedTuple):
     """The best policy that sees only the observations."""
     ceiling: Figure
 
+
+class Yardstick(NamedTuple):
+    """A task's figures for one sample of seeds."""
+
+    published: SuiteTask
+    replayed: Mapping[str, float]
+    """By kind, those that were scored on this very sample."""
+
+    def score(self, kind: str) -> float:
+        figure: Figure = getattr(self.published, kind)
+        return self.replayed.get(kind, figure.score)
+
     def normalized(self, score: Any) -> Any:
-        """0 for the best blind policy and 1 for the ceiling. It takes a number or an array."""
-        return (score - self.blind.score) / (self.ceiling.score - self.blind.score)
+        """0 for the best blind policy and 1 for the ceiling. It takes a number or an array.
+
+        The unit is the published one, since on a few seeds the two ends may even cross.
+        """
+        unit = self.published.ceiling.score - self.published.blind.score
+        return (score - self.score("blind")) / unit
 
 
 class Case(NamedTuple):

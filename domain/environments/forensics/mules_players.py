@@ -114,6 +114,11 @@ class MulesBayesian(_Tracer):
         self._arrivals: dict[str, list[Payment]] = {}
         self._queried = ""
 
+    def trace(self, route: list[Payment]) -> Probe:
+        """A query finds the next hop too, and earns the bonus if the entity is guilty."""
+        super().trace(route)
+        return Probe(Verb.QUERY_ENTITY, route[-1].receiver)
+
     def _could_end_in(self, route: list[Payment], last: Payment, pattern: tuple[Hop, ...]) -> bool:
         tail, hops = route[-1], _LENGTH - len(route)
         mean = (last.amount_usd / tail.amount_usd) ** (1 / hops), (last.hour - tail.hour) / hops

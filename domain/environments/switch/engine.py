@@ -61,6 +61,8 @@ class Game(NamedTuple):
 
 class Outcome(NamedTuple):
     money: money.Money
+    customers: float
+    """Those who came to pay, without their repeats, over a usual step's."""
     reward: float
     ideal: float
     """The ideal's reward for the same step."""
@@ -167,5 +169,5 @@ def step(
     ideal = money.ideal_profit(outside, world) / money.usual_fees(world)
     return (
         Game(game.step + 1, weather, switch, scrape, seen),
-        Outcome(lines, money.reward_for(lines, world), ideal),
+        Outcome(lines, outside.honest / world.rate, money.reward_for(lines, world), ideal),
     )

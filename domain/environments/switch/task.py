@@ -18,6 +18,7 @@ from aepo.domain.environments.switch.world import World, draw_physics, draw_shar
 from aepo.domain.pipeline import queues
 
 ENV = "pipeline"
+LEAST_SERVED = 2 / 3
 
 
 class Played(NamedTuple):
@@ -38,11 +39,17 @@ class Progress(NamedTuple):
     last: Money = Money()
     total: Money = Money()
     """Like `last`, in usual steps' fees, so that its lines add up to the rewards."""
+    customers: float = 0.0
 
 
-def measures_of(total: Money, steps: float) -> Mapping[str, Ratio]:
-    """Each line of money over the usual fees."""
-    return {f"{line}_per_usual_fee": Ratio(sum_, steps) for line, sum_ in total._asdict().items()}
+def measures_of(total: Money, customers: float, steps: float) -> Mapping[str, Ratio]:
+    """The profit and each of its lines over the usual fees, and the share of customers served."""
+    lines = {f"{line}_per_usual_fee": Ratio(sum_, steps) for line, sum_ in total._asdict().items()}
+    return {
+        "profit": Ratio(money.profit(total), steps),
+        "served_share": Ratio(total.fees, customers),
+        **lines,
+    }
 
 
 def costs_of(lines: Money) -> dict[str, float]:
@@ -110,7 +117,8 @@ class PipelineTask:
         twin, _ = play(state.twin, NOTHING, self._twins_scenario)
         last = Money._make(line / money.usual_fees(world) + 0.0 for line in outcome.money)
         total = Money._make(map(add, state.total, last))
-        after = Progress(world, shares, player, twin, state.ideal + outcome.ideal, last, total)
+        ideal, customers = state.ideal + outcome.ideal, state.customers + outcome.customers
+        after = Progress(world, shares, player, twin, ideal, last, total, customers)
         ended = player.game.step >= self.max_steps
         return TimeStep(after, player.game.seen, outcome.reward, False, ended)
 
@@ -144,7 +152,12 @@ class PipelineTask:
         return money.score(player.earned, state.twin.earned, state.ideal, player.game.step)
 
     def measures(self, state: Progress) -> Mapping[str, Ratio]:
-        return measures_of(state.total, state.player.game.step)
+        return measures_of(state.total, state.customers, state.player.game.step)
+
+    def job_was_done(self, measures: Mapping[str, Ratio]) -> bool:
+        """Doing nothing is so ruinous that shedding customers at a loss can reach the mark."""
+        served, customers = measures["served_share"]
+        return measures["profit"].part > 0.0 and served >= LEAST_SERVED * customers
 
     def render(self, state: Progress) -> str:
         seen, step = state.player.game.seen, state.player.game.step

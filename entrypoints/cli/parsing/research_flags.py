@@ -151,9 +151,8 @@ def evaluate(command: ArgumentParser) -> None:
     command.add_argument(
         "--seed",
         type=int,
-        default=DEFAULT_FIRST_SEED,
         metavar="N",
-        help="the first episode's seed (default: %(default)s)",
+        help=f"the first episode's seed (default: {DEFAULT_FIRST_SEED})",
     )
     command.add_argument(
         "--veto",

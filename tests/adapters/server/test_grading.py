@@ -68,6 +68,7 @@ def test_no_transport_shows_a_seed_a_reward_or_info(client, environment):
             refusal = ask("step", {"action": {"nonsense": 1}})
             replies += [ask("step", {"action": action}) for action in actions]
             assert [each["observation"] for each in replies] == [e[0] for e in seen]
+            assert replies[0]["metadata"].pop("briefing") == replies[0]["briefing"]
             for each in replies:
                 assert (each["reward"], each["info"], each["metadata"]) == (None, {}, {})
                 assert (each["score"] is not None) == each["done"]
