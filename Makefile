@@ -17,8 +17,13 @@ test:
 test-slow: .venv/.with-test .venv/.with-slow .venv/.with-lint lab
 	$(PYTEST) -m "slow and not release" --durations 10 --numprocesses 3
 
-test-release: .venv/.with-test .venv/.with-release lab
+test-release: .venv/.with-test .venv/.with-release lab .venv/lowest
 	$(PYTEST) -m release --durations 10
+
+# The lowest version of each dependency that pyproject.toml allows.
+.venv/lowest: pyproject.toml | .venv/.with-release
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $@
+	$(BIN)/uv pip install --quiet --python $@ --resolution lowest-direct --editable .
 
 bench: .venv/.with-test .venv/.with-slow
 	$(BIN)/python benchmarks/run.py

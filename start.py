@@ -63,6 +63,8 @@ def set_up(*extras: str) -> None:
 
 def extras_for(command: str, *arguments: str) -> "list[str]":
     flags = {each.partition("=")[0] for each in arguments}
+    if command == "dataset" and {"minari", "--format=minari"} & set(arguments):
+        return ["minari"]
     if command not in ("train", "sweep") or flags & {"-h", "--help"}:
         return []
     return ["train", *(extra for flag, extra in EXTRA_OF_FLAG.items() if flag in flags)]

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from aepo.domain.errors import AepoError
 
 _MODULES = {
+    "minari": "minari",
     "pettingzoo": "pettingzoo",
     "ray": "ray",
     "sb3": "stable_baselines3",

@@ -31,11 +31,6 @@ def _method(tool: Tool) -> Callable[..., str]:
     return call
 
 
-def _reset(self: Any, task: str | None = None, seed: int | None = None, **_row: Any) -> str:
-    seen = self._open(task, seed).now.observation
-    return f"\n\n{seen.briefing}\n\n{seen.text}"
-
-
 def _get_reward(self: Any) -> float:
     """The score, once an episode that the model left has been played out."""
     session: Session = self._session
@@ -44,5 +39,5 @@ def _get_reward(self: Any) -> float:
 
 def with_named_tools(base: type[Any], tools: Sequence[Tool]) -> type[Any]:
     """A subclass whose tools are these, in place of the one `act` that takes any action."""
-    methods = {"act": None, "reset": _reset, "get_reward": _get_reward}
+    methods = {"act": None, "get_reward": _get_reward}
     return type(base.__name__, (base,), methods | {each.name: _method(each) for each in tools})

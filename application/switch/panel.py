@@ -17,6 +17,7 @@ def panel_of(task: PipelineTask, state: Progress) -> dict[str, Any]:
     return {
         "score": task.score(state),
         "usual_fees": fees,
+        "customers": state.last_customers * fees,
         "profit": state.player.earned * fees,
         "untended_profit": state.twin.earned * fees,
         "incidents": [it.kind.name.lower() for it in game.weather[:3] if strength(it, middle) > 0],

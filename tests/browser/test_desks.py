@@ -187,3 +187,18 @@ def test_every_view_fits_a_phone(visit, scheme):
             tab.page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
     red = tab.page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
     assert (int(red) < 128) == (scheme == "dark")
+
+
+@pytest.mark.slow
+@by_mouse_and_touch
+def test_a_skip_needs_no_entry_and_each_move_keeps_its_result(visit):
+    tab = visit("#play?env=ledger&task=month-end&seed=42")
+    for step in (1, 2):
+        tab.choose("skip")
+        tab.press("Step")
+        tab.sees(f"Step {step} of")
+    assert tab.text(".moves").count("Suspect entries: 40, from 40") == 2
+    widths = tab.page.locator(".observation tbody tr:first-child td").evaluate_all(
+        "cells => cells.map((each) => each.offsetWidth)"
+    )
+    assert min(widths) > 35

@@ -103,3 +103,20 @@ def test_an_episode_runs_to_its_end(visit):
         tab.until(lambda step=step: step_of(tab) > step)
     tab.sees("Ran all 240 steps", ".outcome")
     tab.sees("0.000", ".outcome")
+
+
+@pytest.mark.slow
+def test_the_money_card_shows_lost_fees_and_the_slider_is_never_passed(visit):
+    tab = visit("#play?env=pipeline&task=retry-storm")
+    tab.choose("15%")
+    tab.page.get_by_label("Consumers", exact=True).fill("11")
+    for taken in range(1, 4):
+        tab.press("Step")
+        tab.sees(f"Step {taken} of")
+        asked = int(re.search(r"(\d+) consumers", tab.text(".explained h2"))[1])
+        assert asked <= 11
+    assert asked == 11
+    lines = tab.page.locator(".explained li").all_inner_texts()
+    amounts = {text.split("\n")[0]: int(re.sub(r"\D", "", text)) for text in lines}
+    assert amounts["Fees not earned"] == pytest.approx(0.85 * amounts["Fees on offer"], rel=0.15)
+    assert "Customers shed, failed or tired of waiting" in amounts

@@ -17,7 +17,11 @@ export function moves(frames, desk) {
     html(
       "li",
       { "data-tone": sealed || !reward ? "plain" : reward < 0 ? "bad" : "good" },
-      html("span", `${place + 1}. ${moveInWords(action, frames.slice(0, place + 1), desk)}`),
+      html(
+        "span",
+        `${place + 1}. ${moveInWords(action, frames.slice(0, place + 1), desk)}`,
+        html("small", desk.result?.(frames.slice(0, place + 2))),
+      ),
       !sealed && html("b", signed(reward)),
     );
   return html(

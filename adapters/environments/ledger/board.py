@@ -9,7 +9,7 @@ from aepo.domain.environments.ledger.month_end import KINDS, MonthEndTask
 from aepo.domain.environments.ledger.repair import COSTS, Operation
 from aepo.domain.environments.ledger.task import LedgerTask
 
-_ENTRY = ids_from("suspects", "entry_id") | only_with("operation", Operation.FIX, Operation.SKIP)
+_ENTRY = ids_from("suspects", "entry_id") | only_with("operation", Operation.FIX)
 _EFFECTS = {
     Operation.FIX: f"corrects an entry; ${COSTS[Operation.FIX]}",
     Operation.REVERT: f"undoes the last fix; ${COSTS[Operation.REVERT]}",

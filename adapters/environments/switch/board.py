@@ -23,6 +23,7 @@ class PipelinePanel(Message):
 
     score: float = Field(description="So far")
     usual_fees: float = Field(description="The fees that a reward of 1 stands for")
+    customers: float = Field(description="Those who came to pay in the last step")
     profit: float = Field(description="So far, in fees")
     untended_profit: float = Field(description="What doing nothing would have made so far")
     incidents: list[str] = Field(description="Those that were under way in the last step")

@@ -40,6 +40,7 @@ class Progress(NamedTuple):
     total: Money = Money()
     """Like `last`, in usual steps' fees, so that its lines add up to the rewards."""
     customers: float = 0.0
+    last_customers: float = 0.0
 
 
 def measures_of(total: Money, customers: float, steps: float) -> Mapping[str, Ratio]:
@@ -118,7 +119,9 @@ class PipelineTask:
         last = Money._make(line / money.usual_fees(world) + 0.0 for line in outcome.money)
         total = Money._make(map(add, state.total, last))
         ideal, customers = state.ideal + outcome.ideal, state.customers + outcome.customers
-        after = Progress(world, shares, player, twin, ideal, last, total, customers)
+        after = Progress(
+            world, shares, player, twin, ideal, last, total, customers, outcome.customers
+        )
         ended = player.game.step >= self.max_steps
         return TimeStep(after, player.game.seen, outcome.reward, False, ended)
 

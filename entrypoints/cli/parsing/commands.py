@@ -32,6 +32,9 @@ FOR_RESEARCHERS = {
     "infer": Command(
         "infer", "Let a language model play through the server", "research_flags:infer"
     ),
+    "dataset": Command(
+        "dataset", "Write a policy's episodes for TRL or Minari", "research_flags:dataset"
+    ),
     "sweep": Command(
         "sweep", "Train on many seeds and settings, here or on Ray", "research_flags:sweep"
     ),

@@ -182,6 +182,20 @@ def infer(command: ArgumentParser) -> None:
     _add_audit(command, "every episode, with its fallbacks and vetoes,")
 
 
+def dataset(command: ArgumentParser) -> None:
+    _add_task(command)
+    _add_options(command)
+    add = command.add_argument
+    add("--policy", default="heuristic", metavar="P", help="as in evaluate (default: %(default)s)")
+    add("--episodes", type=int, default=100, metavar="N", help="of each task (default: 100)")
+    add("--seed", type=int, default=0, metavar="N", help="the first training seed (default: 0)")
+    add("--min-score", type=float, default=0.0, metavar="N", help="leave out episodes under this")
+    add("--format", choices=["chat", "minari"], default="chat", help="default: %(default)s")
+    add("--out", type=Path, required=True, metavar="PATH", help="a new file, or Minari's folder")
+    add_model_flags(command)
+    _add_json(command)
+
+
 def exploits(command: ArgumentParser) -> None:
     _add_task(command)
     command.add_argument(

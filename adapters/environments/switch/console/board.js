@@ -9,13 +9,16 @@ export { pipelineBoard as play } from "./play.js";
 export const layout = "rails";
 export const showcase = "retry-storm";
 
+const ofUsualFees = (share) => `${percent(share)} of usual fees`;
+
 export const words = {
-  measures: Object.fromEntries(
-    Object.entries(MONEY).map(([line, text]) => [
-      `${line}_per_usual_fee`,
-      [text, (share) => `${percent(share)} of usual fees`],
-    ]),
-  ),
+  measures: {
+    profit: ["Profit", ofUsualFees],
+    served_share: ["Customers served"],
+    ...Object.fromEntries(
+      Object.entries(MONEY).map(([line, text]) => [`${line}_per_usual_fee`, [text, ofUsualFees]]),
+    ),
+  },
 };
 
 export const charts = (_setup, steps, onPick) => pipelineCharts(() => steps, onPick);

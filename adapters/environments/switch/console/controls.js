@@ -38,9 +38,12 @@ export function pipelineDecisions(game) {
     show();
   }
 
-  /** A size that no one move reaches is approached, and reached in the steps that follow. */
+  /** A size that no one move reaches is approached, never passed, in the steps that follow. */
   function nearestMove() {
-    const misses = game.now.panel.sizes.map((size) => Math.abs(size - slider.valueAsNumber));
+    const { sizes } = game.now.panel;
+    const wanted = slider.valueAsNumber;
+    const passes = (size) => (size - wanted) * (wanted - sizes[0]) > 0;
+    const misses = sizes.map((size) => (passes(size) ? Infinity : Math.abs(size - wanted)));
     return misses.indexOf(Math.min(...misses));
   }
 

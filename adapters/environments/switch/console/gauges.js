@@ -8,7 +8,7 @@ export const MONEY = {
   fees: "Fees earned",
   fraud: "Fraud",
   turned_away: "Customers turned away",
-  abandoned: "Customers who left",
+  abandoned: "Customers shed, failed or tired of waiting",
   verification: "Verifying",
   consumers: "Consumers",
   shards: "Shards",
@@ -117,7 +117,14 @@ export function situationAt(frames, step) {
   return { name: "Calm", tone: "good", text, isCalm: true };
 }
 
-export function earnings({ info, reward, panel: { usual_fees: fees } }) {
-  const line = ([name, amount]) => ({ text: MONEY[name] ?? name, amount: amount * fees });
-  return sum(Object.entries(info.reward_breakdown).map(line), "Profit, in fees", reward * fees, 0);
+export function earnings({ info, reward, panel: { usual_fees: fees, customers } }) {
+  const { fees: earned, ...costs } = info.reward_breakdown;
+  // Fees that were never earned are most of a bad step's loss, so they get a line of their own.
+  const unserved = Math.max(0, customers - earned * fees);
+  const lines = [
+    { text: "Fees on offer", amount: earned * fees + unserved },
+    { text: "Fees not earned", amount: -unserved },
+    ...Object.entries(costs).map(([name, cost]) => ({ text: MONEY[name], amount: cost * fees })),
+  ];
+  return sum(lines, "Profit, in fees", reward * fees, 0);
 }

@@ -61,10 +61,17 @@ function move({ alert_id: id, action_type: response }, before) {
 }
 
 function result(frames) {
-  const { failures_this_step: failures, queue_length: waiting } = frames.at(-1).observation;
+  const { action, observation } = frames.at(-1);
+  const { failures_this_step: failures, queue_length: waiting, alerts } = observation;
+  const kept = alerts.find((each) => each.id === action.alert_id);
+  const reading = kept && `${kept.confidence === 1 ? "It is" : "It now reads"} `;
   const failed =
-    failures > 0 && html("b", { "data-tone": "bad" }, `${counted(failures, "new failure")}. `);
-  return [failed, `${counted(waiting, "alert")} waiting.`];
+    failures > 0 && html("strong", { "data-tone": "bad" }, `${counted(failures, "new failure")}. `);
+  return [
+    kept && `${reading}${severity(kept.visible_severity)}. `,
+    failed,
+    `${counted(waiting, "alert")} waiting.`,
+  ];
 }
 
 /** By id, each alert as it was last seen, and the last response that it got. */
