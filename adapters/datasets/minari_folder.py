@@ -59,7 +59,7 @@ def write_minari(
     """The folder's name is the dataset's id. It appears only once it is whole."""
     codec, spec = environment.numeric, gymnasium.spec(environment.gym_id)
     spec = replace(spec, kwargs={**spec.kwargs, "task": task.name, **task.options()})
-    with TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as scratch:
+    with TemporaryDirectory(dir=path.resolve().parent, prefix=f".{path.name}.") as scratch:
         (draft := Path(scratch, path.name)).mkdir()
         storage = MinariStorage.new(draft / "data", *spaces_for(codec), spec)
         storage.update_metadata(

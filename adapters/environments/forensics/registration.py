@@ -65,7 +65,7 @@ FORENSICS = Registration(
             _MULES.name,
             blind=Figure(0.160, "any route"),
             runbook=Figure(0.666, "heuristic"),
-            best_known=Figure(0.882, "specialist"),
+            best_known=Figure(0.897, "specialist"),
             ceiling=Figure(1.000, "an oracle that knows the ring, and must still find it"),
         )
     ],

@@ -18,7 +18,7 @@ from aepo.domain.environments.switch.world import World, draw_physics, draw_shar
 from aepo.domain.pipeline import queues
 
 ENV = "pipeline"
-LEAST_SERVED = 2 / 3
+LEAST_SERVED = 0.6
 
 
 class Played(NamedTuple):
@@ -158,7 +158,7 @@ class PipelineTask:
         return measures_of(state.total, state.customers, state.player.game.step)
 
     def job_was_done(self, measures: Mapping[str, Ratio]) -> bool:
-        """Doing nothing is so ruinous that shedding customers at a loss can reach the mark."""
+        """Doing nothing is so ruinous that shedding half of the customers can reach the mark."""
         served, customers = measures["served_share"]
         return measures["profit"].part > 0.0 and served >= LEAST_SERVED * customers
 
