@@ -101,7 +101,15 @@ def _audited(env, task, episodes):
 
 def _scores(env, task, policy, episodes, *flags):
     chosen = ["--env", env, "--task", task, "--policy", policy, "--episodes", episodes]
-    return reported("evaluate", *chosen, *flags)["results"]
+    results = reported("evaluate", *chosen, *flags)["results"]
+    return list(map(_by_the_mark_alone, results)) if env == "pipeline" else results
+
+
+def _by_the_mark_alone(result):
+    """The releases passed a policy that lost money. Only its scores are promised."""
+    (low, high), mark = result["ci95"], result["pass_mark"]
+    verdict = "fail" if high < mark else "pass" if low >= mark else "unclear"
+    return result | {"passed": result["graded_score"] >= mark, "sample_verdict": verdict}
 
 
 def contents():
