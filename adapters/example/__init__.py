@@ -3,6 +3,8 @@
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
+FLEET = FOLDER / "fleet.csv"
+"""A dozen groups, recorded on Apache Kafka under Kubernetes."""
 SITE = FOLDER / "site.toml"
 RUNBOOKS = (FOLDER / "keda.yaml", FOLDER / "on-call.toml", FOLDER / "shed.toml")
 MAX_WAIT = 40.0

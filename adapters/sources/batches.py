@@ -19,6 +19,7 @@ class Batch(NamedTuple):
     """For these groups alone, and for a fixed time, so that any process may read it later."""
     groups: tuple[str, ...] = ()
     """Empty if only reading shows them, as in a file."""
+    group_label: str = ""
 
 
 def batches_of(request: ReadRequest) -> list[Batch]:
@@ -48,7 +49,10 @@ def batches_of(request: ReadRequest) -> list[Batch]:
             room = VALUES_IN_A_BATCH
         batches[-1].append(group)
         room -= partitions * len(times)
-    return [Batch(replace(fixed, group=tuple(it)), tuple(it)) for it in batches]
+    return [
+        Batch(replace(fixed, group=tuple(it)), tuple(it), found.exporter.group_label)
+        for it in batches
+    ]
 
 
 def read_groups(request: ReadRequest) -> GroupsRead:

@@ -28,8 +28,8 @@ class Recorded(NamedTuple):
 
 class GroupsRead(NamedTuple):
     histories: list[History]
-    left_out: list[Diagnostic]
-    """Why each of the other groups can't be read. Each names its group."""
+    left_out: list[tuple[dict[str, str], Diagnostic]]
+    """The labels of each other group, and why it can't be read."""
 
 
 def _completes(one: Recorded, other: Recorded) -> bool:
@@ -167,9 +167,9 @@ def groups_in(recording: Recorded, selection: GroupSelection, pairing: Pairing) 
         try:
             read.histories.extend(source.histories(labels))
         except InvalidInputError as error:
-            read.left_out.append(diagnosis(error, subject))
+            read.left_out.append((dict(labels), diagnosis(error, subject)))
         except (ArithmeticError, ValueError, LookupError) as error:
-            read.left_out.append(codes.UNREADABLE(subject, error=f"{error!r:.200}"))
+            read.left_out.append((dict(labels), codes.UNREADABLE(subject, error=f"{error!r:.200}")))
     return read
 
 
@@ -179,9 +179,9 @@ def histories_in(
     """It is an error if no group can be read."""
     histories, left_out = groups_in(recording, selection or GroupSelection(), pairing or Pairing())
     if not histories:
-        raise DiagnosedError(left_out[0])
+        raise DiagnosedError(left_out[0][1])
     if not left_out:
         return histories
     figures = {"count": len(left_out), "total": len(left_out) + len(histories)}
-    note = codes.SERIES_LEFT_OUT(recording.origin.name, reason=str(left_out[0]), **figures)
+    note = codes.SERIES_LEFT_OUT(recording.origin.name, reason=str(left_out[0][1]), **figures)
     return [replace(it, diagnostics=(*it.diagnostics, note)) for it in histories]

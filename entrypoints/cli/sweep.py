@@ -9,13 +9,14 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from aepo.adapters.learning.extras import require_extra
-from aepo.adapters.learning.local_workers import LocalWorkers
-from aepo.adapters.learning.ray_workers import RayWorkers
+from aepo.adapters.extras import require_extra
 from aepo.adapters.reports.sweep_plot import draw_sweep
 from aepo.adapters.storage.atomic import write_atomically
 from aepo.adapters.storage.sweep_directory import SweepDirectory
-from aepo.application.research.training.sweep import Files, Sweep, TrainingRun, Workers, grid
+from aepo.adapters.workers.local_workers import LocalWorkers
+from aepo.adapters.workers.ray_workers import RayWorkers
+from aepo.application.research.training.sweep import Files, Sweep, TrainingRun, grid
+from aepo.application.workers import Workers
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.output import interval, print_json, print_table, say
@@ -72,9 +73,11 @@ def run(settings: SweepSettings) -> int:
     require_extra("train", "training")
     container, out = cli_container(), settings.out
     container.result_directory(out).check_writable()
-    workers: Workers
+    workers: Workers[TrainingRun, Files]
     if settings.ray_address:
-        workers = RayWorkers(train_elsewhere, settings.ray_address)
+        workers = RayWorkers(
+            train_elsewhere, settings.ray_address, lambda run: run.device.startswith("cuda")
+        )
     else:
         workers = LocalWorkers(train_elsewhere, settings.workers or os.cpu_count() or 1)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from aepo.adapters.learning.extras import require_extra
+from aepo.adapters.extras import require_extra
 from aepo.adapters.reports.tensorboard_curves import TensorBoardCurves
 from aepo.adapters.storage.result_directory import PLOT_FILE
 from aepo.domain.errors import InvalidInputError

@@ -13,7 +13,7 @@ from aepo.adapters.environments.ledger.codec import LedgerAction, LedgerObservat
 from aepo.adapters.environments.rail.codec import AEPOAction, AEPOObservation
 from aepo.adapters.environments.root_cause.codec import RootCauseAction, RootCauseObservation
 from aepo.adapters.environments.triage.codec import TriageAction, TriageObservation
-from aepo.adapters.learning.extras import require_extra
+from aepo.adapters.extras import require_extra
 from aepo.adapters.rl.compiled_batch_env import CompiledBatchEnv
 from aepo.adapters.rl.discrete_actions import DiscreteActions
 from aepo.adapters.rl.keywords import checked_flag

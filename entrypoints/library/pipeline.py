@@ -22,6 +22,7 @@ from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
 from aepo.application.pipeline.tune.alerts import AlertTuneResult
+from aepo.application.pipeline.scan.results import ScanResult
 from aepo.application.pipeline.tune.results import TuneResult
 from aepo.application.recordings.history import History
 from aepo.application.recordings.request import Location, ReadRequest
@@ -35,6 +36,7 @@ from aepo.entrypoints.pipeline.inputs import (
     runbook_files,
 )
 from aepo.entrypoints.pipeline.options import TUNE_WHAT, BacktestOptions, FitOptions, TuneOptions
+from aepo.entrypoints.pipeline.scanning import ScanOptions
 
 __all__ = [
     "AlertTuneResult",
@@ -42,10 +44,12 @@ __all__ = [
     "Diagnostic",
     "FitResult",
     "History",
+    "ScanResult",
     "TuneResult",
     "backtest",
     "fit",
     "read",
+    "scan",
     "tune",
 ]
 
@@ -182,6 +186,31 @@ def tune(
             _recordings(recordings), runbook_files([_file("runbook", runbook)])
         )
         return pipeline_container().tune()(request)
+
+
+def scan(
+    recordings: Given,
+    manifests: File | Sequence[File] = (),
+    *,
+    max_wait: float | str | None = None,
+    limits: File | None = None,
+    traffic: float = 1.0,
+    partitions: int | None = None,
+    start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
+    workers: int = 1,
+) -> ScanResult:
+    """Every group, worst first. More than one of `workers` start processes, so guard your main."""
+    options = ScanOptions(
+        fit=_fit_options(partitions, start_delay, setting),
+        max_wait=None if max_wait is None else _seconds("max_wait", max_wait),
+        limits=None if limits is None else _file("limits", limits),
+        traffic=_number("traffic", traffic, 0.001, 1000),
+        workers=_whole("workers", workers, 1),
+    )
+    with _as_a_command():
+        paths = [_file("manifests", it) for it in _listed(manifests)]
+        return options.scan(_recordings(recordings), paths)
 
 
 @contextmanager

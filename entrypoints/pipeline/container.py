@@ -11,6 +11,7 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.use_case import Backtest
 from aepo.application.pipeline.fit.use_case import Fit
+from aepo.application.pipeline.scan.use_case import Scan
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.tune.alerts import TuneAlerts
 from aepo.application.pipeline.tune.use_case import Tune
@@ -45,7 +46,8 @@ class PipelineContainer(containers.DeclarativeContainer):
     backtest = providers.Factory(Backtest, simulator, fit, machine)
     tune = providers.Factory(Tune, simulator)
     tune_alerts = providers.Factory(TuneAlerts, machine)
-    use_cases = providers.Factory(UseCases, fit, backtest, tune, tune_alerts)
+    scan = providers.Factory(Scan, simulator, fit, tune)
+    use_cases = providers.Factory(UseCases, fit, backtest, tune, tune_alerts, scan)
 
 
 @cache

@@ -100,7 +100,7 @@ def test_a_replaced_file_keeps_its_mode_and_links_and_no_draft_is_ever_left(tmp_
 
 SWEEP = """
 import pathlib, tempfile, time
-from aepo.adapters.learning.local_workers import LocalWorkers
+from aepo.adapters.workers.local_workers import LocalWorkers
 def train(run):
     with tempfile.TemporaryDirectory(dir="."):
         print("training", flush=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from aepo.adapters.learning.local_workers import LocalWorkers
+from aepo.adapters.workers.local_workers import LocalWorkers
 
 SWEEP = ["sweep", "--task", "easy", "--episodes", "20", "--seeds", "1", "2", "--json"]
 SWEEP += ["--agent", "ppo", "--set", "rounds=2", "batch=1600", "rate=0.01,0.001"]

@@ -85,18 +85,24 @@ class GroupScan:
     tuned: TunedFile | None = None
 
     @property
+    def group(self) -> str | None:
+        return group_in(self.series)
+
+    @property
     def name(self) -> str:
         """The group's, with any other labels that tell it apart."""
-        if (group := group_in(self.series)) is None:
+        if (group := self.group) is None:
             return labels(self.series) if self.series else self.source
         others = [value for label, value in self.series.items() if "group" not in label]
         return f"{group} ({', '.join(others)})" if others else group
 
     @property
     def consumers_advised(self) -> int:
-        """It stays as it is without advice, and where its autoscaler does better than any size."""
+        """No pod goes from a group at risk, and none is added where an autoscaler does better."""
         now = self.consumers or 0
-        return self.advice.consumers if self.advice and self.status is not Status.OK else now
+        if self.advice is None or self.status is Status.OK:
+            return now
+        return max(self.advice.consumers, now * (self.status is Status.AT_RISK))
 
     @property
     def spare(self) -> int:

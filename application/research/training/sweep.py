@@ -1,6 +1,6 @@
 """Many trainings: every combination of settings, on every seed."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from aepo.application.research.evaluation.statistics import estimate
+from aepo.application.workers import Workers
 from aepo.domain.errors import InvalidInputError
 
 MAX_RUNS = 10_000
@@ -34,11 +35,6 @@ class TrainingRun(NamedTuple):
         return " ".join(f"{name}={value}" for name, value in self.settings.items()) or "defaults"
 
 
-class Workers(Protocol):
-    def carry_out(self, runs: Sequence[TrainingRun]) -> Iterator[tuple[TrainingRun, Files | str]]:
-        """Each run's files, or what went wrong, as soon as it ends."""
-
-
 class SweepStore(Protocol):
     def finished(self, run: TrainingRun) -> Mapping[str, Any] | None:
         """The metrics of this run, if it was ever kept."""
@@ -62,7 +58,7 @@ def grid(
 
 @dataclass(frozen=True)
 class Sweep:
-    workers: Workers
+    workers: Workers[TrainingRun, Files]
     store: SweepStore
 
     def __call__(self, runs: Sequence[TrainingRun], tell: Callable[[str], None]) -> dict[str, Any]:

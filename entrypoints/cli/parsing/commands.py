@@ -15,6 +15,7 @@ class Command(NamedTuple):
 
 
 FOR_OPERATORS = {
+    "scan": Command("pipeline.scan", "Rank every group: at risk, wasteful, and why it broke"),
     "backtest": Command("pipeline.backtest", "Replay a recording under other runbooks or policies"),
     "fit": Command("pipeline.fit", "Fit a model of your pipeline to its recordings"),
     "tune": Command("pipeline.tune", "Find the cheapest numbers for your runbook"),
@@ -61,7 +62,7 @@ FOR_BOTH = {
 }
 
 AUDIENCES = {
-    "If you run Kafka consumers (start with `aepo backtest example`)": FOR_OPERATORS,
+    "If you run Kafka consumers (start with `aepo scan example`)": FOR_OPERATORS,
     "If you train or grade agents (start with `aepo evaluate --policy heuristic`)": FOR_RESEARCHERS,
     "For both": FOR_BOTH,
 }

@@ -322,5 +322,5 @@ def test_messages_that_expire_are_lost_and_not_handled(how, lost):
 def test_groups_are_chosen_by_pattern_and_one_that_cannot_be_read_stops_no_other():
     time_series = [it for group in ("pay.a", "payxa", "pay.b", "c") for it in queue(group=group)]
     recorded = Recorded(Origin("rec"), [*time_series, series("lag", ENDS, group="pay.c")])
-    histories, (why,) = groups_in(recorded, GroupSelection.of("pay.*", ["*b"]), Pairing())
+    histories, ((_, why),) = groups_in(recorded, GroupSelection.of("pay.*", ["*b"]), Pairing())
     assert ([it.group for it in histories], why.code) == (["pay.a"], "too-few-measures")

@@ -1,29 +1,33 @@
 """The workers port, on a Ray cluster. Every node needs the same version of aepo."""
 
 import os
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Generic, TypeVar
 
-from aepo.adapters.learning.extras import require_extra
-from aepo.adapters.learning.local_workers import Train
-from aepo.application.research.training.sweep import Files, TrainingRun
+from aepo.adapters.extras import require_extra
 from aepo.domain.errors import AepoError
 
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
-class RayWorkers:
-    def __init__(self, train: Train, address: str) -> None:
+
+class RayWorkers(Generic[Job, Done]):
+    def __init__(
+        self,
+        work: Callable[[Job], Done | str],
+        address: str,
+        needs_gpu: Callable[[Job], bool] = lambda _job: False,
+    ) -> None:
         require_extra("ray", "--ray-address")
-        self._train, self._address = train, address
+        self._work, self._address, self._needs_gpu = work, address, needs_gpu
 
-    def carry_out(self, runs: Sequence[TrainingRun]) -> Iterator[tuple[TrainingRun, Files | str]]:
+    def carry_out(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Done | str]]:
         ray = self._connect()
         try:
-            remote = ray.remote(self._train)
+            remote = ray.remote(self._work)
             pending = {
-                remote.options(num_cpus=1, num_gpus=int(run.device.startswith("cuda"))).remote(
-                    run
-                ): run
-                for run in runs
+                remote.options(num_cpus=1, num_gpus=int(self._needs_gpu(job))).remote(job): job
+                for job in jobs
             }
             while pending:
                 (ready,), _ = ray.wait(list(pending))

@@ -1,0 +1,1 @@
+"""Where jobs run: in this machine's processes, or on a Ray cluster."""
