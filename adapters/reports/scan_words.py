@@ -55,7 +55,8 @@ def cells(group: GroupScan) -> list[str]:
 def _incidents(group: GroupScan) -> Iterator[str]:
     worst = sorted(group.incidents, key=lambda it: -it.longest_wait_s)[:_MOST_INCIDENTS]
     for it in sorted(worst):
-        yield f"{group.name}, {iso_time(it.opened)}, {it.cause.value}: {' '.join(it.evidence) or it.why}"
+        evidence = " ".join(it.evidence) or it.why
+        yield f"{group.name}, {iso_time(it.opened)}, {it.cause.value}: {evidence}"
     if others := len(group.incidents) - len(worst):
         yield f"{group.name} had {counted(others, 'lesser incident')} too."
 

@@ -91,7 +91,7 @@ def _from_cpu(timelines: Sequence[Timeline], bound: float) -> SpeedEvidence | No
 
 
 def _from_catching_up(timeline: Timeline) -> SpeedEvidence | None:
-    """After a deploy or a pause, a backlog too short to search on still shows the members at work."""
+    """After a deploy or a pause, a backlog too short to search on still shows their speed."""
     history, rows = timeline.history, timeline.rows
     draining = timeline.backlogged & (np.diff(history.lag) < 0) & (timeline.row_sizes[1:] > 0)
     found = []

@@ -8,9 +8,8 @@ import numpy as np
 from aepo.application.diagnostics import Diagnostic
 from aepo.application.pipeline.incidents import incidents_in
 from aepo.application.pipeline.scan import codes
-from aepo.application.pipeline.scan.chart import chart_of
 from aepo.application.pipeline.scan.evidence import MENDED_BY_PODS, Evidence, at_work, speed_of
-from aepo.application.pipeline.scan.results import Advice, GroupScan, Status
+from aepo.application.pipeline.scan.results import Advice, Chart, GroupScan, Status
 from aepo.application.pipeline.scan.sizing import BUSIEST_SHARE, QUARTER_HOUR, Sizing, sustained
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.codes import WAIT_ESTIMATED
@@ -24,6 +23,7 @@ from aepo.domain.pipeline.site import useful_pods
 
 _CHANGES_OF_AN_AUTOSCALER = 3
 _MORE_AT_WORK = 1.5
+_POINTS = 120
 _CAUSES = {
     Cause.TRAFFIC: " in a surge of traffic",
     Cause.SLOW_CONSUMERS: " when its members slowed down",
@@ -45,6 +45,15 @@ def _keeps_changing(timeline: Timeline) -> bool:
 def _pods_now(timeline: Timeline) -> int:
     sizes = timeline.row_sizes
     return round(float(sizes.mean() if _keeps_changing(timeline) else np.median(sizes[-5:])))
+
+
+def _chart(timeline: Timeline) -> Chart:
+    history, rows = timeline.history, len(timeline.rows)
+    firsts = np.arange(0, rows, -(-rows // _POINTS))
+    rates = np.diff(history.produced) / np.diff(history.times)
+    pods = timeline.row_sizes - timeline.pods_down if timeline.has_sizes else history.consumers
+    columns = history.times, np.append(rates[0], rates), history.lag, history.waits, pods
+    return Chart(*(np.fmax.reduceat(it.astype(np.float64), firsts) for it in columns))
 
 
 def _measured_busy(history: History) -> float | None:
@@ -74,7 +83,7 @@ def as_recorded(histories: Sequence[History], limit: float, members_per_pod: int
         consumers=_pods_now(timeline) if timeline.has_sizes else None,
         partitions=latest.partitions,
         diagnostics=(*said, *[WAIT_ESTIMATED()] * latest.wait_is_estimate),
-        chart=chart_of(latest),
+        chart=_chart(timeline),
         timezone=latest.timezone,
     )
     if all(it.inactive for it in histories):

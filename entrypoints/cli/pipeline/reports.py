@@ -10,6 +10,7 @@ import numpy as np
 from aepo.adapters.manifests.loader import files_of
 from aepo.adapters.reports.provenance import Provenance, in_seconds, provenance_of
 from aepo.adapters.storage.atomic import write_atomically
+from aepo.application.pipeline.scan.results import Chart
 from aepo.application.recordings.history import History
 from aepo.application.recordings.request import ReadRequest
 from aepo.application.recordings.times import iso_times
@@ -56,13 +57,13 @@ def _without_secrets(source: str) -> str:
 def provenance(
     command: str,
     recording: ReadRequest,
-    histories: Sequence[History],
+    histories: Sequence[History | Chart],
     flags: Mapping[str, object],
 ) -> Provenance:
     """`flags` are the command's own, each with a value, a list of them, True or None."""
     sources = [_without_secrets(str(source)) for source in recording.sources]
     start = end = None
-    if recording.start:
+    if recording.start and histories:
         # "2h" would mean another range tomorrow.
         ends = np.concatenate([history.times[[0, -1]] for history in histories])
         start, end = iso_times(np.array([ends.min(), ends.max()]))

@@ -1,32 +1,29 @@
-"""Reads a day of a fleet from a real Prometheus, beside a bare loop that fetches and decodes it.
+"""Scans a day of a fleet from a real Prometheus, beside a bare loop that fetches and decodes it.
 
-    python benchmarks/fleet_reading.py [--groups 200] [--hours 24] [--data FOLDER]
+    python benchmarks/scan_speed.py [--groups 200] [--hours 24] [--data FOLDER]
 
-It reads all the groups, and then a tenth of them, each time in a process of its own.
+It takes a tenth of the groups, and then all. Memory is the peak of all the command's processes.
 """
 
 import argparse
 import json
-import resource
 import socket
 import subprocess
+import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing import get_context
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import httpx2
 import numpy as np
 
-from aepo.adapters.sources.batches import batches_of, read_groups
-from aepo.application.recordings.request import ReadRequest
-from aepo.domain.pipeline.monitoring.exporter_names import KAFKA_EXPORTER
+from aepo.domain.pipeline.monitoring.exporter_names import KAFKA_EXPORTER, LISTENER_SECONDS
 
 PARTITIONS, STEP, START = 12, 15, 1_790_000_100
 METRICS = (KAFKA_EXPORTER.lag, KAFKA_EXPORTER.committed, KAFKA_EXPORTER.members)
+SPEED = 50
 _ROWS_AT_ONCE = 120
 _SAMPLE = np.dtype([("head", "S3"), ("value", "<f8"), ("tag", "u1"), ("time", "u1", 6)])
 
@@ -59,11 +56,15 @@ def load(url: str, groups: int, rows: int) -> None:
     dice, ends = np.random.default_rng(0), np.full((groups, PARTITIONS, 1), 1e6)
     for first in range(0, rows, _ROWS_AT_ONCE):
         times = range(START + STEP * first, START + STEP * min(first + _ROWS_AT_ONCE, rows), STEP)
-        ends = ends[..., -1:] + dice.integers(60, 90, (groups, PARTITIONS, len(times))).cumsum(2)
+        daily = 75 + 40 * np.sin(np.array(times) * 2 * np.pi / 86_400)
+        ends = ends[..., -1:] + dice.poisson(daily, (groups, PARTITIONS, len(times))).cumsum(2)
         lags, series = dice.integers(0, 25, ends.shape), []
         for group in range(groups):
             named = {"consumergroup": f"group-{group:04}"}
             series.append((named | {"__name__": METRICS[2]}, np.full(len(times), 4)))
+            for pod, own in enumerate(np.split(ends[group], 4)):
+                timer = {"__name__": LISTENER_SECONDS, "application": named["consumergroup"]}
+                series.append((timer | {"pod": str(pod)}, own.sum(axis=0) / SPEED))
             for at in range(PARTITIONS):
                 labels = named | {"topic": f"topic-{group}", "partition": str(at)}
                 lag = lags[group, at]
@@ -94,23 +95,39 @@ def prometheus(folder: Path) -> Iterator[str]:
 def bare_loop(url: str, groups: list[str], rows: int) -> int:
     values, span = 0, {"start": START, "end": START + STEP * (rows - 1), "step": STEP}
     with httpx2.Client(base_url=url, timeout=600) as client:
-        for query in (f'{it}{{consumergroup="{group}"}}' for group in groups for it in METRICS):
+        selectors = [f'{it}{{{{consumergroup="{{}}"}}}}' for it in METRICS]
+        selectors.append(LISTENER_SECONDS + '{{application="{}"}}')
+        for query in (it.format(group) for group in groups for it in selectors):
             reply = client.post("/api/v1/query_range", data={"query": query, **span})
             values += sum(len(it["values"]) for it in json.loads(reply.content)["data"]["result"])
-    return values // (2 * PARTITIONS + 1)
+    return values // (2 * PARTITIONS + 5)
 
 
-def ours(url: str, groups: list[str], rows: int) -> int:
-    request = ReadRequest([url], None, groups, str(START), str(START + STEP * (rows - 1)))
-    each = (read_groups(batch.request).histories for batch in batches_of(request))
-    return sum(sum(len(it.waits) for it in histories) for histories in each)
+def _megabytes(pid: int) -> float:
+    """Of a process and its children, with the pages that they share counted once."""
+    with suppress(OSError, IndexError):
+        own = Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return int(own) / 1024 + sum(_megabytes(int(it)) for it in children)
+    return 0.0
 
 
-def _timed(read: Callable[..., int], *arguments: object) -> tuple[int, float, float]:
-    began = time.perf_counter()
-    rows = read(*arguments)
-    seconds = time.perf_counter() - began
-    return rows, seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def scan(url: str, groups: list[str], rows: int) -> float:
+    """Its peak memory."""
+    span = [f"--start={START}", f"--end={START + STEP * (rows - 1)}"]
+    command = [Path(sys.executable).with_name("aepo"), "scan", url, *span, "--json"]
+    most = 0.0
+    with TemporaryFile() as out:
+        with subprocess.Popen(
+            [*command, *(f"--group={it}" for it in groups)], stdout=out
+        ) as process:
+            while process.poll() is None:
+                most = max(most, _megabytes(process.pid))
+                time.sleep(0.2)
+        out.seek(0)
+        if (sized := sum(bool(it["advice"]) for it in json.load(out)["groups"])) != len(groups):
+            raise SystemExit(f"only {sized:,} of {len(groups):,} groups were sized")
+    return most
 
 
 def main() -> None:
@@ -127,13 +144,12 @@ def main() -> None:
             if not is_loaded:
                 load(url, given.groups, rows)
             for groups in (names[: len(names) // 10], names):
-                found = []
-                for read in (bare_loop, ours):
-                    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                        found.append(process.submit(_timed, read, url, groups, rows).result())
-                (fetched, bare, _), (got, seconds, megabytes) = found
-                if not fetched == got == len(groups) * rows:
-                    raise SystemExit(f"{fetched:,} rows were fetched, and {got:,} were read")
+                began = time.perf_counter()
+                if bare_loop(url, groups, rows) != len(groups) * rows:
+                    raise SystemExit("the server lacks some of the rows")
+                bare = time.perf_counter() - began
+                megabytes = scan(url, groups, rows)
+                seconds = time.perf_counter() - began - bare
                 print(
                     f"{len(groups):,} groups: {seconds:.1f} s, {seconds / bare:.2f} times the bare"
                     f" loop's {bare:.1f} s, in {megabytes:,.0f} MB",
