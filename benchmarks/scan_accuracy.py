@@ -88,9 +88,7 @@ def _generated(count: int) -> None:
     busy, calm = ([it for it in groups if test(it.busy)] for test in ((0.85).__lt__, (0.8).__gt__))
     errors = np.abs([it.speed_error for it in groups])
     print(f"{sum(it.falls_behind for it in groups)} of {count} advised sizes fall behind")
-    print(
-        f"{spare_found(groups):.0%} of {sum(it.pods - it.least for it in groups)} spare pods found"
-    )
+    print(f"{spare_found(groups):.0%} of the spare pods were found")
     for name, own in (("over 85%", busy), ("under 80%", calm)):
         print(f"{sum(it.status == 'at-risk' for it in own)} of {len(own)} {name} busy are at risk")
     print(f"the speed is off by a median of {np.median(errors):.1%}, at most {errors.max():.1%}")
@@ -109,7 +107,7 @@ def _healthy(folder: Path) -> None:
             reached + (low <= truth),
         )
         print(
-            f"{row['group']:24}{truth:7.1f}{speed:7.1f} ({low:.1f} to {high:.1f}) {found.speed_from}"
+            f"{row['group']:24}{truth:7.1f}{speed:7.1f} ({low:.1f}-{high:.1f}) {found.speed_from}"
         )
     print(f"{close} of {total} are within 10%, and {reached} intervals reach down to the truth")
 

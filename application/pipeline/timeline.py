@@ -216,6 +216,9 @@ class Timeline:
     def backlogged(self) -> Bools:
         """For each pair of neighbouring rows, whether a real backlog stood at both."""
         late = (self.waits > self.calm_wait) & (self.history.lag >= _LEAST_BACKLOG_MESSAGES)
+        # In a quiet partition, a message that came since the last row may seem a whole row old.
+        rates = np.gradient(self.history.produced, self.rows)
+        late &= (self.waits > self.spacing) | (self.history.lag > self.calm_wait * rates)
         both = late[1:] & late[:-1]
         both[self.gaps] = False
         return both

@@ -13,7 +13,7 @@ def named(metric, **labels):
 
 
 def surge(second):
-    """With two members, a backlog of 3,000 whose oldest message waits for 50 s."""
+    """With two members, a backlog of about 3,000 whose oldest message waits for 50 s."""
     return 60 if 300 <= second < 450 else 20
 
 
@@ -80,7 +80,7 @@ def listeners(second, application="billing"):
         found[named("spring_kafka_listener_seconds_sum", **timer, result="failure")] = second * 0.1
         found[named("spring_kafka_listener_seconds_count", **timer)] = second * 10
         idle = named("kafka_consumer_io_wait_time_ns_total", **labels, client_id=member)
-        found[idle] = second * 0.25e9
+        found[idle] = 3e15 + second * 0.25e9
     return found
 
 

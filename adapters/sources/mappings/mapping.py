@@ -75,7 +75,8 @@ class Source(SourceKeys):
     def cells(self, measure: str) -> Measure:
         """How its cells may be written."""
         if measure in _SHARES:
-            return Measure(measure, units=_SECONDS if self.kind else _SHARE_UNITS)
+            # A count of nanoseconds passes the usual limit in twelve days.
+            return Measure(measure, units=_SECONDS if self.kind else _SHARE_UNITS, largest=1e19)
         if self.kind == "rate":
             return Measure(measure, units=rates(speed_of(self.unit)))
         sizes = {size: worth / (self.over or 1.0) for size, worth in COUNT_UNITS.items()}

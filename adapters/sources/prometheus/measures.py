@@ -42,7 +42,6 @@ NO_EXPORTER_NOW = Code(
     " {--mapping} with queries",
 )
 NO_GROUP_NOW = Code("no-such-group-now", "{subject} has no group {groups} now: check {--group}")
-_LARGEST = 1e15
 
 
 def refuse_without_queries(mapping: PipelineMapping) -> None:
@@ -131,7 +130,7 @@ class NewSamples:
 
 def measured(measure: str, source: Source, answer: Answer) -> Floats:
     """In messages and seconds. NaN where it is impossible, or the server had only a part."""
-    sound = (np.abs(answer.values) <= _LARGEST) & ~answer.partial
+    sound = (np.abs(answer.values) <= source.cells(measure).largest) & ~answer.partial
     return np.where(sound, possible(measure, answer.values) * source.bare_unit(measure), np.nan)
 
 

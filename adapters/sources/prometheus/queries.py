@@ -158,8 +158,8 @@ def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
     points with copies of an older one. Asking for the time itself shows both.
     """
     clock = _Gathered(client.name)
-    for page in _pages(times, step):
-        for points in client.points("vector(time())", times[page], step)[0]:
+    for _, (series, _, _) in _replies(client, "vector(time())", times, step):
+        for points in series:
             clock.add(points)
     stamps = np.asarray(clock.stamps)
     found = np.unique(stamps[np.abs(np.asarray(clock.values) - stamps) < 4 * _SAME_MOMENT])

@@ -73,7 +73,9 @@ class NumberReader:
         numbers, kinds = None, set(map(type, cells))
         if kinds <= _PLAIN_TYPES and (str not in kinds or self._point_is_decimal(cells)):
             with suppress(ValueError, OverflowError):
-                numbers = np.array(cells, dtype=np.float64).clip(max=2 * LARGEST) * bare_unit
+                numbers = (
+                    np.array(cells, dtype=np.float64).clip(max=2 * measure.largest) * bare_unit
+                )
         if numbers is None:
             numbers = np.full(len(cells), nan)
             for row, cell in enumerate(cells):
@@ -81,8 +83,9 @@ class NumberReader:
                     numbers[row] = self._number(cell, measure, bare_unit)
                 except ValueError as error:
                     complain(row, error)
-        least = -LARGEST if measure.signed else 0.0
-        return np.where((numbers >= least) & (numbers <= LARGEST * bare_unit), numbers, nan)
+        most = measure.largest * bare_unit
+        least = -most if measure.signed else 0.0
+        return np.where((numbers >= least) & (numbers <= most), numbers, nan)
 
     def _point_is_decimal(self, cells: Sequence[Any]) -> bool:
         usual = self._decimal == "." if self._decimal else self._point_is_usual
@@ -92,7 +95,7 @@ class NumberReader:
         if cell is None:
             return nan
         if type(cell) in (int, float):
-            return float(cell) * bare_unit if abs(cell) <= LARGEST else nan
+            return float(cell) * bare_unit if abs(cell) <= measure.largest else nan
         if type(cell) is not str or len(cell) > 100:
             raise ValueError
         if UNDECODED in cell:

@@ -18,7 +18,14 @@ from aepo.application.diagnostics import Diagnostic
 from aepo.application.recordings.assemble import Origin
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import MAX_ROWS, skipped_in_words
-from aepo.application.recordings.time_series import FALLS, Kind, Labels, TimeSeries, without_totals
+from aepo.application.recordings.time_series import (
+    COUNTS,
+    FALLS,
+    Kind,
+    Labels,
+    TimeSeries,
+    without_totals,
+)
 from aepo.domain.errors import InvalidInputError
 
 MAX_VALUES = 100_000_000
@@ -98,7 +105,7 @@ class SeriesReader(MeasureColumns):
             for measure, rank, labels in self._pieces
             if rank == best[measure] and not is_total(labels)
         ]
-        for measure, rank in best.items():
+        for measure, rank in (it for it in best.items() if it[0] in COUNTS):
             if counts := [
                 it.values for it in time_series if it.measure == measure and it.kind in FALLS
             ]:

@@ -21,6 +21,8 @@ class Measure:
     """Whether its series make a total, as partitions' lags do. If not, the highest counts."""
     is_count: bool = False
     """If so, a column that is named like a length of time can't be it."""
+    largest: float = 1e15
+    """As written. A larger number is how an exporter says "unknown", or has lost digits."""
     signed: bool = False
     """If not, a negative number is how an exporter says "unknown"."""
 

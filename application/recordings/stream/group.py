@@ -125,7 +125,7 @@ class Group:
                 max(it.wait for it in readings) if readings else self._estimate(now, produced, lag)
             )
             self._has_committed |= moved > 0.5
-            self._interval.see(now, committed=moved > 0.5, waiting=wait > 0)
+            self._interval.see(now, committed=moved > 0.5, waiting=(wait if seconds else lag) > 0)
         elif self._last:
             silent_s = max(silent_s, now - self._last[0])
         shown = (self._size(it, now) for it in ("consumers", "replicas", "desired_replicas"))

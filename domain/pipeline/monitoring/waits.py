@@ -12,7 +12,8 @@ MARKERS_IN_A_GROUP = 256
 FIRST_RATE_SECONDS = 60.0
 """What came before the first reading is dated by the traffic of this long after it."""
 LONGEST_COMMIT_INTERVAL = 300.0
-_MOST_MARKS = 128
+_RECENT_MARKS = 64
+_GAP_IN_AN_AGE = 0.1
 _COMMITS_KEPT = 16
 
 
@@ -32,13 +33,23 @@ def is_breach(wait: float, limit: float, resolution: float) -> bool:
 class WaitClock:
     """The age of one queue's oldest waiting message: when did the end stand where the commit is?"""
 
-    __slots__ = ("_commit", "_ends", "_first_rate", "_left", "_times", "markers", "most_markers")
+    __slots__ = (
+        "_commit",
+        "_ends",
+        "_first_rate",
+        "_left",
+        "_room",
+        "_times",
+        "markers",
+        "most_markers",
+    )
 
     def __init__(self, most_markers: float = MARKERS_IN_A_PARTITION) -> None:
         self.most_markers = most_markers
         self.markers = 0.0
         """How much of the lag is transactions' markers, for which nobody waits."""
         self._times, self._ends = array("d"), array("d")
+        self._room = 2 * _RECENT_MARKS
         self._commit = self._left = self._first_rate = 0.0
 
     def see(self, time: float, end: float, commit: float) -> float:
@@ -65,16 +76,20 @@ class WaitClock:
             came = times[after - 1] + part * (times[after] - times[after - 1])
         else:
             came = times[0] - ((ends[0] - oldest) / self._first_rate if self._first_rate else 0.0)
-        if len(ends) > _MOST_MARKS:
+        if len(ends) > self._room:
             self._thin(after)
         return time - came
 
     def _thin(self, after: int) -> None:
         """Older marks grow sparser, and none is too old to keep, since a commit may be rewound."""
-        half = _MOST_MARKS // 2
-        kept = sorted({*range(0, half, 2), *(it for it in (after - 1, after) if 0 <= it < half)})
-        for marks in (self._times, self._ends):
-            marks[:half] = array("d", [marks[it] for it in kept])
+        times, old, kept = self._times, len(self._times) - _RECENT_MARKS, [0]
+        for at in range(1, old):
+            gap, age = times[at + 1] - times[kept[-1]], times[-1] - times[at + 1]
+            if gap > _GAP_IN_AN_AGE * age or at in (after - 1, after):
+                kept.append(at)
+        for marks in (times, self._ends):
+            marks[:old] = array("d", [marks[it] for it in kept])
+        self._room = len(times) + _RECENT_MARKS
 
 
 def usual_commit_interval(stands: list[float]) -> float | None:

@@ -30,7 +30,7 @@ def scrapes(exporter, group="billing"):
 
 
 def check(history, exporter):
-    assert (history.lag.max(), len(history.topic_partitions)) == (3000, 4)
+    assert (history.lag.max(), len(history.topic_partitions)) == (3020, 4)
     assert history.waits.max() == pytest.approx(50, abs=2)
     assert (history.consumers[9], history.replicas[9]) == (2 if exporter.members else 1, 1)
     effort = history.busy[9], history.cpu[9], history.handled_per_s[9]
@@ -42,6 +42,15 @@ def test_a_file_of_an_exporters_series_needs_no_mapping(exporter, tmp_path):
     path = written(tmp_path / "in.csv", scrapes(exporter))
     for mapping in (None, type(path)(exporter.name)):
         check(*read_histories(ReadRequest([path], mapping)), exporter)
+
+
+def test_the_clients_idle_nanoseconds_serve_without_a_listeners_timer(tmp_path):
+    rows = [
+        (at, {k: v for k, v in row.items() if "spring" not in k})
+        for at, row in scrapes(KAFKA_EXPORTER)
+    ]
+    (history,) = read_histories(ReadRequest([written(tmp_path / "in.csv", rows)]))
+    assert (history.busy[9], history.busy_is_upper_bound) == (pytest.approx(0.75), True)
 
 
 def test_confluent_clouds_records_are_those_of_a_minute(tmp_path):
@@ -116,7 +125,7 @@ def test_a_sum_ends_when_its_series_died(prometheus):
 def test_a_live_run_finds_the_exporter_and_its_pods_and_refuses_a_wrong_group(prometheus):
     def measures(group):
         with follow_samples(ReadRequest(prometheus.sources, group=group), Mock()) as source:
-            values = next(it.values for it in source.batches() if it.values)
+            values = next(it.values for it in islice(source.batches(), 30) if it.values)
         return {key.measure for key, _, _ in values}
 
     assert measures("redpanda") >= {"produced", "consumed", "consumers", "replicas", "busy", "cpu"}

@@ -151,13 +151,16 @@ def test_zeros_between_two_commits_are_bad_scrapes_too():
 
 def test_a_topic_that_is_made_anew_keeps_its_traffic():
     ends = np.where(ROWS < 6, ENDS, ENDS - 9800)
-    history, _ = both(*queue(ends, ends - 20), since=1)
+    history, _ = both(*queue(ends, ends - 20), since=8)
     assert (history.produced[-1], history.waits[-1]) == (1650, 2)
 
 
 def test_a_lag_of_minus_one_is_unknown_only_without_a_commit():
     history, _ = both(
-        *queue(ENDS - 1, ENDS), series("lag", [-1] * 12, topic="t", partition=1), since=1
+        *queue(ENDS - 1, ENDS),
+        series("lag", [-1] * 12, topic="t", partition=1),
+        alike="lag",
+        since=1,
     )
     assert ({*history.lag}, codes(history)) == ({0}, {"silent-parts"})
 
