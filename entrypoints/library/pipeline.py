@@ -21,8 +21,8 @@ from aepo.application.pipeline.backtest.results import BacktestResult
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
-from aepo.application.pipeline.tune.alerts import AlertTuneResult
 from aepo.application.pipeline.scan.results import ScanResult
+from aepo.application.pipeline.tune.alerts import AlertTuneResult
 from aepo.application.pipeline.tune.results import TuneResult
 from aepo.application.recordings.history import History
 from aepo.application.recordings.request import Location, ReadRequest
