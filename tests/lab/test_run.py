@@ -19,6 +19,12 @@ from aepo import pipeline
 HERE = Path(__file__).parent
 LAB = HERE.parents[1] / "benchmarks/lab"
 ENDS, COMMITS = "kafka_topic_partition_current_offset", "kafka_consumergroup_current_offset"
+MOCK_EXPORTER = """
+import sys, time, prometheus_client as client
+client.Gauge("kafka_consumergroup_members", "", ["consumergroup"]).labels("a").set(77)
+client.start_http_server(int(sys.argv[2].rpartition(":")[2]), "127.0.0.1")
+time.sleep(600)
+"""
 pytestmark = pytest.mark.slow
 
 
@@ -199,3 +205,17 @@ def test_a_program_that_fails_ends_the_run(tmp_path, program, cause):
     run = start(tmp_path, "run", "plan.toml", "--out", "out")
     assert cause in run.communicate()[1]
     assert (run.returncode, left_running(tmp_path), (tmp_path / "out").exists()) == (1, [], False)
+
+
+@pytest.mark.release
+def test_an_exporter_on_the_path_is_used_and_named(tmp_path, monkeypatch):
+    exporter = tmp_path / "kafka_exporter"
+    exporter.write_text(f"#!{sys.executable}\n{MOCK_EXPORTER}")
+    exporter.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    plan = "seconds = 10\nscrape_s = 1\ngroups.a = { site.call_ms = 1, rate = 1, pods = 1 }"
+    (tmp_path / "plan.toml").write_text(plan)
+    start(tmp_path, "run", "plan.toml", "--out", "out").communicate()
+    results = Results(tmp_path / "out")
+    assert results.made("a")["served_by"] == {"kafka_exporter": "kafka_exporter", "keda": "the lab"}
+    assert set(results.column("a", "kafka_consumergroup_members")) == {77}
