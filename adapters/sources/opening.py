@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from os import PathLike
+from pathlib import Path
 
+from aepo.adapters.simulation.clock import MonotonicClock
 from aepo.adapters.sources import refusals
 from aepo.adapters.sources.content import content_of, refuse_too_many_lines
 from aepo.adapters.sources.files import PipedSamples, RecordedSamples, read_table
@@ -12,10 +14,18 @@ from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.series_reader import SeriesReader
+from aepo.application.recordings.brokers.polling import BrokerPoller
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import BatchSource, Log
-from aepo.application.recordings.request import Location, ReadRequest, is_kafka, is_prometheus
+from aepo.application.recordings.request import (
+    Location,
+    ReadRequest,
+    is_brokers,
+    is_kafka,
+    is_prometheus,
+)
+from aepo.application.recordings.selection import GroupSelection
 from aepo.application.recordings.stream.samples import Samples
 from aepo.domain.errors import InvalidInputError
 
@@ -25,7 +35,8 @@ def mapping_of(request: ReadRequest) -> PipelineMapping:
 
 
 def refuse_misplaced_range(request: ReadRequest) -> None:
-    given = request.start or request.end or request.step or request.headers
+    step = request.step and not any(map(is_brokers, request.sources))
+    given = request.start or request.end or step or request.headers
     if given and not any(map(is_prometheus, request.sources)):
         raise refusals.NOT_PROMETHEUS.error()
 
@@ -71,6 +82,17 @@ def read_histories(request: ReadRequest) -> list[History]:
 
 
 @contextmanager
+def poll_brokers(
+    address: str, kafka_config: Path | None, selection: GroupSelection, log: Log
+) -> Iterator[BrokerPoller]:
+    from aepo.adapters.sources.kafka.admin_process import BrokersProcess
+    from aepo.adapters.sources.kafka.client import parse_brokers
+
+    with closing(BrokersProcess(parse_brokers(address), read_properties(kafka_config))) as brokers:
+        yield BrokerPoller(brokers, selection, MonotonicClock(), log)
+
+
+@contextmanager
 def follow_samples(
     request: ReadRequest,
     log: Log,
@@ -89,6 +111,12 @@ def follow_samples(
         (recorded,) = recordings_of(request, mapping)
         mapped_histories([recorded], mapping, request.selection)  # It refuses what a fit would.
         yield RecordedSamples(recorded, speed)
+    elif is_brokers(source):
+        from aepo.adapters.sources.kafka.group_samples import GroupSamples
+        from aepo.adapters.sources.prometheus.connecting import step_of
+
+        with poll_brokers(str(source), request.kafka_config, request.selection, log) as poller:
+            yield GroupSamples(poller, mapping, step_of(request))
     elif is_kafka(source):
         from aepo.adapters.sources.kafka.client import parse_address
         from aepo.adapters.sources.kafka.samples import KafkaSamples

@@ -22,6 +22,15 @@ WRONG_KAFKA_ADDRESS = Code(
     "a Kafka address is kafka://HOST:PORT/TOPIC, then perhaps ?group=NAME;"
     " credentials go in {--kafka-config}",
 )
+WRONG_BROKERS = Code(
+    "wrong-brokers",
+    "give the brokers as kafka://HOST:PORT, with no topic; credentials go in {--kafka-config}",
+)
+NO_TOPIC = Code(
+    "no-topic",
+    "this needs a topic, as in kafka://HOST:PORT/TOPIC. The brokers keep no past offsets: record"
+    " them first with `aepo record`, or follow them with `aepo shadow --site auto`",
+)
 NOT_KAFKA = Code("not-kafka", "{--kafka-config} is for a kafka:// address")
 NOT_PROMETHEUS = Code(
     "not-prometheus", "{--start}, {--end}, {--step} and {--header} are for a Prometheus URL"

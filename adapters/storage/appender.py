@@ -1,4 +1,4 @@
-"""Appends to a JSON Lines file so that it only ever holds whole lines."""
+"""Appends to a file so that it only ever holds whole lines."""
 
 import os
 import sys
@@ -44,12 +44,25 @@ class Appender:
 
     def append(self, lines: bytes) -> None:
         """Writes all of them or none. After a failure, the next call may well succeed."""
+        with self._in_turn():
+            if self._is_stream:
+                self._write(lines)
+            else:
+                with self._alone():
+                    self._write_or_undo(lines, self._mend())
+
+    def begin(self, lines: bytes) -> bool:
+        """Writes only to an empty file, so that of several who would begin it, one does."""
+        with self._in_turn(), self._alone():
+            if is_empty := not self._file.seek(0, os.SEEK_END):
+                self._write_or_undo(lines, 0)
+        return is_empty
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
         try:
             with self._turn:
-                if self._is_stream:
-                    self._write(lines)
-                else:
-                    self._write_or_undo(lines)
+                yield
         except OSError as error:
             failure = AppendError(f"cannot write to {self._name}: {error.strerror}")
             failure.errno = error.errno
@@ -58,17 +71,15 @@ class Appender:
     def close(self) -> None:
         self._file.close()
 
-    def _write_or_undo(self, lines: bytes) -> None:
-        with self._alone():
-            size = self._mend()
-            try:
-                self._write(lines)
-                if self._sync:
-                    os.fsync(self._file.fileno())
-            except BaseException:
-                with suppress(OSError):
-                    self._file.truncate(size)
-                raise
+    def _write_or_undo(self, lines: bytes, size: int) -> None:
+        try:
+            self._write(lines)
+            if self._sync:
+                os.fsync(self._file.fileno())
+        except BaseException:
+            with suppress(OSError):
+                self._file.truncate(size)
+            raise
 
     def _write(self, lines: bytes) -> None:
         while lines:

@@ -39,6 +39,15 @@ def is_kafka(source: Location) -> bool:
     return isinstance(source, str) and source.startswith(KAFKA)
 
 
+def is_brokers(source: Location) -> bool:
+    """A Kafka address with no topic."""
+    return is_kafka(source) and "/" not in str(source).removeprefix(KAFKA).removesuffix("/")
+
+
+def is_topic(source: Location) -> bool:
+    return is_kafka(source) and not is_brokers(source)
+
+
 @dataclass(frozen=True)
 class ReadRequest:
     sources: Sequence[Location]

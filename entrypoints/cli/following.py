@@ -18,6 +18,7 @@ from aepo.application.recordings.readings.ports import (
     AdviceSink,
     Expectations,
 )
+from aepo.application.recordings.request import is_topic
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli import variables
 from aepo.entrypoints.cli.overwriting import check_output
@@ -54,7 +55,7 @@ def check(settings: ShadowSettings, *other_inputs: Path | None) -> None:
         if out != "-":
             inputs = source, recording.mapping, recording.kafka_config, *other_inputs
             check_output("--out", Path(out), *inputs)
-    elif source.startswith(SCHEME) and parse_address(source)[:2] == parse_address(out)[:2]:
+    elif is_topic(source) and parse_address(source)[:2] == parse_address(out)[:2]:
         raise InvalidInputError(
             "--out is the source's own topic: advice would come back as readings"
         )

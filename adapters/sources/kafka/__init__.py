@@ -1,1 +1,1 @@
-"""Readings from a Kafka topic, and advice to another."""
+"""Kafka: groups from its brokers, readings from a topic, and advice to another."""

@@ -1,4 +1,4 @@
-"""What the consumer and the producer share: the address, the connection, and its errors."""
+"""What the clients share: the address, the connection, and its errors."""
 
 import logging
 import re
@@ -12,22 +12,18 @@ from typing import Any, NamedTuple, TypeVar
 from confluent_kafka import KafkaError, KafkaException
 
 from aepo.adapters.sources import refusals
-from aepo.adapters.sources.kafka.properties import place_of, refusal, without_secrets
+from aepo.adapters.sources.kafka.causes import is_fatal, trouble_of
+from aepo.adapters.sources.kafka.properties import place_of, refusal
 from aepo.application.recordings.readings.ports import Log
-from aepo.application.shadow.troubles import RefusedError, Troubles
-from aepo.domain.errors import AepoError, InvalidInputError
+from aepo.application.shadow.troubles import Troubles
+from aepo.domain.errors import InvalidInputError
 
 Client = TypeVar("Client")
 
 SCHEME = "kafka://"
 DEFAULT_GROUP = "aepo-shadow"
 _ADDRESS = re.compile(r"kafka://([^/@\s?]+)/([\w.-]{1,249})(?:\?group=([^&\s]+))?", re.ASCII)
-_REFUSALS = {
-    KafkaError._AUTHENTICATION,
-    KafkaError.TOPIC_AUTHORIZATION_FAILED,
-    KafkaError.GROUP_AUTHORIZATION_FAILED,
-    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
-}
+_BROKERS = re.compile(r"kafka://([^/@\s?=]+)/?")
 _SPELLINGS = {"-1": "all", "t": "true", "1": "true", "f": "false", "0": "false"}
 
 
@@ -37,10 +33,17 @@ class Address(NamedTuple):
     group: str
 
 
+def parse_brokers(url: str) -> str:
+    if not (found := _BROKERS.fullmatch(url)):
+        raise refusals.WRONG_BROKERS.error()
+    return found[1]
+
+
 def parse_address(url: str) -> Address:
     # The URL is not quoted back, in case someone put a password in it.
     if not (found := _ADDRESS.fullmatch(url)):
-        raise refusals.WRONG_KAFKA_ADDRESS.error()
+        code = refusals.NO_TOPIC if _BROKERS.fullmatch(url) else refusals.WRONG_KAFKA_ADDRESS
+        raise code.error()
     return Address(found[1], found[2], found[3] or DEFAULT_GROUP)
 
 
@@ -65,12 +68,13 @@ def open_client(
     make: Callable[[dict[str, Any]], Client],
     usual: Mapping[str, Any],
     fixed: Mapping[str, Any],
+    why_fixed: str = "no message may be lost",
 ) -> Client:
     for name in given.keys() & fixed.keys():
         value, needed = given[name].lower(), str(fixed[name]).lower()
         if _SPELLINGS.get(value, value) != needed:
             place = place_of(name, given)
-            raise InvalidInputError(f"{place} can only be {needed}: no message may be lost")
+            raise InvalidInputError(f"{place} can only be {needed}: {why_fixed}")
     # Whatever matters in librdkafka's own log also reaches `on_error`.
     log = logging.getLogger("aepo.librdkafka")
     log.disabled = "debug" not in given
@@ -104,10 +108,6 @@ class Connection:
         broken = False
         while self.errors:
             error = self.errors.popleft()
-            fatal = error.fatal() or error.code() == KafkaError._FATAL
-            broken |= fatal
-            words = without_secrets(error.str(), self._settings)
-            refused = fatal or error.code() in _REFUSALS
-            trouble = RefusedError(f"Kafka refused: {words}") if refused else AepoError(words)
-            self.troubles.note(trouble, error.code())
+            broken |= is_fatal(error)
+            self.troubles.note(trouble_of(error, self._settings), error.code())
         return broken

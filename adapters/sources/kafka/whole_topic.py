@@ -2,19 +2,31 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
+from aepo.adapters.sources.kafka.causes import Causes
 from aepo.adapters.sources.kafka.client import Address, open_client, uninterrupted
 from aepo.adapters.sources.kafka.messages import rows_of
-from aepo.adapters.sources.kafka.properties import without_secrets
 from aepo.adapters.sources.tables.rows import Rows
 from aepo.domain.errors import AepoError, InvalidInputError
 
 PATIENCE_SECONDS = 20.0
+_CONNECTING_SECONDS = 5
 _BATCH_MESSAGES = 10_000
 _READ_ONLY = {"enable.auto.commit": False, "enable.partition.eof": True}
+
+
+def _connect(consumer: Consumer, topic: str, causes: Causes) -> None:
+    """A refusal is told at once. A broker that stays silent is left to the next request."""
+    for _ in range(_CONNECTING_SECONDS):
+        with uninterrupted(), suppress(KafkaException):
+            consumer.list_topics(topic, 1)
+            return
+        with uninterrupted():
+            consumer.poll(0)
+        causes.raise_refusal()
 
 
 def _batches(consumer: Consumer, topic: str) -> Iterator[Rows]:
@@ -55,11 +67,10 @@ def read_whole_topic(address: Address, settings: Mapping[str, str]) -> Iterator[
         "client.id": "aepo",
         "auto.offset.reset": "earliest",
     }
-    with closing(
-        open_client(settings, lambda _error: None, Consumer, usual, _READ_ONLY)
-    ) as consumer:
+    causes = Causes(address.brokers, settings)
+    with closing(open_client(settings, causes.hear, Consumer, usual, _READ_ONLY)) as consumer:
         try:
+            _connect(consumer, address.topic, causes)
             yield from _batches(consumer, address.topic)
         except KafkaException as error:
-            reason = without_secrets(error.args[0].str(), settings)
-            raise AepoError(f"cannot read {address.topic} from Kafka: {reason}") from None
+            raise AepoError(f"cannot read {address.topic}: {causes.of(error.args[0])}") from None

@@ -19,6 +19,7 @@ FOR_OPERATORS = {
     "backtest": Command("pipeline.backtest", "Replay a recording under other runbooks or policies"),
     "fit": Command("pipeline.fit", "Fit a model of your pipeline to its recordings"),
     "tune": Command("pipeline.tune", "Find the cheapest numbers for your runbook"),
+    "record": Command("pipeline.record", "Record consumer groups' offsets from the brokers"),
     "shadow": Command(
         "shadow", "Advise on live telemetry, without ever acting", "shadow_flags:add"
     ),

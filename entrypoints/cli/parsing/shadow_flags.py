@@ -73,7 +73,8 @@ def add(command: ArgumentParser) -> None:
     command.add_argument(
         "source",
         metavar="SOURCE",
-        help="a CSV or JSON Lines file, -, kafka://HOST:PORT/TOPIC?group=NAME or a Prometheus URL",
+        help="a CSV or JSON Lines file, -, a Prometheus URL, kafka://HOST:PORT/TOPIC?group=NAME, or"
+        " with --site, kafka://HOST:PORT for the groups' own offsets",
     )
     command.add_argument("file", nargs="?", metavar="FILE", help="only after init")
     command.add_argument(
@@ -108,6 +109,12 @@ def add(command: ArgumentParser) -> None:
     )
     kafka.add_argument(
         "--from-latest", action="store_true", help="a new group skips what the topic already holds"
+    )
+    kafka.add_argument(
+        "--every",
+        dest="step",
+        metavar="LENGTH",
+        help="between readings of the brokers (default: 15s)",
     )
     add_prometheus_flags(command)
     add_model_flags(command)

@@ -20,7 +20,7 @@ from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.pipeline.pairing import only_one, paired
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.readings.ports import AdviceSink, BatchSource
-from aepo.application.recordings.request import is_kafka
+from aepo.application.recordings.request import is_topic
 from aepo.application.recordings.stream.samples import Samples
 from aepo.application.shadow.follow import Follower
 from aepo.domain.errors import InvalidInputError
@@ -92,7 +92,7 @@ def _run(settings: SiteShadowSettings) -> int:
     sites = [] if _is_auto(settings) else inputs.open_sites(settings.site)
     mapping = mapping_of(recording)
     stream = stream_settings_of(
-        mapping, recording.selection, in_time_order=not is_kafka(settings.source)
+        mapping, recording.selection, in_time_order=not is_topic(settings.source)
     )
     resumes = settings.out and settings.out != "-" and recording.is_live
     published = last_published(Path(str(settings.out)), 2 * stream.forget_after) if resumes else {}

@@ -1,0 +1,1 @@
+"""Consumer groups as the brokers know them, read again and again."""
