@@ -72,6 +72,22 @@ def aepo_cli(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def broker(tmp_path_factory):
+    """Apache Kafka, with SCRAM, TLS and ACLs. It needs Java, so its tests are slow ones."""
+    from real_kafka import started_broker
+
+    with started_broker(tmp_path_factory.mktemp("broker")) as started:
+        yield started
+
+
+@pytest.fixture
+def kafka(broker, tmp_path):
+    from real_kafka import Kafka
+
+    return Kafka(broker, tmp_path)
+
+
+@pytest.fixture(scope="session")
 def trained_directory(tmp_path_factory):
     directory = tmp_path_factory.mktemp("trained")
     arguments = ["train", "--out", str(directory), "--episodes", "50", "--set", "rounds=80"]

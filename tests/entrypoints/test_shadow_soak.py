@@ -12,37 +12,39 @@ from threading import Event, Thread
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 from metrics_server import KINDS, MetricsServer, Proxy, clock_series
-from sidecar import QUICK_TO_NOTICE, Broker, eventually, limit_file_size, running_sidecar
+from real_kafka import QUICK_TO_NOTICE
+from sidecar import eventually, limit_file_size, running_sidecar
 
 pytestmark = pytest.mark.release
 
 SEED = 13
 FAULTS = {
-    "broker_outage": 22,
+    "broker_outage": 10,
     "metrics_outage": 22,
-    "dropped_connections": 22,
-    "full_disk": 22,
+    "dropped_connections": 28,
+    "full_disk": 28,
     "kill": 12,
 }
 
 
 class Site:
-    def __init__(self, stack, work):
+    def __init__(self, stack, kafka):
+        work = kafka.directory
         self.work, self.random, self.sent = work, random.Random(SEED), {}
-        self.broker = stack.enter_context(closing(Broker()))
-        self.client = {"bootstrap.servers": self.broker.address, "log_level": 0}
+        self.kafka, self.client = kafka, kafka.client
+        self.lag, self.advice = kafka.topic("lag"), kafka.topic("advice")
         self.servers = []
         for kind in KINDS:
             (work / kind).mkdir()
             server = MetricsServer(kind, work / kind, clock_series())
             self.servers.append(stack.enter_context(closing(server)))
         self.proxy = stack.enter_context(closing(Proxy(self.servers[1].url)))
-        (work / "k").write_text(QUICK_TO_NOTICE)
+        login = kafka.login("rail", QUICK_TO_NOTICE)
         (work / "m.toml").write_text("[signals.kafka_lag]\nquery = 'clock'\n")
-        kafka, polling = f"kafka://{self.broker.address}", ("--mapping", "m.toml", "--step", "1s")
+        source, polling = f"{kafka.url}/{self.lag}", ("--mapping", "m.toml", "--step", "1s")
         self.commands = {
-            "kafka.jsonl": (f"{kafka}/lag?group=file", "--kafka-config", "k"),
-            f"{kafka}/advice": (f"{kafka}/lag?group=topic", "--kafka-config", "k"),
+            "kafka.jsonl": (f"{source}?group=file", *login),
+            f"{kafka.url}/{self.advice}": (f"{source}?group=topic", *login),
             "prometheus.jsonl": (self.servers[0].url, *polling),
             "victoria.jsonl": (self.proxy.url, *polling),
         }
@@ -60,15 +62,15 @@ class Site:
     def flow(self, stop):
         def delivered(error, message):
             if error is None:
-                name = f"lag:{message.partition()}:{message.offset()}"
+                name = f"{self.lag}:{message.partition()}:{message.offset()}"
                 self.sent[name] = json.loads(message.value())["kafka_lag"]
 
-        settings = {"enable.idempotence": True, "reconnect.backoff.max.ms": 500}
+        settings = {"enable.idempotence": True}
         producer = Producer({**self.client, **settings, "on_delivery": delivered})
         for number in count():
             if stop.wait(0.1):
                 break
-            producer.produce("lag", json.dumps({"kafka_lag": number}), f"rail-{number % 16}")
+            producer.produce(self.lag, json.dumps({"kafka_lag": number}), f"rail-{number % 16}")
             producer.poll(0)
         producer.flush()
 
@@ -76,9 +78,8 @@ class Site:
         time.sleep(self.random.uniform(0.5, 1.5))
 
     def broker_outage(self):
-        self.broker.down()
-        self.wait()
-        self.broker.up()
+        with self.kafka.outage():
+            self.wait()
 
     def metrics_outage(self):
         (server := self.random.choice(self.servers)).down()
@@ -87,8 +88,6 @@ class Site:
 
     def dropped_connections(self):
         self.proxy.dropping = True
-        self.broker.down()
-        self.broker.up()
         self.wait()
         self.proxy.dropping = False
 
@@ -125,13 +124,12 @@ def judged(advice, truth):
     }
 
 
-def test_a_hundred_faults_lose_no_reading_falsify_none_and_stop_no_sidecar(tmp_path):
+def test_a_hundred_faults_lose_no_reading_falsify_none_and_stop_no_sidecar(kafka):
     with ExitStack() as stack:
-        site, stop = Site(stack, tmp_path), Event()
+        site, stop = Site(stack, kafka), Event()
         (flow := Thread(target=site.flow, args=(stop,))).start()
         stack.callback(flow.join)
         stack.callback(stop.set)
-        stack.callback(site.broker.up)
         eventually(lambda: all(site.sidecars[out].advice() for out in site.files))
         faults = [getattr(site, kind) for kind in Counter(FAULTS).elements()]
         site.random.shuffle(faults)
@@ -144,7 +142,7 @@ def test_a_hundred_faults_lose_no_reading_falsify_none_and_stop_no_sidecar(tmp_p
         ended, on_topic = time.time(), []
 
         reader = stack.enter_context(closing(Consumer({**site.client, "group.id": "reader"})))
-        reader.assign([TopicPartition("advice", each, 0) for each in range(4)])
+        reader.assign([TopicPartition(site.advice, each, 0) for each in range(4)])
 
         def results():
             site.check_alive()

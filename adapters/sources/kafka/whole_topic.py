@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
+from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
@@ -13,24 +14,26 @@ from aepo.adapters.sources.tables.rows import Rows
 from aepo.domain.errors import AepoError, InvalidInputError
 
 PATIENCE_SECONDS = 20.0
-_CONNECTING_SECONDS = 5
 _BATCH_MESSAGES = 10_000
 _READ_ONLY = {"enable.auto.commit": False, "enable.partition.eof": True}
 
 
-def _connect(consumer: Consumer, topic: str, causes: Causes) -> None:
-    """A refusal is told at once. A broker that stays silent is left to the next request."""
-    for _ in range(_CONNECTING_SECONDS):
-        with uninterrupted(), suppress(KafkaException):
-            consumer.list_topics(topic, 1)
-            return
+def _described(consumer: Consumer, topic: str, causes: Causes) -> Any:
+    """It asks again each second, so that a refusal is told at once."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
         with uninterrupted():
-            consumer.poll(0)
-        causes.raise_refusal()
+            try:
+                return consumer.list_topics(topic, 1).topics[topic]
+            except KafkaException:
+                consumer.poll(0)
+                causes.raise_refusal()
+                if time.monotonic() > deadline:
+                    raise
 
 
-def _batches(consumer: Consumer, topic: str) -> Iterator[Rows]:
-    described = consumer.list_topics(topic, PATIENCE_SECONDS).topics[topic]
+def _batches(consumer: Consumer, topic: str, causes: Causes) -> Iterator[Rows]:
+    described = _described(consumer, topic, causes)
     if described.error:
         raise InvalidInputError(f"cannot read the topic {topic}: {described.error.str()}")
     starts, ends = [], {}
@@ -70,7 +73,6 @@ def read_whole_topic(address: Address, settings: Mapping[str, str]) -> Iterator[
     causes = Causes(address.brokers, settings)
     with closing(open_client(settings, causes.hear, Consumer, usual, _READ_ONLY)) as consumer:
         try:
-            _connect(consumer, address.topic, causes)
-            yield from _batches(consumer, address.topic)
+            yield from _batches(consumer, address.topic, causes)
         except KafkaException as error:
             raise AepoError(f"cannot read {address.topic}: {causes.of(error.args[0])}") from None

@@ -7,10 +7,9 @@ from pathlib import Path
 from time import time as now
 
 import pytest
-from confluent_kafka import Producer
 from exporter import ROWS, assert_is_switch, exporter_samples, series_name
 from metrics_server import KINDS, MetricsServer
-from sidecar import Broker
+from real_kafka import dead_address
 
 from aepo import AepoError, InvalidInputError
 from aepo.adapters.sources.opening import read_histories
@@ -200,16 +199,21 @@ def test_a_range_of_a_metrics_server(kind, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_topic_is_read_to_its_end_each_time(monkeypatch):
-    with closing(Broker()) as broker:
-        producer = Producer({"bootstrap.servers": broker.address, "log_level": 0})
-        for number, record in enumerate(long_records()):
-            sent = record.pop("time") * 1000
-            producer.produce("offsets", json.dumps(record), str(number), timestamp=sent)
-        assert producer.flush(30) == 0
-        for _ in range(2):
-            assert_is_switch(*read(f"kafka://{broker.address}/offsets", group="switch"))
-        broker.down()
-        monkeypatch.setattr("aepo.adapters.sources.kafka.whole_topic.PATIENCE_SECONDS", 1.0)
-        with pytest.raises(AepoError, match="cannot read offsets from Kafka"):
-            read(f"kafka://{broker.address}/offsets")
+def test_a_topic_is_read_to_its_end_each_time(kafka, monkeypatch):
+    topic, config = kafka.topic("offsets"), Path(kafka.login("rail")[1])
+    for number, record in enumerate(long_records()):
+        sent = record.pop("time") * 1000
+        kafka.producer.produce(topic, json.dumps(record), str(number), timestamp=sent)
+    assert kafka.producer.flush(30) == 0
+    for _ in range(2):
+        assert_is_switch(*read(f"{kafka.url}/{topic}", group="switch", kafka_config=config))
+    for login, cause in (
+        (kafka.login("sre"), "(?i)authorization failed"),
+        (kafka.login("rail", {"sasl.password": "wrong"}), "refused the login"),
+        (kafka.login("rail", {"ssl.ca.location": None}), "certificate is not trusted"),
+    ):
+        with pytest.raises(AepoError, match=cause):
+            read(f"{kafka.url}/{topic}", kafka_config=Path(login[1]))
+    monkeypatch.setattr("aepo.adapters.sources.kafka.whole_topic.PATIENCE_SECONDS", 1.0)
+    with dead_address() as address, pytest.raises(AepoError, match="no broker answers"):
+        read(f"kafka://{address}/offsets")

@@ -1,3 +1,5 @@
+"""The rail's source and sink on Apache Kafka, over SCRAM and TLS."""
+
 import json
 import subprocess
 import sys
@@ -6,16 +8,9 @@ from contextlib import closing, contextmanager
 from threading import Event, Thread
 
 import pytest
-from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
-from sidecar import (
-    FETCH,
-    PRODUCE,
-    QUICK_TO_NOTICE,
-    Broker,
-    eventually,
-    limit_file_size,
-    running_sidecar,
-)
+from confluent_kafka import Producer, TopicPartition
+from real_kafka import QUICK_TO_NOTICE, dead_address
+from sidecar import eventually, limit_file_size, running_sidecar
 from telemetry import ListLog
 
 from aepo.adapters.environments.rail.registration import PRICED_RAIL
@@ -25,7 +20,6 @@ from aepo.adapters.sources.kafka.client import Address
 
 pytestmark = pytest.mark.slow
 
-DENIED = KafkaError.TOPIC_AUTHORIZATION_FAILED
 SLOW_POLICY = """
 import time
 
@@ -36,20 +30,21 @@ def act(observation):
 
 
 class Topic:
-    def __init__(self, server, directory):
-        self.server, self.broker, self.directory = server, server.address, directory
-        self.sent = set()
-        self.client = {"bootstrap.servers": self.broker, "log_level": 0}
-        self.producer = Producer({**self.client, "on_delivery": self._delivered})
-        (directory / "kafka.properties").write_text(QUICK_TO_NOTICE)
+    def __init__(self, kafka):
+        self.kafka, self.directory, self.name = kafka, kafka.directory, kafka.topic("lag")
+        self.url = f"{kafka.url}/{self.name}?group={self.name}"
+        self.sent, self.settings = set(), dict(QUICK_TO_NOTICE)
+        self.producer = Producer({**kafka.client, "on_delivery": self._delivered})
 
     def _delivered(self, error, message):
         assert error is None
-        self.sent.add(f"lag:{message.partition()}:{message.offset()}")
+        self.sent.add(f"{self.name}:{message.partition()}:{message.offset()}")
 
     def send(self, count):
         for number in range(count):
-            self.producer.produce("lag", json.dumps({"kafka_lag": number}), f"rail-{number % 16}")
+            self.producer.produce(
+                self.name, json.dumps({"kafka_lag": number}), f"rail-{number % 16}"
+            )
         self.producer.flush()
 
     @contextmanager
@@ -67,23 +62,17 @@ class Topic:
             thread.join()
 
     def sidecar(self, *flags, **where):
-        source = f"kafka://{self.broker}/lag?group=g"
-        flags = ("--kafka-config", "kafka.properties", *flags)
-        return running_sidecar(self.directory, source, *flags, **where)
-
-    def consumer(self, group):
-        return closing(Consumer({**self.client, "group.id": group}))
+        login = self.kafka.login("rail", self.settings)
+        return running_sidecar(self.directory, self.url, *login, *flags, **where)
 
     def committed(self):
-        with self.consumer("g") as consumer:
-            places = consumer.committed([TopicPartition("lag", each) for each in range(4)], 30)
-        return {f"lag:{it.partition}:{offset}" for it in places for offset in range(it.offset)}
+        places = self.kafka.committed(self.name).items()
+        return {f"{self.name}:{part}:{offset}" for part, end in places for offset in range(end)}
 
 
 @pytest.fixture
-def topic(tmp_path):
-    with closing(Broker()) as server:
-        yield Topic(server, tmp_path)
+def topic(kafka):
+    return Topic(kafka)
 
 
 def ids(*sidecars):
@@ -106,7 +95,7 @@ def test_a_kill_in_mid_stream_loses_nothing(topic):
         assert second.stop() == 0
         assert topic.committed() == topic.sent
         # It went on from the committed offsets, not from the start.
-        assert [line["id"] for line in second.advice()].count("lag:0:0") == 1
+        assert [line["id"] for line in second.advice()].count(f"{topic.name}:0:0") == 1
 
 
 @pytest.mark.release
@@ -126,13 +115,12 @@ def test_two_sidecars_split_a_topic_and_lose_nothing_in_the_rebalance(topic):
 
 def test_bad_messages_are_counted_and_an_outage_is_waited_out(topic):
     for value in (None, b"\xff", b"[]", b'{"other": 1}'):
-        topic.producer.produce("lag", value)
+        topic.producer.produce(topic.name, value)
     topic.send(10)
     with topic.sidecar() as sidecar:
         eventually(lambda: len(sidecar.advice()) == 10)
-        topic.server.down()
-        eventually(lambda: "waiting for Kafka" in sidecar.log())
-        topic.server.up()
+        with topic.kafka.outage():
+            eventually(lambda: "waiting for Kafka" in sidecar.log())
         topic.send(10)
         eventually(lambda: len(ids(sidecar)) == 20)
         eventually(lambda: topic.committed() == topic.sent)
@@ -143,14 +131,14 @@ def test_bad_messages_are_counted_and_an_outage_is_waited_out(topic):
 
 def test_advice_goes_to_a_topic_under_its_key_and_latest_skips_the_past(topic):
     topic.send(50)
-    past = set(topic.sent)
+    past, advice = set(topic.sent), topic.kafka.topic("advice")
     with (
         topic.flowing(),
-        topic.sidecar("--from-latest", out=f"kafka://{topic.broker}/advice") as sidecar,
-        topic.consumer("reader") as reader,
+        topic.sidecar("--from-latest", out=f"{topic.kafka.url}/{advice}") as sidecar,
+        topic.kafka.consumer("reader") as reader,
     ):
         eventually(lambda: sidecar.get("advice").status_code == 200)
-        reader.assign([TopicPartition("advice", each, 0) for each in range(4)])
+        reader.assign([TopicPartition(advice, each, 0) for each in range(4)])
         messages = reader.consume(100, 60)
     assert len(messages) == 100
     for message in messages:
@@ -173,7 +161,7 @@ def test_latest_holds_its_place_while_the_sidecar_is_down(topic):
 
 def test_a_slow_policy_advises_once_on_each_message(topic):
     (topic.directory / "slow.py").write_text(SLOW_POLICY)
-    (topic.directory / "kafka.properties").write_text(QUICK_TO_NOTICE + "max.poll.interval.ms=3000")
+    topic.settings["max.poll.interval.ms"] = 3000
     topic.send(20)
     with topic.sidecar("--policy", "slow:act") as sidecar:
         eventually(lambda: len(sidecar.advice()) > 20 or topic.committed() == topic.sent)
@@ -181,7 +169,7 @@ def test_a_slow_policy_advises_once_on_each_message(topic):
 
 
 def test_a_full_disk_is_waited_out_though_the_group_drops_the_sidecar_meanwhile(topic):
-    (topic.directory / "kafka.properties").write_text(QUICK_TO_NOTICE + "max.poll.interval.ms=3000")
+    topic.settings["max.poll.interval.ms"] = 3000
     topic.send(10)
     with topic.sidecar() as sidecar:
         eventually(lambda: len(sidecar.advice()) == 10)
@@ -195,13 +183,13 @@ def test_a_full_disk_is_waited_out_though_the_group_drops_the_sidecar_meanwhile(
         assert len(sidecar.advice()) == len(ids(sidecar)) == 20
 
 
+@pytest.mark.release
 def test_a_stop_while_the_broker_is_down_is_clean(topic):
     topic.send(10)
     with topic.sidecar() as sidecar:
         eventually(lambda: len(sidecar.advice()) == 10)
-        topic.server.down()
-        assert (sidecar.stop(), "Error" in sidecar.log()) == (0, False)
-        topic.server.up()
+        with topic.kafka.outage():
+            assert (sidecar.stop(), "Error" in sidecar.log()) == (0, False)
         assert topic.committed() <= ids(sidecar)
 
 
@@ -211,40 +199,46 @@ import signal
 from aepo.adapters.sources.kafka import stream
 from aepo.entrypoints.cli.main import main
 stream._pin_ends = lambda *_: signal.raise_signal(signal.SIGTERM) or print("went on")
-raise SystemExit(main(["shadow", "kafka://{topic.broker}/lag", "--from-latest"]))
+raise SystemExit(main(["shadow", "{topic.url}", *{topic.kafka.login("rail")}, "--from-latest"]))
 """
     topic.send(1)
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=90)
     assert (run.returncode, "went on" in run.stderr, "Error" in run.stderr) == (0, True, False)
 
 
-def test_a_refusal_is_fatal_only_before_anything_has_worked(aepo_cli, topic):
+@pytest.mark.parametrize(
+    ("user", "changes", "cause"),
+    [
+        ("sre", {}, "authorization failed"),
+        ("rail", {"sasl.password": "hunter2-wrong"}, "refused the login"),
+        ("rail", {"ssl.ca.location": None}, "certificate is not trusted"),
+    ],
+)
+def test_a_refusal_at_the_start_gets_one_message(aepo_cli, topic, user, changes, cause):
     topic.send(5)
-    topic.server.refuse(FETCH, DENIED)
-    code, _, err = aepo_cli("shadow", f"kafka://{topic.broker}/lag")
-    assert (code, err.count("\n"), "Kafka refused" in err) == (1, 1, True)
+    code, _, err = aepo_cli("shadow", topic.url, *topic.kafka.login(user, changes))
+    assert (code, err.count("\n"), cause in err, "hunter2" in err) == (1, 1, True, False), err
 
-    (topic.directory / "kafka.properties").write_text(QUICK_TO_NOTICE + "acks=all")
-    with (
-        topic.sidecar(out=f"kafka://{topic.broker}/advice") as sidecar,
-        topic.consumer("reader") as reader,
-    ):
+
+def test_a_right_that_is_taken_away_later_is_waited_for(topic):
+    kafka, advice = topic.kafka, topic.kafka.topic("advice")
+    topic.send(5)
+    with topic.sidecar(out=f"{kafka.url}/{advice}") as sidecar, kafka.consumer("reader") as reader:
         eventually(lambda: topic.committed() == topic.sent)
-        topic.server.refuse(FETCH, DENIED)
-        eventually(lambda: "Kafka refused" in sidecar.log())
-        topic.server.refuse(FETCH, KafkaError.NOT_LEADER_FOR_PARTITION, times=2)
-        topic.send(5)
-        topic.server.refuse(PRODUCE, DENIED)
-        eventually(lambda: "cannot write advice" in sidecar.log())
+        with kafka.denying("rail", "read", "topic", topic.name):
+            eventually(lambda: "Kafka refused" in sidecar.log())
+        with kafka.denying("rail", "write", "topic", advice):
+            topic.send(5)
+            eventually(lambda: "cannot write advice" in sidecar.log())
         eventually(lambda: topic.committed() == topic.sent)
-        reader.assign([TopicPartition("advice", each, 0) for each in range(4)])
+        reader.assign([TopicPartition(advice, each, 0) for each in range(4)])
         assert {json.loads(it.value())["id"] for it in reader.consume(10, 60)} == topic.sent
         assert sidecar.stop() == 0
 
 
 def test_json_behind_schema_registrys_prefix_is_read_and_avro_is_named(topic):
     for body in (b'{"kafka_lag": 1234}', b"\x02\xa4\x13"):
-        topic.producer.produce("lag", b"\0\0\0\0\x07" + body)
+        topic.producer.produce(topic.name, b"\0\0\0\0\x07" + body)
     topic.producer.flush()
     with topic.sidecar() as sidecar:
         eventually(lambda: sidecar.advice() and "Avro or Protobuf" in sidecar.log())
@@ -262,27 +256,24 @@ def test_json_behind_schema_registrys_prefix_is_read_and_avro_is_named(topic):
         ("session.timeout.ms=hunter2", "(session.timeout.ms) has a value"),
     ],
 )
-def test_a_wrong_setting_is_named_by_its_line_and_never_quoted(aepo_cli, topic, setting, cause):
-    (topic.directory / "k").write_text(f"# Ours\n{setting}")
-    code, _, err = aepo_cli("shadow", f"kafka://{topic.broker}/lag", "--kafka-config", "k")
+def test_a_wrong_setting_is_named_by_its_line_and_never_quoted(aepo_cli, tmp_path, setting, cause):
+    (tmp_path / "k").write_text(f"# Ours\n{setting}")
+    with dead_address() as address:
+        code, _, err = aepo_cli("shadow", f"kafka://{address}/lag", "--kafka-config", "k")
     assert (code, f"k line 2 {cause}" in err, "hunter2" in err) == (2, True, False), err
 
 
-def test_a_row_that_waits_for_its_other_partitions_is_not_committed(tmp_path):
-    with closing(Broker()) as broker:
-        producer = Producer({"bootstrap.servers": broker.address, "log_level": 0})
-        for second, partition in ((0, 0), (0, 1), (15, 0), (15, 1), (30, 0)):
-            record = {"time": 1_790_000_000 + second, "partition": partition, "kafka_lag": 10}
-            producer.produce("lag", json.dumps(record), "rail", partition=0)
-        producer.flush()
-        mapping = TelemetryMapping(vocabulary=PRICED_RAIL.load_telemetry().vocabulary)
-        with closing(
-            KafkaSource(Address(broker.address, "lag", "g"), mapping, {}, ListLog())
-        ) as source:
-            readings = 0
-            for batch in source.batches():
-                source.acknowledge()
-                if (readings := readings + len(batch.ids)) == 2:
-                    break
-        with closing(Consumer({"bootstrap.servers": broker.address, "group.id": "g"})) as group:
-            assert group.committed([TopicPartition("lag", 0)], 30)[0].offset == 4
+def test_a_row_that_waits_for_its_other_partitions_is_not_committed(topic):
+    for second, partition in ((0, 0), (0, 1), (15, 0), (15, 1), (30, 0)):
+        record = {"time": 1_790_000_000 + second, "partition": partition, "kafka_lag": 10}
+        topic.producer.produce(topic.name, json.dumps(record), "rail", partition=0)
+    topic.producer.flush()
+    mapping = TelemetryMapping(vocabulary=PRICED_RAIL.load_telemetry().vocabulary)
+    address = Address(topic.kafka.broker.address, topic.name, topic.name)
+    with closing(KafkaSource(address, mapping, {}, ListLog())) as source:
+        readings = 0
+        for batch in source.batches():
+            source.acknowledge()
+            if (readings := readings + len(batch.ids)) == 2:
+                break
+    assert topic.kafka.committed(topic.name) == {0: 4}
