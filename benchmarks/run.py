@@ -13,6 +13,7 @@ BENCHMARKS = {
     "learning": "learning:learning",
     "tuning": "tuning:tuning",
     "kafka": "telemetry:kafka",
+    "brokers": "brokers:readings",
     "files": "telemetry:files",
     "pipeline": "pipeline_speed:pipeline",
     "console": "console:console",

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from typing import Any
 
 import numpy as np
 from confluent_kafka import Consumer, Producer
+from confluent_kafka.admin import NewTopic
 from threadpoolctl import threadpool_limits
 
 from aepo.adapters.environments.rail.telemetry.kafka import KafkaSource
@@ -25,10 +27,11 @@ from aepo.adapters.sources.kafka.client import Address
 from aepo.adapters.storage.advice_file import appending_to
 from aepo.application.recordings.times import iso_times
 from aepo.domain.environments.rail.signals import Signals
+from aepo.entrypoints.cli.container import cli_container
 from aepo.entrypoints.cli.following import OBJECTS_BETWEEN_COLLECTIONS
 from aepo.entrypoints.shadow.container import ShadowContainer
+from lab.stack.broker import Broker
 
-# The mock broker keeps only about 5 MB a partition, so the messages are compressed.
 MESSAGES, RAILS, ROUNDS = 200_000, 16, 5
 FILE_ROWS = (100_000, 1_000_000)
 # A child's peak memory starts at its parent's size, so a small process has to be the parent.
@@ -80,10 +83,8 @@ def bare_rate(address: Address) -> float:
 
 def shadow_rate(address: Address) -> float:
     handled, rates = stopwatch()
-    container = ShadowContainer()
-    follower = container.follower(
-        container.telemetry().advisor(container.choose_policy("pretrained"))
-    )
+    container, rail = ShadowContainer(), cli_container()
+    follower = container.follower(rail.telemetry().advisor(rail.choose_policy("pretrained")))
     with (
         TemporaryDirectory() as scratch,
         appending_to(Path(scratch, "advice.jsonl")) as sink,
@@ -106,19 +107,18 @@ def kafka() -> None:
     # As the command sets them. They hold for the bare loop too.
     threadpool_limits(1, "blas")
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    settings = {"test.mock.num.brokers": 1, "compression.type": "lz4", "linger.ms": 200}
-    producer = Producer({**settings, "log_level": 0})
-    (broker,) = producer.list_topics(timeout=30).brokers.values()
-    for number, row in enumerate(rows(MESSAGES)):
-        producer.produce("lag", json.dumps(row), f"rail-{number % RAILS}")
-        if number % 20_000 == 0:
-            producer.flush()
-    producer.flush()
-
-    def group(name: str) -> Address:
-        return Address(f"{broker.host}:{broker.port}", "lag", name)
-
-    pairs = [(shadow_rate(group(f"ours{n}")), bare_rate(group(f"bare{n}"))) for n in range(ROUNDS)]
+    with TemporaryDirectory() as scratch, Broker(Path(scratch)) as broker:
+        broker.admin.create_topics([NewTopic("lag", 4)])["lag"].result()
+        producer = Producer(broker.client() | {"compression.type": "lz4", "linger.ms": 200})
+        for number, row in enumerate(rows(MESSAGES)):
+            producer.produce("lag", json.dumps(row), f"rail-{number % RAILS}")
+            if number % 20_000 == 0:
+                producer.flush()
+        producer.flush()
+        group = partial(Address, broker.address, "lag")
+        pairs = [
+            (shadow_rate(group(f"ours{n}")), bare_rate(group(f"bare{n}"))) for n in range(ROUNDS)
+        ]
     ours, bare = map(median, zip(*pairs, strict=True))
     print("| Readings a second | The bare loop's | Ratio |\n|---|---|---|")
     print(f"| {ours:,.0f} | {bare:,.0f} | {median(a / b for a, b in pairs):.2f} |")
