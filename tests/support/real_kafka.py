@@ -4,7 +4,7 @@ import socket
 from contextlib import closing, contextmanager
 from itertools import count
 
-from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import (
     AclBinding,
     AclBindingFilter,
@@ -102,15 +102,16 @@ class Kafka:
         assert self.producer.flush(60) == 0
 
     def commit(self, group, topic, offsets):
-        places = [TopicPartition(topic, *it) for it in enumerate(offsets)]
-        request = [ConsumerGroupTopicPartitions(group, places)]
-        (answer,) = done(self.admin.alter_consumer_group_offsets(request))
-        assert not any(it.error for it in answer.topic_partitions)
+        """Through a consumer, since the admin client crashes while a coordinator is loading."""
+        with self.consumer(group) as consumer:
+            places = [TopicPartition(topic, *it) for it in enumerate(offsets)]
+            consumer.committed(places, 60)
+            assert not any(it.error for it in consumer.commit(offsets=places, asynchronous=False))
 
-    def committed(self, group):
-        request = [ConsumerGroupTopicPartitions(group)]
-        (answer,) = done(self.admin.list_consumer_group_offsets(request))
-        return {it.partition: it.offset for it in answer.topic_partitions}
+    def committed(self, group, topic):
+        with self.consumer(group) as consumer:
+            places = consumer.committed([TopicPartition(topic, it) for it in range(4)], 60)
+        return {it.partition: it.offset for it in places if it.offset >= 0}
 
     def consumer(self, group, settings=None):
         return closing(Consumer(self.client | {"group.id": group} | (settings or {})))

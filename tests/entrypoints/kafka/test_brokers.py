@@ -87,7 +87,7 @@ def test_each_kind_of_group_is_recorded_and_nothing_is_changed(aepo_cli, kafka, 
     for name in kinds:
         expected = [(topic, 5, 1), (topic, 7, 7), (topic, 9, "")]
         assert last_offsets(path, kafka.prefix + name) == expected
-        assert kafka.committed(kafka.prefix + name) == {0: 1, 1: 7}
+        assert kafka.committed(kafka.prefix + name, topic) == {0: 1, 1: 7}
     read = {it.group: it for it in pipeline.read(path)}[kafka.prefix + "uniform"]
     assert (read.lag[-1], read.consumers[-1]) == (4, 2)
     assert (read.protocol, read.assignor) == ("consumer", "uniform")

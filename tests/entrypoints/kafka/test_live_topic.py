@@ -19,7 +19,7 @@ def send(kafka, topic, rows):
 
 
 def committed(kafka, topic):
-    return sum(kafka.committed(topic).values())
+    return sum(kafka.committed(topic, topic).values())
 
 
 def sidecar(kafka, topic, out):

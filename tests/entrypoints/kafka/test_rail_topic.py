@@ -66,7 +66,7 @@ class Topic:
         return running_sidecar(self.directory, self.url, *login, *flags, **where)
 
     def committed(self):
-        places = self.kafka.committed(self.name).items()
+        places = self.kafka.committed(self.name, self.name).items()
         return {f"{self.name}:{part}:{offset}" for part, end in places for offset in range(end)}
 
 
@@ -276,4 +276,4 @@ def test_a_row_that_waits_for_its_other_partitions_is_not_committed(topic):
             source.acknowledge()
             if (readings := readings + len(batch.ids)) == 2:
                 break
-    assert topic.kafka.committed(topic.name) == {0: 4}
+    assert topic.kafka.committed(topic.name, topic.name) == {0: 4}
