@@ -1,5 +1,7 @@
 """One reading of a fleet from Apache Kafka, against the bare admin calls for the same offsets."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +12,6 @@ from typing import Any
 
 from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
-from telemetry import cost
 
 from aepo.adapters.sources.opening import poll_brokers
 from aepo.adapters.storage.offsets_file import OffsetsFiles
@@ -56,31 +57,46 @@ def bare(admin: AdminClient) -> None:
     done(admin.list_offsets({TopicPartition(*it): OffsetSpec.latest() for it in ends}))
 
 
-def timed(work: Callable[[], object]) -> tuple[float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
     work()
-    return time.perf_counter() - wall, time.process_time() - cpu
+    return time.perf_counter() - began
 
 
-def measure(address: str, folder: Path) -> None:
-    url, admin = f"kafka://{address}", AdminClient({"bootstrap.servers": address})
-    poller = poll_brokers(url, None, GroupSelection(), ShadowContainer().log())
-    print(f"The first reading, which dates every backlog, took {timed(poller.read)[0]:.1f} s.\n")
-    print("| Work | Seconds | Times the bare calls | In the client's CPU |\n|---|---|---|---|")
-    with closing(OffsetsFiles(folder / "timed.csv")) as files:
+def compare(address: str, folder: Path) -> None:
+    admin, log = AdminClient({"bootstrap.servers": address}), ShadowContainer().log()
+    with (
+        poll_brokers(f"kafka://{address}", None, GroupSelection(), log) as poller,
+        closing(OffsetsFiles(folder / "timed.csv")) as files,
+    ):
+        print(f"The first reading, which dates every backlog, took {timed(poller.read):.1f} s.\n")
+        print("| Work | Seconds | Times the bare calls |\n|---|---|---|")
         for name, work in {
             "A reading": poller.read,
             "A reading, written to disk": lambda: files.write(poller.read()),
         }.items():
             pairs = [(timed(work), timed(lambda: bare(admin))) for _ in range(ROUNDS + 1)][1:]
-            wall, cpu = (median(ours[at] / base[at] for ours, base in pairs) for at in (0, 1))
-            seconds = median(ours[0] for ours, _ in pairs)
-            print(f"| {name} | {seconds:.2f} | {wall:.2f} | {cpu:.2f} |", flush=True)
-    assert not poller.missed
-    flags = "--every", "0.5s", "--for", "15s", "--out", folder / "whole.csv"
-    print(f"\n`aepo record` peaked at {cost('-m', 'aepo', 'record', url, *flags)[1]:.0f} MB.")
+            seconds, ratio = median(it[0] for it in pairs), median(a / b for a, b in pairs)
+            print(f"| {name} | {seconds:.2f} | {ratio:.2f} |", flush=True)
+        assert not poller.missed
+        assert sum(len(it.ages) for it in poller.read().groups) == GROUPS * PARTITIONS
+
+
+def peak_megabytes(address: str, folder: Path) -> float:
+    """The sum of the peaks of `aepo record` and its children, after 20 readings. Linux only."""
+    out = folder / "whole.csv"
+    command = [sys.executable, "-m", "aepo", "record", f"kafka://{address}", "--every", "0.5s"]
+    with subprocess.Popen([*command, "--out", out], stderr=subprocess.DEVNULL) as process:
+        while not out.exists() or out.read_bytes().count(b"\n") < 20 * GROUPS * PARTITIONS:
+            assert process.poll() is None
+            time.sleep(1)
+        children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+        statuses = [Path(f"/proc/{it}/status").read_text() for it in (process.pid, *children)]
+        process.terminate()
+    return sum(int(it.partition("VmHWM:")[2].split()[0]) for it in statuses) / 1024
 
 
 def readings() -> None:
     with TemporaryDirectory() as scratch, fleet(Path(scratch, "broker")) as broker:
-        measure(broker.address, Path(scratch))
+        compare(broker.address, Path(scratch))
+        print(f"\n`aepo record` peaked at {peak_megabytes(broker.address, Path(scratch)):.0f} MB.")

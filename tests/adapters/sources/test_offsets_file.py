@@ -81,7 +81,7 @@ def test_the_next_file_begins_before_one_is_too_long_to_read(tmp_path):
 def test_a_wrong_command_is_refused_before_any_client_is_made(
     aepo_cli, tmp_path, monkeypatch, words, cause
 ):
-    monkeypatch.setattr("aepo.adapters.sources.kafka.admin.AdminClient", None)
+    monkeypatch.setattr("aepo.adapters.sources.kafka.admin_process.BrokersProcess._start", None)
     (tmp_path / "old.csv").write_text("earlier")
     code, _, err = aepo_cli(*words.split())
     assert (code, cause in err, "hunter2" in err) == (2, True, False), err

@@ -2,17 +2,22 @@
 
 import csv
 import json
+import multiprocessing
 import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from confluent_kafka.admin import NewPartitions
 from real_kafka import QUICK_TO_NOTICE, dead_address, done
 from sidecar import eventually, running_sidecar
+from telemetry import ListLog
 
 from aepo import pipeline
+from aepo.adapters.sources.opening import poll_brokers
+from aepo.application.recordings.selection import GroupSelection
 
 pytestmark = pytest.mark.slow
 
@@ -141,6 +146,17 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
     assert (history.lag[0], history.lag[-1]) == (7, 9)
 
 
+def test_a_crash_of_the_client_library_costs_no_reading(kafka):
+    pay, config = idle_group(kafka), Path(kafka.login("sre")[1])
+    others = set(multiprocessing.active_children())
+    with poll_brokers(kafka.url, config, GroupSelection.of(pay), ListLog()) as poller:
+        before = poller.read()
+        (client,) = set(multiprocessing.active_children()) - others
+        client.kill()
+        assert poller.read().ends == before.ends == {(pay, 0): 5, (pay, 1): 7}
+    assert set(multiprocessing.active_children()) == others
+
+
 def test_what_the_user_may_not_see_is_left_out(aepo_cli, kafka, tmp_path):
     pay, hidden, secret = (idle_group(kafka, it) for it in ("pay", "hidden", "secret"))
     with (
@@ -192,12 +208,12 @@ def test_a_real_groups_recording_is_fitted_and_backtested_after_a_kill(aepo_cli,
     settings = {"auto.offset.reset": "earliest", "auto.commit.interval.ms": 100}
     with (
         kafka.consumer(topic, settings | QUICK_TO_NOTICE) as member,
-        recorder(kafka, *ours(kafka), "--every", "0.25s") as process,
+        recorder(kafka, *ours(kafka), "--every", "1s") as process,
     ):
         member.subscribe([topic])
         kafka.send(topic, [1, 1])
         eventually(lambda: member.poll(0.1))
-        while len({it["time"] for it in rows(path)}) < 24:
+        while len({it["time"] for it in rows(path)}) < 9:
             assert process.poll() is None
             kafka.send(topic, [4, 4])
             member.consume(5, 0.1)
