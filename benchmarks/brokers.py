@@ -4,13 +4,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from aepo.adapters.sources.opening import poll_brokers
@@ -29,7 +30,7 @@ def done(futures: dict[Any, Any]) -> list[Any]:
 @contextmanager
 def fleet(folder: Path) -> Iterator[Broker]:
     """Ten groups read each topic, and every partition has a backlog that is minutes old."""
-    with Broker(folder) as broker:
+    with Broker(folder, settings={"group.initial.rebalance.delay.ms": 0}) as broker:
         topics = [f"topic-{it}" for it in range(TOPICS)]
         done(broker.admin.create_topics([NewTopic(it, PARTITIONS) for it in topics]))
         producer, now = Producer(broker.client() | {"enable.idempotence": True}), time.time()
@@ -38,12 +39,25 @@ def fleet(folder: Path) -> Iterator[Broker]:
                 sent = int((now - 30 * left) * 1000)
                 producer.produce(topic, b"m", partition=partition, timestamp=sent)
         producer.flush()
-        for number in range(GROUPS):
-            topic, offset = topics[number % TOPICS], number // TOPICS
-            places = [TopicPartition(topic, it, offset) for it in range(PARTITIONS)]
-            request = [ConsumerGroupTopicPartitions(f"group-{number}", places)]
-            done(broker.admin.alter_consumer_group_offsets(request))
+        for first in range(0, GROUPS, 50):
+            join(broker, range(first, first + 50))
         yield broker
+
+
+def join(broker: Broker, numbers: range) -> None:
+    """A static member stays in its group once it has closed, and so costs this machine nothing."""
+    settings = {"group.instance.id": "pod", "session.timeout.ms": 1_800_000, "log_level": 0}
+    settings |= {"max.poll.interval.ms": 1_800_000, "enable.auto.commit": False}
+    members = {it: Consumer(broker.client() | settings | {"group.id": f"g{it}"}) for it in numbers}
+    for number, member in members.items():
+        member.subscribe([f"topic-{number % TOPICS}"])
+    for number, member in members.items():
+        while not (places := member.assignment()):
+            member.poll(0.01)
+        offsets = [TopicPartition(it.topic, it.partition, number // TOPICS) for it in places]
+        member.commit(offsets=offsets, asynchronous=False)
+    with ThreadPoolExecutor(len(members)) as threads:
+        list(threads.map(Consumer.close, members.values()))
 
 
 def bare(admin: AdminClient) -> None:
@@ -79,7 +93,8 @@ def compare(address: str, folder: Path) -> None:
             seconds, ratio = median(it[0] for it in pairs), median(a / b for a, b in pairs)
             print(f"| {name} | {seconds:.2f} | {ratio:.2f} |", flush=True)
         assert not poller.missed
-        assert sum(len(it.ages) for it in poller.read().groups) == GROUPS * PARTITIONS
+        whole = [(it.members, len(it.ages)) for it in poller.read().groups]
+        assert whole == [(1, PARTITIONS)] * GROUPS
 
 
 def peak_megabytes(address: str, folder: Path) -> float:

@@ -1,11 +1,12 @@
 """The brokers port. It only describes: it never joins a group, commits, or reads a message."""
 
 import time
+import warnings
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from confluent_kafka import (
     ConsumerGroupTopicPartitions,
@@ -26,6 +27,7 @@ from aepo.application.recordings.selection import GroupSelection
 _READ_ONLY = {"allow.auto.create.topics": False}
 _USUAL = {"client.id": "aepo", "socket.timeout.ms": 10_000, "reconnect.backoff.max.ms": 2000}
 _FRESH_SECONDS = 2.0
+_FLEET = 10
 _NO_GROUP_RIGHT = "this user lacks the Describe right on the group"
 _NO_TOPIC_RIGHT = "this user lacks the Describe right on a topic of the group, or it was deleted"
 _NO_OFFSETS = (
@@ -42,17 +44,25 @@ _REASONS = {
 Gaps = defaultdict[str, set[str]]
 
 
-def _topics_assigned(description: Any) -> set[str]:
-    members = description.members if description else ()
-    return {it.topic for member in members for it in member.assignment.topic_partitions}
+class _Description(NamedTuple):
+    members: int | None = None
+    protocol: str = ""
+    assignor: str = ""
+    topics: frozenset[str] = frozenset()
+    """Those that its members are assigned."""
+    fingerprint: int | None = None
 
 
-def _group(name: str, commits: Mapping[Partition, int | None], description: Any) -> Group:
-    if description is None or description.is_simple_consumer_group:
-        return Group(name, commits)
-    protocol = "consumer" if description.type == ConsumerGroupType.CONSUMER else "classic"
-    assignor = description.partition_assignor or ""
-    return Group(name, commits, len(description.members), protocol, assignor)
+def _description(answer: Any, fingerprint: int | None) -> _Description:
+    if answer.is_simple_consumer_group:
+        return _Description(fingerprint=fingerprint)
+    return _Description(
+        len(answer.members),
+        "consumer" if answer.type == ConsumerGroupType.CONSUMER else "classic",
+        answer.partition_assignor or "",
+        frozenset(it.topic for each in answer.members for it in each.assignment.topic_partitions),
+        fingerprint,
+    )
 
 
 class KafkaBrokers:
@@ -64,6 +74,7 @@ class KafkaBrokers:
         )
         self._seconds = float((usual | dict(settings))["socket.timeout.ms"]) / 1000
         self._has_connected = False
+        self._described: dict[str, _Description] = {}
 
     def read(self, selection: GroupSelection) -> BrokerReading:
         try:
@@ -96,18 +107,16 @@ class KafkaBrokers:
 
     def _read(self, selection: GroupSelection) -> BrokerReading:
         gaps: Gaps = defaultdict(set)
-        names, unlisted = self._names(selection)
-        described = self._answers(
-            self._admin.describe_consumer_groups(names, request_timeout=self._seconds)
-            if names
-            else {},
-            gaps,
-        )
+        listed = self._listed()
+        # Kafka hides what a user may not see, so a group asked for by name is asked about.
+        unlisted = {it for it in selection.include if "*" not in it} - listed.keys()
+        names = [it for it in (*listed, *unlisted) if it and selection.takes([it])]
+        described = self._describe(names, listed, gaps)
         known = self._admin.list_topics(timeout=self._seconds).topics
         # Whatever kept a group from being described would refuse its offsets, or crash the client.
         commits = self._commits(sorted({*described, *gaps.get(_NO_TOPIC_RIGHT, ())}), gaps)
         topics = {
-            name: {topic for topic, _ in own} | _topics_assigned(described.get(name))
+            name: {topic for topic, _ in own} | described.get(name, _Description()).topics
             for name, own in commits.items()
         }
         wanted = set[str]().union(*topics.values()) & known.keys()
@@ -119,9 +128,8 @@ class KafkaBrokers:
         groups = []
         for name, own in commits.items():
             read = [it for topic in sorted(topics[name] & wanted) for it in partitions[topic]]
-            group = _group(
-                name, {it: own.get(it) for it in read if it in ends}, described.get(name)
-            )
+            offsets = {it: own.get(it) for it in read if it in ends}
+            group = Group(name, offsets, *described.get(name, _Description())[:3])
             if not topics[name] <= wanted:
                 gaps[_NO_TOPIC_RIGHT].add(name)
             if len(group.commits) < len(read):
@@ -132,17 +140,42 @@ class KafkaBrokers:
                 gaps[_NO_SUCH_GROUP if name in unlisted else _NO_OFFSETS].add(name)
         return BrokerReading(now, ends, groups, {why: sorted(it) for why, it in gaps.items()})
 
-    def _names(self, selection: GroupSelection) -> tuple[list[str], set[str]]:
-        """Kafka hides what a user may not see, so a group asked for by name is asked about."""
+    def _listed(self) -> dict[str, Any]:
         listing = self._result(self._admin.list_consumer_groups(request_timeout=self._seconds))
         if listing.errors and not listing.valid:
             raise KafkaException(listing.errors[0])
         self._has_connected = True
         self._admin.poll(0)
         self._causes.forget()
-        listed = {it.group_id for it in listing.valid}
-        unlisted = {it for it in selection.include if "*" not in it} - listed
-        return sorted(it for it in listed | unlisted if it and selection.takes([it])), unlisted
+        return {it.group_id: it.type for it in listing.valid}
+
+    def _describe(
+        self, names: Collection[str], listed: Mapping[str, Any], gaps: Gaps
+    ) -> dict[str, _Description]:
+        """It takes up to four requests a group, so a group that is unchanged is spared them."""
+        classic = {it for it in names if listed.get(it) != ConsumerGroupType.CONSUMER}
+        is_fleet = len(classic) > max(_FLEET, len(listed) / _FLEET)
+        prints = {k: v for k, v in self._fingerprints() if k in classic} if is_fleet else {}
+        same = {k: it for k, it in self._described.items() if it.fingerprint == prints.get(k, "")}
+        self._described = same
+        if changed := [it for it in names if it not in same]:
+            futures = self._admin.describe_consumer_groups(changed, request_timeout=self._seconds)
+            for name, answer in self._answers(futures, gaps).items():
+                self._described[name] = _description(answer, prints.get(name))
+        return self._described
+
+    def _fingerprints(self) -> Iterator[tuple[str, int]]:
+        """Of each classic group's members, in two requests a broker.
+
+        The call is deprecated. Should it go, or fail, every group is described by itself.
+        """
+        groups = []
+        with suppress(KafkaException, AttributeError), warnings.catch_warnings(action="ignore"):
+            groups = self._admin.list_groups(timeout=self._seconds)
+        for it in groups:
+            if it.error is None and it.state in ("Stable", "Empty"):
+                members = frozenset((each.id, each.assignment) for each in it.members)
+                yield it.id, hash((it.protocol_type, it.protocol, members))
 
     def _commits(self, names: Collection[str], gaps: Gaps) -> dict[str, dict[Partition, int]]:
         began, futures = time.monotonic(), {}

@@ -146,6 +146,23 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
     assert (history.lag[0], history.lag[-1]) == (7, 9)
 
 
+def test_in_a_fleet_a_member_that_joins_or_leaves_is_seen_at_the_next_reading(kafka):
+    pay, config = idle_group(kafka), Path(kafka.login("sre")[1])
+    for number in range(11):
+        kafka.commit(f"{pay}{number}", pay, [0, 0])
+    with poll_brokers(kafka.url, config, GroupSelection.of(f"{pay}*"), ListLog()) as poller:
+
+        def members():
+            return {it.name: it.members for it in poller.read().groups if it.members is not None}
+
+        assert members() == {}
+        with kafka.consumer(pay) as member:
+            member.subscribe([pay])
+            eventually(lambda: (member.poll(0.05), member.assignment())[1])
+            assert members() == members() == {pay: 1}
+        assert members() == {pay: 0}
+
+
 def test_a_crash_of_the_client_library_costs_no_reading(kafka):
     pay, config = idle_group(kafka), Path(kafka.login("sre")[1])
     others = set(multiprocessing.active_children())
