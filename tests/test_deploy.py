@@ -30,7 +30,12 @@ SERVICE_MONITORS = {
         "scope": "Namespaced",
         "names": {"plural": "servicemonitors", "kind": "ServiceMonitor"},
         "versions": [
-            {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": ANY_FIELDS}}
+            {
+                "name": "v1",
+                "served": True,
+                "storage": True,
+                "schema": {"openAPIV3Schema": ANY_FIELDS},
+            }
         ],
     },
 }
@@ -68,7 +73,10 @@ def as_a_node_would(objects, pod, container, root, prometheus):
             (folder / name).write_text(text)
     given = {k for it in container.get("envFrom", ()) for k in maps[it["configMapRef"]["name"]]}
     assert given <= {"PROMETHEUS_URL"}
-    words = [re.sub(r"(^|=)/", rf"\1{root}/", it) for it in container["command"] + container.get("args", [])]
+    words = [
+        re.sub(r"(^|=)/", rf"\1{root}/", it)
+        for it in container["command"] + container.get("args", [])
+    ]
     words = [prometheus.url if it == "$(PROMETHEUS_URL)" and given else it for it in words]
     secrets = {it["name"]: it["valueFrom"]["secretKeyRef"] for it in container.get("env", ())}
     variables = {name: f"the-{it['key']}" for name, it in secrets.items() if not it.get("optional")}
@@ -98,7 +106,11 @@ def test_the_api_server_takes_them_under_the_restricted_standard(tmp_path):
 def test_the_advisor_answers_its_probes_and_its_service_monitor(objects, prometheus, tmp_path):
     template, service = the(objects, "Deployment")["spec"]["template"], the(objects, "Service")
     monitor, (container,) = the(objects, "ServiceMonitor")["spec"], template["spec"]["containers"]
-    (scrape,), (served,), (port,) = monitor["endpoints"], service["spec"]["ports"], container["ports"]
+    (scrape,), (served,), (port,) = (
+        monitor["endpoints"],
+        service["spec"]["ports"],
+        container["ports"],
+    )
     assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
     assert service["spec"]["selector"].items() <= template["metadata"]["labels"].items()
     assert (scrape["port"], served["targetPort"]) == (served["name"], port["name"])

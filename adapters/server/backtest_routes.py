@@ -28,10 +28,11 @@ from aepo.adapters.server.jobs.threads import (
 )
 from aepo.adapters.server.routes import unchanging
 from aepo.adapters.server.service import Service
-from aepo.adapters.server.wire import StoppingError, read_body, read_json, validated
+from aepo.adapters.server.wire import MAX_BODY_BYTES, StoppingError, read_body, read_json, validated
 
 MAX_RUNNING, MAX_RUNNING_LONG, MAX_JOBS = 8, 4, 32
 _ARRIVING_BYTES = 2 * uploads.MAX_PACKED_BYTES
+_FILES_BYTES = 8 * MAX_BODY_BYTES
 # Proxies drop a reply that stays silent, and this is also how soon a stopping server is noticed.
 _HEARTBEAT_SECONDS = 0.5
 _HEADERS = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
@@ -154,7 +155,8 @@ def add_backtest_routes(app: DocumentedApp, service: Service, runner: JobRunner)
 
     def handler_of(job: ScreenJob) -> Handler:
         async def handler(request: Request) -> Response:
-            given = validated(job.request_model, await read_json(request))
+            limit = _FILES_BYTES if job.holds_files else MAX_BODY_BYTES
+            given = validated(job.request_model, await read_json(request, limit))
             (held := ExitStack()).enter_context(places.room.place())
             work = partial(_call, job.function, given)
             return _JobResponse(places, service, work, job.long, held)

@@ -80,10 +80,10 @@ def refusal_for(error: Exception) -> Refusal:
     return _REFUSALS[next(kinds, AepoError)]
 
 
-def parse_json(text: str | bytes) -> Any:
+def parse_json(text: str | bytes, limit: int = MAX_BODY_BYTES) -> Any:
     """The parser stops at 200 levels of nesting. NaN gets through, to be refused by name."""
-    if len(text) > MAX_BODY_BYTES:
-        raise TooLargeError(MAX_BODY_BYTES)
+    if len(text) > limit:
+        raise TooLargeError(limit)
     try:
         return from_json(text, cache_strings=False)
     except ValueError as error:
@@ -113,10 +113,10 @@ async def read_body(request: Request, limit: int = MAX_BODY_BYTES) -> bytes:
     return b"".join(chunks)
 
 
-async def read_json(request: Request) -> Any:
+async def read_json(request: Request, limit: int = MAX_BODY_BYTES) -> Any:
     """Whatever the content type says, since `curl -d` says it is a form."""
-    body = await read_body(request)
-    return parse_json(body) if body else {}
+    body = await read_body(request, limit)
+    return parse_json(body, limit) if body else {}
 
 
 def json_response(

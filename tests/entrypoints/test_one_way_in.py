@@ -64,7 +64,7 @@ def test_python_and_the_console_give_the_commands_figures(by_command, from_pytho
     assert from_python.document() == by_command[0]
     with TestClient(ServerContainer().app()) as client:
         recording = uploaded(client, {EXPORT.name: EXPORT.read_bytes()})
-        site = result_of(client, "pipeline/fit", {"recording": recording, "partitions": "12"})
+        site = result_of(client, "pipeline/fit", {"recording": recording})
         asked = {"runbooks": [{"name": "keda", "text": KEDA.read_text()}], "max_wait": "60s"}
         asked |= {"recording": recording, "site": site["site"]}
         shown = result_of(client, "pipeline/compare", asked)["conclusions"]

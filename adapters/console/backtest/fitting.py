@@ -34,8 +34,12 @@ def _fitted(request: FitRequest, reading: Reading, job: RunningJob) -> dict[str,
     histories = reading.assembled.histories
     refuse_too_long(histories, given.partitions or max(it.partitions or 1 for it in histories))
     with about("files"):
-        result = job.use_cases.fit(use_case.FitRequest(histories, given), job, job.memory)
-    flags = {"--partitions": given.partitions, "--start-delay": in_seconds(given.start_delay)}
+        asked = use_case.FitRequest(histories, given, assume_partitions=True)
+        result = job.use_cases.fit(asked, job, job.memory)
+    # `aepo fit` assumes none, so its command must say what was assumed here.
+    is_shown = any(it.partitions for it in histories)
+    partitions = given.partitions if is_shown else result.sites[0].partitions
+    flags = {"--partitions": partitions, "--start-delay": in_seconds(given.start_delay)}
     return {
         "site": sites_text(result.sites),
         "command": reading.provenance("fit", {**flags, "--out": texts.SITE_NAME}).command,

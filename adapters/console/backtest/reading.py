@@ -120,6 +120,11 @@ class Reading:
         groups, chosen = _groups(self.recorded), self.request.group
         return groups, chosen if chosen in groups else next(iter(groups), None)
 
+    def every_group(self) -> list[History]:
+        self._job.progress("Adding up")
+        with about("files"):
+            return mapped_histories(self.recorded, self._mapping)
+
     def provenance(self, command: str, flags: dict[str, object]) -> Provenance:
         sources = [Path(file.name) for file in self.request.files]
         shared = {"--mapping": form.MAPPING_NAME, "--group": self.assembled.group}

@@ -48,6 +48,13 @@ class SaveRequest(CompareRequest):
     also: list[NamedText] = Field([], max_length=4, description="More files for the zip")
 
 
+class FleetRequest(Message):
+    recording: RecordingRequest
+    max_wait: Typed = ""
+    traffic: Typed = "1"
+    report: bool = Field(False, description="The report's file, in place of the view")
+
+
 class ScreenJob(NamedTuple):
     name: str
     summary: str
@@ -57,10 +64,13 @@ class ScreenJob(NamedTuple):
     `RunningJob`, and returns JSON values."""
     long: bool
     """Whether it usually takes over a few seconds. Such jobs never take all the places."""
+    holds_files: bool = False
+    """Whether its request may be larger than is usual."""
 
 
 def _job(name: str, summary: str, model: type[Message], module: str, long: bool) -> ScreenJob:
-    return ScreenJob(name, summary, model, f"{__package__}.{module}:{name}", long)
+    function = f"{__package__}.{module}:{name}"
+    return ScreenJob(name, summary, model, function, long, model is SaveRequest)
 
 
 JOBS = (
@@ -69,6 +79,7 @@ JOBS = (
     _job(
         "read", "Guess a mapping, and plot what it reads", RecordingRequest, "reading_form", False
     ),
+    _job("scan", "Scan every group, as `aepo scan` does", FleetRequest, "scanning", True),
     _job("fit", "Fit a site, as `aepo fit` does", FitRequest, "fitting", True),
     _job("compare", "Backtest runbooks on a site", CompareRequest, "comparing", False),
     _job("tune", "Tune a runbook, as `aepo tune` does", TuneRequest, "tuning", True),

@@ -32,6 +32,8 @@ export function useToken(given) {
 
 export const authorization = () => (token ? { Authorization: `Bearer ${token}` } : {});
 
+export const noteAnswer = ({ ok }) => ok && dispatchEvent(new Event("answered"));
+
 /** GET without a body, and POST with one: a Blob or a form as it is, anything else as JSON. */
 export async function request(path, body, { headers = {}, read = "json", method, signal } = {}) {
   const patience = AbortSignal.timeout(PATIENCE_MS);
@@ -43,6 +45,7 @@ export async function request(path, body, { headers = {}, read = "json", method,
       body: body instanceof Blob || body instanceof FormData ? body : JSON.stringify(body),
       signal: signal ? AbortSignal.any([signal, patience]) : patience,
     });
+    noteAnswer(response);
     if (response.ok) return await response[read]();
     const status = { code: "FAILED", detail: `it answered with status ${response.status}` };
     problem = { ...status, ...(await response.json().catch(() => ({}))), status: response.status };

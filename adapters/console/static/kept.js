@@ -66,7 +66,7 @@ async function inDatabase(mode, use) {
 
 /**
  * Work of any size, with Blobs and Files in it. It stays in this browser, for all its tabs, until
- * it is forgotten. `save` says whether the work will outlast the page.
+ * it is forgotten. `update` changes some of its keys, and says whether they will outlast the page.
  */
 export function keptWork(name) {
   const change = (use) =>
@@ -77,7 +77,12 @@ export function keptWork(name) {
   return {
     load: async () =>
       (await inDatabase("readonly", (work) => work.get(name)).catch(() => {})) ?? null,
-    save: (value) => change((work) => work.put(value, name)),
+    update: (changes) =>
+      change((work) => {
+        const reading = work.get(name);
+        reading.onsuccess = () => work.put({ ...reading.result, ...changes }, name);
+        return reading;
+      }),
     forget: () => change((work) => work.delete(name)),
   };
 }

@@ -27,6 +27,7 @@ export function clearNotice(kind) {
 
 function show(heading, detail, control, kind = "trouble") {
   region.dataset.kind = kind;
+  delete region.dataset.code;
   fill(region, html("div.notice", html("p", html("strong", heading), " ", detail), control));
 }
 
@@ -66,6 +67,9 @@ export async function attempt(work, retry = () => attempt(work)) {
     const [heading, detail, label] = (TROUBLES[error.code] ?? otherTrouble)(error.message);
     const control = button(".primary", label, again);
     show(heading, detail, control);
+    region.dataset.code = error.code;
     control.focus();
   }
 }
+
+addEventListener("answered", () => region.dataset.code === "UNREACHABLE" && clearNotice());

@@ -169,7 +169,7 @@ def test_a_wrong_correction_still_gets_the_form_and_names_its_control(client, co
         ("compare", {"runbooks": [{"name": "site", "text": "version = 1"}]}, "runbook-0"),
         ("compare", {"runbooks": [{"name": "mine", "text": "kind: Pod"}]}, "runbook-0"),
         ("tune", {"runbook": {"name": "a", "text": example.RUNBOOKS[0].read_text()}}, "max_wait"),
-        ("fit", {"site": None}, "partitions"),
+        ("fit", {"site": None, "partitions": "0"}, "partitions"),
         ("fit", {"site": None, "partitions": "12", "start_delay": "-1"}, "start_delay"),
     ],
 )

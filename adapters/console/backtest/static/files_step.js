@@ -4,8 +4,8 @@ import { button, html } from "../dom.js";
 import { attempt } from "../notice.js";
 import { once } from "../requests.js";
 import { job } from "./jobs.js";
-import { noRecording, recordingStep } from "./recording_step.js";
-import { MAX_RUNBOOKS } from "./work.js";
+import { recordingStep } from "./recording_step.js";
+import { MAX_RUNBOOKS, newState } from "./work.js";
 
 const SETTINGS_FILE = /\.(toml|ya?ml)$/i;
 const LARGEST_SETTINGS = 200_000;
@@ -14,14 +14,16 @@ const FROM_THE_EXAMPLE = ["partitions", "start_delay", "max_wait"];
 export function filesStep(work, { screen, limits, refresh }) {
   const { state } = work;
 
-  /** What came with the example, and wasn't edited, says nothing about the user's own pipeline. */
+  /** What was made for the example says nothing about the user's own pipeline. */
   function leaveExample() {
     const { example } = state;
     if (!example) return;
     for (const key of FROM_THE_EXAMPLE) if (state[key] === example[key]) state[key] = "";
     const isShipped = ({ text }) => example.runbooks.some((it) => it.text === text);
     const runbooks = state.runbooks.filter((it) => !isShipped(it));
-    Object.assign(state, { example: null, runbooks, editing: 0, recording: noRecording() });
+    const { recording, editing, traffic, start_consumers, part, tuned } = newState();
+    Object.assign(state, { recording, editing, traffic, start_consumers, part, tuned });
+    Object.assign(state, { example: null, runbooks, site: example.keepsSite ? state.site : null });
   }
 
   async function takeSettings(file, refusals) {
@@ -29,7 +31,7 @@ export function filesStep(work, { screen, limits, refresh }) {
     if (text === null) return refusals.push(`${file.name} is too large, or could not be read`);
     await attempt(async () => {
       const { kind, name } = await job("pipeline/recognise", { name: file.name, text });
-      if (kind === "site") state.site = text;
+      if (kind === "site") work.chooseSite(text);
       else if (kind === "mapping")
         Object.assign(state.recording, { mapping: text, cells: {}, measures: {} });
       else if (!work.addRunbook({ name, text }))
@@ -59,7 +61,17 @@ export function filesStep(work, { screen, limits, refresh }) {
     await work.recording.take([(exampleFile = new File([file.text], file.name))]);
   }
 
-  function next({ problems, hint, plots }) {
+  /** Files of several groups open on the fleet, the first time that they are read. */
+  function noteFleet({ groups = [], problems }) {
+    const files = JSON.stringify(state.recording.files.map((it) => it.stamp));
+    const isNew = state.fleet !== files;
+    state.fleet = groups.length > 1 && !(isNew && problems.length) ? files : null;
+    work.changed();
+    if (state.fleet && isNew && state.step === "recording") work.go("fleet");
+  }
+
+  function next({ problems, hint, plots, groups }) {
+    noteFleet({ groups, problems });
     if (problems.length) return null;
     const what =
       plots.length > 1 ? `${plots.length} recordings were read.` : "This is what was read.";
@@ -70,6 +82,7 @@ export function filesStep(work, { screen, limits, refresh }) {
       "div.verdict",
       { "data-tone": hint ? "warn" : "plain" },
       html("p", hint ?? what, html("small", note)),
+      state.fleet && button("", `See all ${groups.length} groups`, () => work.go("fleet")),
       button(".primary", "Next: fit a model", () => work.go("fit")),
     );
   }
@@ -90,5 +103,5 @@ export function filesStep(work, { screen, limits, refresh }) {
     next,
     useExample: once(() => attempt(useExample)),
   });
-  return { element: html("div", work.recording.element), enter() {} };
+  return { element: html("div", work.recording.element), enter: work.recording.resume };
 }

@@ -40,7 +40,7 @@ export function fitStep(work) {
     soon(700);
   };
   const fields = [
-    work.field("partitions", "Partitions", "", "Needed if the rows don't show them", edited),
+    work.field("partitions", "Partitions", "", "Assumed if the rows don't show them", edited),
     work.field(
       "start_delay",
       "Start delay",
@@ -81,6 +81,7 @@ export function fitStep(work) {
   let drawn = null;
 
   function useSite(site, then) {
+    if (site === null) work.chooseSite(null);
     state.site = site;
     work.changed();
     const hadFocus = element.contains(document.activeElement);
@@ -102,7 +103,10 @@ export function fitStep(work) {
     if (drawn === (drawn = reply)) return;
     const { trust, findings, unknown, numbers, replays, throughput, command } = reply;
     const isOwn = !command;
-    const keep = () => useSite(reply.site, () => work.go("recording"));
+    const keep = () => {
+      work.chooseSite(reply.site);
+      useSite(reply.site, () => work.go("recording"));
+    };
     const rows = numbers.map((it) => [
       [title(it.name), html("small", it.meaning)],
       it.value,

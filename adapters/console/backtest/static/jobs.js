@@ -1,6 +1,6 @@
 // Work on the server that tells its progress as it goes. To abort the request is to cancel it.
 
-import { Refusal, authorization } from "../api.js";
+import { Refusal, authorization, noteAnswer } from "../api.js";
 
 async function* linesOf(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -23,6 +23,7 @@ export async function job(path, body, signal, progress = () => {}) {
       body: body instanceof Blob ? body : JSON.stringify(body),
       signal,
     });
+    noteAnswer(response);
     if (response.ok) {
       for await (const line of linesOf(response)) {
         if (line.doing) progress(`${line.doing}…`, line.share ?? undefined);

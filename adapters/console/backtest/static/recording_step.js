@@ -164,6 +164,8 @@ export function recordingStep({ choices, changed, sort, next, ...dropping }) {
     element,
     take,
     read,
+    /** Reads again if the last try got no answer. */
+    resume: () => result.element.dataset.state === "failed" && read(),
     /** What the server last made of the present choices, or null. */
     reply: () => reply,
     /** It changes whenever anything that the server is told does. */

@@ -1,20 +1,20 @@
-// From a pipeline's exports to a decision, in five steps. Each works out what it needs when opened.
+// From a pipeline's exports to a decision, in steps. Each works out what it needs when opened.
 
 import { goTo, showProblem } from "../controls.js";
 import { button, fill, html } from "../dom.js";
-import { kept, keptWork } from "../kept.js";
 import { linkTo } from "../link.js";
-import { tell } from "../notice.js";
 import { filesStep } from "./files_step.js";
 import { fitStep } from "./fit_step.js";
+import { fleetStep } from "./fleet_step.js";
 import { runbooksStep } from "./runbooks_step.js";
-import { keepingNoSecrets } from "./secrets.js";
+import { savedWork } from "./saved_work.js";
 import { takeAwayStep } from "./take_away_step.js";
 import { tuneStep } from "./tune_step.js";
 import { newState, workOn } from "./work.js";
 
 const TITLES = {
   recording: "Recording",
+  fleet: "Fleet",
   fit: "Fit",
   runbooks: "Runbooks",
   tune: "Tune",
@@ -27,44 +27,23 @@ function addStyles() {
   return new Promise((resolve) => (link.onload = link.onerror = resolve));
 }
 
-/** A reload can cut short a write to the database, so what was typed is also kept at once. */
-function keptInTime(name) {
-  const [whole, latest] = [keptWork(name), kept(name)];
-  let told = false;
-  return {
-    async load() {
-      const saved = await whole.load();
-      return saved && latest.get()?.savedAt > saved.savedAt ? { ...saved, ...latest.get() } : saved;
-    },
-    async save(state) {
-      state.savedAt = Date.now();
-      const { recording, example, fitted, tuned, ...typed } = state;
-      latest.set(typed);
-      if ((await whole.save(state)) || told) return;
-      told = true;
-      tell("This browser is not keeping your work.", "Download what you need before you reload.");
-    },
-    forget() {
-      latest.set(null);
-      return whole.forget();
-    },
-  };
-}
-
 export async function screen(limits) {
-  const store = keptInTime("pipeline-backtest");
-  const [saved] = await Promise.all([store.load(), addStyles()]);
-  const state = { ...newState(), ...saved };
-  const toKeep = keepingNoSecrets(() => store.save(toKeep(state)));
+  let caughtUp = () => {};
+  const [store] = await Promise.all([
+    savedWork("pipeline-backtest", newState(), (changes) => caughtUp(changes)),
+    addStyles(),
+  ]);
+  const { state } = store;
   const element = html("div.stack.pipeline");
   const addressOf = (step) => linkTo("backtest", { step });
   let [current, arriving] = [null, null];
 
   const work = workOn(state, {
     changed() {
-      store.save(toKeep(state));
+      store.save();
       const hasFiles = state.recording.files.length > 0;
       [path.hidden, intro.hidden] = [!hasFiles, hasFiles];
+      links.find((it) => it.dataset.step === "fleet").hidden = !state.fleet;
       steps.tune.check();
     },
     go(step, then) {
@@ -83,13 +62,14 @@ export async function screen(limits) {
   });
   const steps = {
     recording: filesStep(work, { screen: element, limits, refresh: () => steps[current].enter() }),
+    fleet: fleetStep(work),
     fit: fitStep(work),
     runbooks: runbooksStep(work),
     tune: tuneStep(work),
     take: takeAwayStep(work),
   };
-  const links = Object.entries(TITLES).map(([name, words], at) =>
-    html("a", { href: addressOf(name), "data-step": name }, html("span.count", at + 1), words),
+  const links = Object.entries(TITLES).map(([name, words]) =>
+    html("a", { href: addressOf(name), "data-step": name }, html("span.count"), words),
   );
 
   async function startOver() {
@@ -123,15 +103,21 @@ export async function screen(limits) {
   );
   work.changed();
   work.recording.read();
+  caughtUp = (changes) => {
+    work.changed();
+    if ("recording" in changes) work.recording.read();
+    steps[current]?.enter();
+  };
 
   return {
     element,
     show({ step: asked = state.step }) {
-      const name = state.recording.files.length && asked in TITLES ? asked : "recording";
+      const isThere = asked === "fleet" ? state.fleet : asked in TITLES;
+      const name = state.recording.files.length && isThere ? asked : "recording";
       if (name !== current) {
         steps[current]?.leave?.();
         state.step = current = name;
-        store.save(toKeep(state));
+        store.save();
         for (const [each, step] of Object.entries(steps)) step.element.hidden = each !== name;
         for (const link of links) link.ariaCurrent = link.dataset.step === name ? "step" : null;
         steps[name].enter();

@@ -9,7 +9,7 @@ const MAY_HOLD_SECRETS =
 
 const mayHoldSecrets = ({ text }) => MANIFEST.test(text) && MAY_HOLD_SECRETS.test(text);
 
-/** Gives a function from the state to what may be kept. `learned` is called when more may be. */
+/** Its `of` gives what may be kept of the state. `learned` is called when more may be. */
 export function keepingNoSecrets(learned) {
   const cleaned = new WeakMap();
 
@@ -32,10 +32,14 @@ export function keepingNoSecrets(learned) {
 
   // A tuning holds the text that it was made of, which may since have been removed.
   const tunedText = (key) => (key ? (JSON.parse(key)[1] ?? { text: "" }) : { text: "" });
-  return (state) => ({
-    ...state,
-    runbooks: state.runbooks.map(toKeep),
-    tuning: mayHoldSecrets(tunedText(state.tuning)) ? null : state.tuning,
-    tuned: mayHoldSecrets(tunedText(state.tuned?.key)) ? null : state.tuned,
-  });
+  return {
+    of: (state) => ({
+      ...state,
+      runbooks: state.runbooks.map(toKeep),
+      tuning: mayHoldSecrets(tunedText(state.tuning)) ? null : state.tuning,
+      tuned: mayHoldSecrets(tunedText(state.tuned?.key)) ? null : state.tuned,
+    }),
+    /** What was kept already stays so while the server is asked, or is away. */
+    wereKept: (runbooks = []) => runbooks.forEach((it) => cleaned.set(it, { kept: it.text })),
+  };
 }

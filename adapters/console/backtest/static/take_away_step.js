@@ -26,6 +26,7 @@ export function takeAwayStep(work) {
     const also = [
       { name: "commands.txt", text: `${commands}\n` },
       tuned && { name: tuned.file, text: tuned.text },
+      tuning && { name: tuning.report.file, text: tuning.report.text },
       state.example?.file,
     ].filter(Boolean);
     const made = (what) => () => {

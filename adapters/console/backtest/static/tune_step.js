@@ -22,7 +22,7 @@ export function tuneStep(work) {
       state.max_consumers,
       state.start_consumers,
     ]);
-  work.tuned = () => (state.tuned?.key === keyNow() ? state.tuned.reply : null);
+  work.tuned = () => (state.tuned?.key === keyNow() ? work.namedApart(state.tuned.reply) : null);
 
   const which = html("select", {
     onchange() {
@@ -119,7 +119,7 @@ export function tuneStep(work) {
     const show = (reply) => {
       state.tuned = { key, reply };
       work.changed();
-      draw(reply);
+      draw(work.namedApart(reply));
     };
     result.element.hidden = false;
     work.ask(result, job, show, { waiting: "Tuning…" });
@@ -133,11 +133,11 @@ export function tuneStep(work) {
     else result.outdate("Out of date: something has changed. Tune again.");
   }
 
-  if (state.tuned) draw(state.tuned.reply);
   return {
     element,
     check,
     enter() {
+      if (state.tuned) draw(work.namedApart(state.tuned.reply));
       [none.hidden, beside.hidden] = [Boolean(chosen()), !chosen()];
       fields.forEach((it) => it.show());
       offer(

@@ -11,6 +11,8 @@ export const newState = () => ({
   step: "recording",
   recording: noRecording(),
   example: null,
+  /** Which files were found to hold several groups, if these do. */
+  fleet: null,
   partitions: "",
   start_delay: "",
   site: null,
@@ -28,6 +30,8 @@ export const newState = () => ({
   tuning: null,
   tuned: null,
 });
+
+const numbered = (name, n) => name.replace(/([#@]|$)/, `-${n}$1`);
 
 /** One job for whoever wants it. It is cancelled once nobody does. */
 function sharedJob(run) {
@@ -91,6 +95,12 @@ export function workOn(state, { changed, go, pointAt }) {
       return work.recording.job(`pipeline/${name}`, bodyOf, signal, progress);
     },
 
+    /** A site that the user gave or chose to keep outlasts the example, unlike one edited in it. */
+    chooseSite(site) {
+      state.site = site;
+      if (state.example) state.example.keepsSite = site !== null;
+    },
+
     question() {
       const { runbooks, planner, min_consumers, traffic, part } = state;
       return structuredClone({ runbooks, planner, min_consumers, traffic, part });
@@ -112,12 +122,29 @@ export function workOn(state, { changed, go, pointAt }) {
       };
     },
 
+    /** A tuning whose file is named unlike any other runbook's, such as an earlier tuning. */
+    namedApart(tuning) {
+      const { tuned, command, report } = tuning;
+      const stem = (name) => name.trim().split(/[#@]/)[0].toLowerCase();
+      const isTaken = (name) =>
+        state.runbooks.some((it) => stem(it.name) === stem(name) && it.text !== tuned.text);
+      if (!tuned || !isTaken(tuned.name)) return tuning;
+      let n = 2;
+      while (isTaken(numbered(tuned.name, n))) n++;
+      const file = tuned.file.replace(/(\.\w+)$/, `-${n}$1`);
+      return {
+        ...tuning,
+        tuned: { ...tuned, name: numbered(tuned.name, n), file },
+        command: command.replaceAll(tuned.file, file),
+        report: { ...report, text: report.text.replaceAll(tuned.file, file) },
+      };
+    },
+
     /** Gives it a name of its own, and says whether there was room. */
     addRunbook({ name, text }) {
       if (state.runbooks.length >= MAX_RUNBOOKS) return false;
       let free = name;
-      for (let n = 2; state.runbooks.some((it) => it.name === free); n++)
-        free = name.replace(/([#@]|$)/, `-${n}$1`);
+      for (let n = 2; state.runbooks.some((it) => it.name === free); n++) free = numbered(name, n);
       state.editing = state.runbooks.push({ name: free, text }) - 1;
       changed();
       return true;
