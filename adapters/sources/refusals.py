@@ -29,7 +29,7 @@ WRONG_BROKERS = Code(
 NO_TOPIC = Code(
     "no-topic",
     "this needs a topic, as in kafka://HOST:PORT/TOPIC. The brokers keep no past offsets: record"
-    " them first with `aepo record`, or follow them with `aepo shadow --site auto`",
+    " them first with `aepo record`, or follow them with `aepo shadow` and {--site}",
 )
 NOT_KAFKA = Code("not-kafka", "{--kafka-config} is for a kafka:// address")
 NOT_PROMETHEUS = Code(

@@ -145,6 +145,8 @@ def whole_rows(offsets: Offsets, totals: Totals) -> Bools:
     kept = np.asarray(there.any(axis=1))
     if there.all():
         return kept
+    if len(there) > 2 and (there[-2] & ~there[-1]).any():
+        kept[-1] = False  # The file was cut short within its last reading.
     came = np.logical_or.accumulate(there) | ~kept[:, None]
     stays = np.logical_or.accumulate(there[::-1])[::-1] | ~kept[:, None]
     holes = came & stays & ~there

@@ -73,7 +73,7 @@ class BrokersProcess:
         return process, ours
 
     def _ask(self, method: str, argument: object) -> Any:
-        self._child = process, pipe = self._child or self._start()
+        self._child = _, pipe = self._child or self._start()
         with suppress(EOFError, ConnectionError):
             pipe.send((method, argument))
             if pipe.poll(_LONGEST_ANSWER_SECONDS):
@@ -81,4 +81,4 @@ class BrokersProcess:
                     raise answer
                 return answer
         self.close()
-        raise _ClientDiedError(f"Kafka's client library stopped (exit code {process.exitcode})")
+        raise _ClientDiedError("Kafka's client library crashed")

@@ -1,7 +1,6 @@
 """What the brokers are asked, and where their answers are kept."""
 
 from collections.abc import Collection, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from aepo.application.recordings.selection import GroupSelection
@@ -20,7 +19,7 @@ class Group(NamedTuple):
     """None if the brokers can't count them, as when consumers choose their own partitions."""
     protocol: str = ""
     assignor: str = ""
-    ages: Mapping[Partition, float] = MappingProxyType({})
+    ages: Mapping[Partition, float] = {}
     """Of the oldest waiting message, where it came before the first reading."""
 
 
@@ -28,7 +27,7 @@ class BrokerReading(NamedTuple):
     time: float
     ends: Mapping[Partition, int]
     groups: Sequence[Group]
-    gaps: Mapping[str, Sequence[str]] = MappingProxyType({})
+    gaps: Mapping[str, Sequence[str]] = {}
     """By reason, the groups that were left out, or read in part."""
 
 

@@ -75,7 +75,7 @@ def test_the_next_file_begins_before_one_is_too_long_to_read(tmp_path):
         ("record kafka://127.0.0.1:0 --out new.csv --for 10s", "--for is shorter than --every"),
         ("record kafka://127.0.0.1:0 --out no/new.csv", "no file in an existing directory"),
         ("fit kafka://127.0.0.1:0", "record them first with `aepo record`"),
-        ("shadow kafka://127.0.0.1:0", "`aepo shadow --site auto`"),
+        ("shadow kafka://127.0.0.1:0", "`aepo shadow` and --site"),
     ],
 )
 def test_a_wrong_command_is_refused_before_any_client_is_made(
