@@ -1,10 +1,10 @@
 """One test's share of the Apache Kafka broker that all tests use: its own names, and its users."""
 
 import socket
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import count
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import (
     AclBinding,
     AclBindingFilter,
@@ -63,6 +63,14 @@ def done(futures):
     return [it.result(60) for it in futures.values()]
 
 
+def _committed(consumer, places):
+    def answer():
+        with suppress(KafkaException):  # The group's coordinator may still be loading.
+            return consumer.committed(places, 60)
+
+    return eventually(answer)
+
+
 class Kafka:
     """`url` takes SCRAM over TLS. The tests' own clients use the open address."""
 
@@ -105,12 +113,12 @@ class Kafka:
         """Through a consumer, since the admin client crashes while a coordinator is loading."""
         with self.consumer(group) as consumer:
             places = [TopicPartition(topic, *it) for it in enumerate(offsets)]
-            consumer.committed(places, 60)
+            _committed(consumer, places)
             assert not any(it.error for it in consumer.commit(offsets=places, asynchronous=False))
 
     def committed(self, group, topic):
         with self.consumer(group) as consumer:
-            places = consumer.committed([TopicPartition(topic, it) for it in range(4)], 60)
+            places = _committed(consumer, [TopicPartition(topic, it) for it in range(4)])
         return {it.partition: it.offset for it in places if it.offset >= 0}
 
     def consumer(self, group, settings=None):

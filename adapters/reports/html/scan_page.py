@@ -8,9 +8,10 @@ from typing import Any
 from aepo.adapters.reports.html.small_charts import HEIGHT, WIDTH, charts_of, incident_bands
 from aepo.adapters.reports.page import render_page
 from aepo.adapters.reports.provenance import Provenance
-from aepo.adapters.reports.scan_words import headline
+from aepo.adapters.reports.scan_words import KEY, headline
 from aepo.application.diagnostics import FrontEnd
 from aepo.application.pipeline.scan.results import GroupScan, ScanResult, Status
+from aepo.application.pipeline.scan.sizing import MOST_HEADROOM
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.words import counted, duration, figure
 from aepo.domain.pipeline.monitoring.incidents import Incident
@@ -19,7 +20,7 @@ STATUSES = {
     Status.AT_RISK: "at risk",
     Status.UNKNOWN: "unknown",
     Status.OVER_PROVISIONED: "over-provisioned",
-    Status.OK: "ok",
+    Status.OK: "fine",
     Status.INACTIVE: "inactive",
 }
 EVIDENCE = {
@@ -50,7 +51,7 @@ def _facts(group: GroupScan) -> list[tuple[str, str]]:
             words += f", up from {group.partitions:,}"
         if advice.scale_up_before_s:
             words += f", asked for {duration(advice.scale_up_before_s)} ahead"
-        facts.append(("Least that keeps the limit", words))
+        facts.append(("Advised", words))
     if group.headroom is not None:
         times = f"{_at_least(group)}{figure(group.headroom)}{_range(group, 'headroom')}"
         facts.append(("Headroom", f"{times} times the recorded traffic"))
@@ -70,7 +71,7 @@ def _incident(incident: Incident, units: SiteUnits) -> dict[str, str]:
         "when": units.clock(incident.opened, _CLOCK),
         "cause": incident.cause.value.replace("unknown", "cause unknown").replace("-", " "),
         "wait": duration(incident.longest_wait_s),
-        "evidence": " ".join(incident.evidence),
+        "evidence": " ".join(incident.evidence) or incident.why,
     }
 
 
@@ -78,12 +79,12 @@ def _row(group: GroupScan, choices: Collection[str], front_end: FrontEnd) -> dic
     units, chart = SiteUnits(timezone=group.timezone), group.chart
     longest = sorted(group.incidents, key=lambda it: -it.longest_wait_s)[:_INCIDENTS_SHOWN]
     wait, pods, advised = group.longest_wait_s, group.consumers, group.consumers_advised
-    sign = "≥ " * bool(_at_least(group))
+    sign = "≥ " * (bool(_at_least(group)) or (group.headroom or 0) >= MOST_HEADROOM)
     return {
         "group": group,
         "pods": "" if pods is None else f"{pods:,}" + f" → {advised:,}" * (advised != pods),
         "headroom": "" if group.headroom is None else f"{sign}{figure(group.headroom)}×",  # noqa: RUF001
-        "wait": "" if wait is None else duration(wait),
+        "wait": "" if wait is None else duration(round(wait)),
         "is_over": (wait or 0) > group.max_wait_s and group.status is not Status.INACTIVE,
         "facts": _facts(group),
         "charts": list(charts_of(group)),
@@ -100,6 +101,7 @@ def _values(result: ScanResult, choices: Collection[str], front_end: FrontEnd) -
     return {
         "result": result,
         "headline": headline(result),
+        "key": KEY,
         "statuses": STATUSES,
         "causes": [(it.replace("-", " "), count) for it, count in causes.most_common()],
         "rows": [_row(it, choices, front_end) for it in result.groups],

@@ -45,7 +45,7 @@ def charts_of(group: GroupScan) -> Iterator[SmallChart]:
         ("Wait", chart.wait, duration, group.max_wait_s, "limit"),
         ("Messages a second", chart.produced_per_s, figure, None, ""),
         ("Lag", chart.lag, figure, None, ""),
-        ("Pods", chart.consumers, figure, advised, "enough"),
+        ("Pods", chart.consumers, figure, advised, "advised"),
     ):
         if np.isfinite(values).any():
             highest = float(np.nanmax(values))

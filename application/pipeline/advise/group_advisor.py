@@ -77,7 +77,8 @@ class GroupAdvisor:
             time=snapshot.time,
             state=None,
             lag=snapshot.lag,
-            wait_s=None,
+            # A first reading shows a wait only if the brokers have dated its backlog.
+            wait_s=snapshot.wait if snapshot.lag and snapshot.wait else None,
             produced_per_s=None,
             consumed_per_s=None,
             consumers=self._observer.pods_in(snapshot),

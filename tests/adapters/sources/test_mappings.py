@@ -25,11 +25,11 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def read(*sources, mapping=None, group=None, start=None, end=None):
+def read(*sources, mapping=None, **request):
     if mapping and "\n" in str(mapping):
         Path("mapping.toml").write_text(mapping)
         mapping = "mapping.toml"
-    return read_histories(ReadRequest(sources, mapping and Path(mapping), group, start, end))
+    return read_histories(ReadRequest(sources, mapping and Path(mapping), **request))
 
 
 def saved(text, name="rec.csv"):

@@ -1,7 +1,6 @@
 """`aepo record` and `aepo shadow` with no topic, as a user who has only Describe rights."""
 
 import csv
-import json
 import multiprocessing
 import subprocess
 import sys
@@ -237,5 +236,5 @@ def test_a_real_groups_recording_is_fitted_and_backtested_after_a_kill(aepo_cli,
             time.sleep(0.1)
         second = aepo_cli("record", kafka.url, *ours(kafka), *BRIEFLY)
         assert (second.code, "never replaces a file" in second.err) == (2, True)
-    assert aepo_cli("fit", path, "--json").json["groups"][0]["series"] == {"consumergroup": topic}
-    assert json.loads(aepo_cli("backtest", path, "--json").out)["groups"]
+    assert aepo_cli("fit", path, "--json").json["sites"][0]["series"] == {"consumergroup": topic}
+    assert aepo_cli("backtest", path, "--json").json["results"][0]["peak_lag"] > 0
