@@ -70,8 +70,6 @@ def follow(
                 partition = int(group.order[place])
                 kept = 1.0 - done / at_least(1e-9, waited + came)
                 after[partition] = (before[partition] + arrived[partition]) * kept
-        elif waited <= usual < at_most(left, waited + came - done):
-            continue  # A surge began some time in between, and may have found the member idle.
         elif at_least(left, waited + came - done) > usual:
             expected += most if at_most(waited, left) > usual else done
             consumed += waited + came - left

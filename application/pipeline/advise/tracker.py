@@ -22,7 +22,7 @@ _TIMED_SECONDS, _LEARNING_SECONDS, _FORGETTING_SECONDS = 5.0, 20.0, 120.0
 # and in a backlog unless the commits move that many times as fast, as with a batch listener.
 _CLEARLY_SLOWER, _MOST_APART, _LEAST_BUSY = 0.8, 2.5, 0.15
 TREND_SECONDS = 8.0
-_MOST_RELIEF = 2.0
+_MOST_RELIEF, _SURGE = 2.0, 1.2
 
 
 class Tracker:
@@ -71,6 +71,10 @@ class Tracker:
         is_next = last and now.time - last.time <= min(now.elapsed, _LONGEST_INTERVAL)
         if last and is_next and len(before) == len(self._lags):
             followed = self._follow(last, now, before, downstream, calm_wait)
+            # Members may have been idle until a surge began, and their batches have grown since.
+            surged = last.wait <= calm_wait and now.produced_per_s > _SURGE * last.produced_per_s
+            if surged and followed.consumed < followed.expected:
+                learns = False
             if learns and last.time >= self._settled_at:
                 self._learn(now, snapshot, followed, downstream)
         situation = Situation(

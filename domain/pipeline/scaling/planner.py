@@ -35,7 +35,7 @@ _LONGEST_RECOVERY = 86_400.0
 # While newcomers would wait too long, shedding lets in at most this share of what is consumed.
 _RECOVERING = 0.9
 # A surge is taken to build up over this long, and to be acted on after this many readings.
-_SURGE_SECONDS, _READINGS_TO_REACT = 30.0, 1.5
+_SURGE_SECONDS, _READINGS_TO_REACT = 30.0, 1.75
 _SIZES_TRIED_IN_TURN = 16
 _ADMIT_STEPS = 20
 
