@@ -103,7 +103,7 @@ def _recording(bench: Bench, name: str, group: Group, start: int, end: int) -> l
                 continue
             heading = series(labels.pop("__name__"), **labels)
             heading = heading.replace(f'="{name}', f'="{group.recorded_as or name}')
-            columns[heading] = {t: f"{float(value):.10g}" for t, value in found["values"]}
+            columns[heading] = dict(found["values"])
     times = range(start, end + 1, step)
     return [["time", *columns], *([t, *(it.get(t, "") for it in columns.values())] for t in times)]
 
