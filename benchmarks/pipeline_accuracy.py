@@ -24,7 +24,7 @@ from aepo.adapters.sources.files import read_table
 from aepo.adapters.sources.histories import mapped_histories
 from aepo.adapters.sources.mappings.mapping import read_mapping
 from aepo.application.pipeline.backtest.request import BacktestRequest
-from aepo.application.pipeline.backtest.rows import Row
+from aepo.application.pipeline.backtest.table import Row
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.runbooks import NamedRunbook

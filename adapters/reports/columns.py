@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from aepo.application.pipeline.backtest.results import GroupBacktest
-from aepo.application.pipeline.backtest.rows import Row
+from aepo.application.pipeline.backtest.table import Row
 from aepo.application.words import figure
 
 _SIZES = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
@@ -46,7 +46,6 @@ class Column(NamedTuple):
 
 _COLUMNS = (
     Column("max_wait_s", "Longest wait", "longest\nwait", figure, " s"),
-    Column("slowest_wait_s", "In the slowest partition", "slowest\npartition", figure, " s"),
     Column("peak_lag", "Peak lag", "peak\nlag"),
     Column("mean_lag", "Mean lag", "mean\nlag"),
     Column("mean_consumers", "Mean consumers", "mean\nconsumers", "{:,.1f}".format),

@@ -58,6 +58,8 @@ def backtest(result: BacktestResult) -> Iterator[Block]:
         )
         if not group.request.needs_no_model:
             yield Paragraph(f"{KEY} {group.check}")
+        if group.where:
+            yield Paragraph(group.where)
         if group.alerts:
             header = [title.replace(" ", "\n") for title in alert_words.HEADER]
             yield Table("Alerts", header, alert_words.table(group.alerts))

@@ -14,10 +14,15 @@ def verdict(tuning: Tuning, name: str) -> str:
     present, best = tuning.present, tuning.best
     limit = f"the wait under {tuning.limit_s:g} s"
     now = f"Your present numbers let it reach {_seconds(present.worst_wait_s)}."
+    if tuning.doubt:
+        return f"{name} is not tuned, because {tuning.doubt}."
     if not tuning.met:
         closest = f"The closest let it reach {_seconds(best.worst_wait_s)}."
+        if best.worst_wait_s <= tuning.limit_s:
+            closest = "With the model's own error, the closest may or may not."
         found = f"No numbers were found for {name} that keep {limit} and shed no more than now."
-        return f"{found} {now}" if best == present else f"{found} {closest} {now}"
+        is_plain = best == present and best.worst_wait_s > tuning.limit_s
+        return " ".join([found, *[closest] * (not is_plain), now, *tuning.obstacles])
     if best == present:
         return f"{name} already keeps {limit}, and nothing found was over 1% cheaper."
     cost = f"{best.mean_consumers:,.1f} consumers on average"
@@ -48,7 +53,7 @@ def changes(tuning: Tuning, tried: Tried) -> list[str]:
 
 
 def remedies(tuning: Tuning) -> list[str]:
-    if not tuning.met and not tuning.remedies:
+    if not (tuning.met or tuning.remedies or tuning.doubt):
         return ["Nothing that was tried: more consumers, partitions or speed, or shedding."]
     return [
         f"{it.text} The wait is then at most {_seconds(it.worst_wait_s)}, with "
@@ -84,9 +89,11 @@ def table(tuning: Tuning) -> tuple[list[str], list[list[str]]]:
 
 
 def key(tuning: Tuning) -> str:
+    least, most = tuning.traffic * min(TRAFFICS), tuning.traffic * max(TRAFFICS)
+    usual = "the recorded traffic" if tuning.traffic == 1 else f"{tuning.traffic:.0%}"
     return (
         f'All of this is simulated. "At worst" is the longest wait on any of {SITES} plausible '
-        f"sites at {min(TRAFFICS):.0%} to {max(TRAFFICS):.0%} of the traffic; the other columns "
-        "are for the likeliest site and the recorded traffic. Unnamed rows are the cheapest "
+        f"sites at {least:.0%} to {most:.0%} of the traffic; the other columns "
+        f"are for the likeliest site and {usual}. Unnamed rows are the cheapest "
         f"for other limits, of {len(tuning.tried):,} settings tried."
     )

@@ -53,6 +53,7 @@ class Trials:
         lingering = fitted.session_timeout * fitted.leaves_silently
         self.timeline = timeline = Timeline(history, fitted.members_per_pod, lingering)
         self.site, self.simulator = site, simulator
+        self.has_start = start_consumers is not None or timeline.has_sizes
         if start_consumers is None:
             start_consumers = int(timeline.sizes[0]) if timeline.has_sizes else 0
         self.start_consumers = start_consumers
@@ -74,6 +75,11 @@ class Trials:
     def events(self) -> Floats:
         """The crashes, deploys and stuck partitions that every run meets."""
         return self._recorded.events
+
+    @property
+    def stuck(self) -> tuple[int, ...]:
+        """The places of the partitions that were."""
+        return tuple(sorted({int(it) for it in self.events[self.events[:, 1] == Event.STICK, 2]}))
 
     @property
     def runs(self) -> int:

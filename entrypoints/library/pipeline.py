@@ -143,10 +143,14 @@ def tune(
     recordings: Given,
     runbook: File,
     *,
-    site: File | FitResult,
+    site: File | FitResult | None = None,
     max_wait: float | str,
+    traffic: float = 1.0,
     max_consumers: int | None = None,
     start_consumers: int | None = None,
+    partitions: int | None = None,
+    start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
 ) -> TuneResult: ...
 
 
@@ -161,8 +165,12 @@ def tune(
     alerts: File | None = None,
     site: File | FitResult | None = None,
     max_wait: float | str,
+    traffic: float = 1.0,
     max_consumers: int | None = None,
     start_consumers: int | None = None,
+    partitions: int | None = None,
+    start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
 ) -> TuneResult | AlertTuneResult:
     """Finds a runbook's cheapest numbers that keep `max_wait`, or each alert's threshold and `for`.
 
@@ -170,6 +178,8 @@ def tune(
     """
     options = TuneOptions(
         site=None if site is None else _site(site),
+        fit=_fit_options(partitions, start_delay, setting),
+        traffic=_number("traffic", traffic, 0.001, 1000),
         max_wait=_seconds("max_wait", max_wait),
         max_consumers=_whole("max_consumers", max_consumers, 1),
         start_consumers=_whole("start_consumers", start_consumers, 0),

@@ -44,7 +44,7 @@ class PipelineContainer(containers.DeclarativeContainer):
 
     fit = providers.Factory(Fit, simulator)
     backtest = providers.Factory(Backtest, simulator, fit, machine)
-    tune = providers.Factory(Tune, simulator)
+    tune = providers.Factory(Tune, simulator, fit)
     tune_alerts = providers.Factory(TuneAlerts, machine)
     scan = providers.Factory(Scan, simulator, fit, tune)
     use_cases = providers.Factory(UseCases, fit, backtest, tune, tune_alerts, scan)

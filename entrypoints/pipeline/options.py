@@ -40,7 +40,6 @@ OVERRIDES_WITH_SITE = Code(
     "{--partitions} and {--start-delay} are for a fit, and with {--site} there is none:"
     " edit the site file instead",
 )
-TUNE_WITHOUT_SITE = Code("tune-without-site", "tuning a runbook needs {--site}, which a fit gives")
 TUNE_WHAT = Code("tune-what", "give either {--runbook} or {--alerts}, the one file to tune")
 
 
@@ -58,10 +57,14 @@ class FitOptions:
         settings = tuple(read_settings(dict(self.setting)).items())
         return FitOverrides(partitions=partitions, start_delay=delay, settings=settings)
 
-    def applied_to(self, sites: Sequence[FittedSite]) -> list[FittedSite]:
+    def sites_in(self, given: File | FitResult | None) -> list[FittedSite] | None:
         """Beside a site, a setting is an edit of it."""
+        if given is None:
+            return None
+        if (self.partitions, self.start_delay) != (None, None):
+            raise OVERRIDES_WITH_SITE.error()
         settings = read_settings(dict(self.setting))
-        return [site.with_settings(settings) for site in sites]
+        return [site.with_settings(settings) for site in inputs.open_sites(given)]
 
     def request(self, recordings: Recordings) -> FitRequest:
         return FitRequest(inputs.open_recordings(recordings), self.overrides(recordings))
@@ -89,10 +92,7 @@ class BacktestOptions:
         return replace(self, runbook=shipped, max_wait=self.max_wait or example.MAX_WAIT)
 
     def request(self, recordings: Recordings, warn: Callable[[str], object]) -> BacktestRequest:
-        if self.site is not None and (self.fit.partitions, self.fit.start_delay) != (None, None):
-            raise OVERRIDES_WITH_SITE.error()
-        policies = self._policies(warn)
-        sites = None if self.site is None else self.fit.applied_to(inputs.open_sites(self.site))
+        sites, policies = self.fit.sites_in(self.site), self._policies(warn)
         runbooks = inputs.open_runbooks(self.runbook)
         alerts = inputs.alert_rules(self.alerts).rules if self.alerts else None
         return BacktestRequest(
@@ -122,19 +122,21 @@ class BacktestOptions:
 @dataclass(frozen=True)
 class TuneOptions:
     site: File | FitResult | None
+    fit: FitOptions
+    traffic: float
     max_wait: float
     max_consumers: int | None
     start_consumers: int | None
 
     def request(self, recordings: Recordings, files: Sequence[RunbookFile]) -> TuneRequest:
         """It is for the one of `files` that sizes a recorded group."""
-        if self.site is None:
-            raise TUNE_WITHOUT_SITE.error()
-        sites, histories = inputs.open_sites(self.site), inputs.open_recordings(recordings)
+        sites, histories = self.fit.sites_in(self.site), inputs.open_recordings(recordings)
         return TuneRequest(
             histories,
             the_one(files, groups_of(histories)),
             sites=sites,
+            overrides=self.fit.overrides(recordings),
+            traffic=self.traffic,
             max_wait=self.max_wait,
             max_consumers=self.max_consumers,
             start_consumers=self.start_consumers,

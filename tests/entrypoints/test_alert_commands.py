@@ -46,7 +46,6 @@ def test_alerts_are_played_tuned_in_place_and_played_again(aepo_cli):
     ("arguments", "message"),
     [
         ("tune example --max-wait 40s --out o.yml", "either --runbook or --alerts"),
-        ("tune example --max-wait 40s --out o.yaml --runbook example/keda.yaml", "needs --site"),
         ("backtest example --alerts a.yml --report a.yml", "--report"),
     ],
 )

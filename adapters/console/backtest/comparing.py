@@ -16,9 +16,10 @@ from aepo.adapters.reports.columns import KEY, result_columns
 from aepo.adapters.reports.provenance import Provenance, in_seconds
 from aepo.adapters.simulation.pipeline.stepped_run import policy_in_charge
 from aepo.application.pipeline.advise.goal import Goal
+from aepo.application.pipeline.backtest.keeping import Verdict
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
-from aepo.application.pipeline.backtest.rows import Row
+from aepo.application.pipeline.backtest.table import Row
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.fitted_site import site_for
 from aepo.application.pipeline.groups import title_of
@@ -107,11 +108,12 @@ def _conclusions(group: GroupBacktest) -> dict[str, Any]:
                 "name": row.name,
                 "cells": [(it.value(row), it.interval(row)) for it in columns],
                 **({} if limit is None else {"keeps": keeps_under(row, limit)}),
+                "doubted": limit is not None and row.verdict(limit) is Verdict.CANNOT_TELL,
             }
             for row in group.table.rows
         ],
         "key": KEY,
-        "check": group.check,
+        "check": f"{group.check} {group.where}".strip(),
         "alerts": _alerts(group) if group.alerts else None,
         "paging": group.paging,
         "warnings": for_the_page(group.diagnostics),
@@ -143,6 +145,9 @@ def compare(request: CompareRequest, job: RunningJob) -> dict[str, Any]:
         "start": history.times[0],
         "x": (history.times[0] + table.times).tolist(),
         "limit": inputs.max_wait,
+        "partitions": [
+            {"name": name, "values": listed(lag)} for name, lag in group.lag_by_partition().items()
+        ],
         "offered": listed(table.offered),
         "recorded": series_of(table.rows[0], group),
         "runbooks": [

@@ -156,12 +156,15 @@ export function chart({ height = 160, group: shared } = {}) {
       // A series with times of its own has holes at the others' times, which are not gaps.
       const isHole = row !== null && values[row] === undefined && (x ?? spec.x)?.at(-1) > at;
       let own = row ?? (series[index].ended ? -1 : values.findLastIndex(known));
+      const isPeak = row === null && spec.peaks;
+      if (isPeak) own = values.reduce((best, it, at) => (it > (values[best] ?? -1) ? at : best), 0);
       while (isHole && own > 0 && values[own] === undefined) own--;
       const edges = low && high && [table[place + 2][own], table[place + 1][own]];
       return html(
         "b",
         { "data-tone": tone, "data-shape": name && (dashed ? "dashed" : (shape ?? "line")) },
         name && `${name} `,
+        isPeak && "peak ",
         known(values[own]) ? format(values[own]) : "–",
         edges?.every(known) && html("small", ` (${edges.map((end) => format(end)).join(" to ")})`),
       );

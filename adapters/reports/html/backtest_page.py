@@ -23,6 +23,9 @@ from aepo.application.pipeline.backtest.results import FITTED_FIRST, BacktestRes
 from aepo.application.pipeline.backtest.verdict import keeps_under
 from aepo.application.pipeline.groups import left_out_in_words, title_of
 
+# Not the runbooks' colours, which stand for something else on the same page.
+_PARTITIONS = ("#111111", "#8c510a", "#d8a03c", "#b8c4cc")
+
 
 def _charts(group: GroupBacktest, colours: list[str]) -> list[Chart]:
     history, result, request = group.history, group.table, group.request
@@ -39,9 +42,13 @@ def _charts(group: GroupBacktest, colours: list[str]) -> list[Chart]:
         wait.limit(request.max_wait)
     consumers.axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
     traffic.line("offered", GREY, result.offered)
+    partitions = TimeChart(history, result, 2.0)
+    for (name, values), colour in zip(group.lag_by_partition().items(), _PARTITIONS, strict=False):
+        partitions.line(name, colour, values)
     charts = [
         lag.finished("Lag in messages"),
         wait.finished("Wait in seconds"),
+        partitions.finished("Recorded lag by partition"),
         consumers.finished("Consumers"),
         traffic.finished("Messages a second"),
     ]

@@ -10,7 +10,7 @@ from matplotlib.dates import MINUTELY, AutoDateLocator, DateFormatter
 from aepo.adapters.reports.charts import WIDTH, Chart, svgs
 from aepo.adapters.reports.style import COLOURS, GREY, stacked_axes
 from aepo.application.arrays import Floats
-from aepo.application.pipeline.backtest.rows import BacktestTable, Row
+from aepo.application.pipeline.backtest.table import BacktestTable, Row
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
 

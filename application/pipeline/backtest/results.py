@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from aepo.application.arrays import Floats
 from aepo.application.diagnostics import (
     Code,
     Diagnostic,
@@ -13,19 +16,20 @@ from aepo.application.diagnostics import (
 from aepo.application.pipeline.backtest.alerts.playing import AlertResult, alert_verdict
 from aepo.application.pipeline.backtest.paging import Breach, Page
 from aepo.application.pipeline.backtest.request import BacktestRequest
-from aepo.application.pipeline.backtest.rows import BacktestTable, Row
-from aepo.application.pipeline.backtest.verdict import verdict
+from aepo.application.pipeline.backtest.table import BacktestTable, Row
+from aepo.application.pipeline.backtest.verdict import obstacles, verdict
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.groups import left_out_in_words, of_all_groups, title_of
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.times import iso_times
-from aepo.application.words import duration, figure, listed
+from aepo.application.words import counted, duration, figure, listed
+from aepo.domain.pipeline.monitoring.waits import TopicPartition
 
 FITTED_FIRST = Code(
     "fitted-first", "No site was given, so one was fitted to this same recording.", Severity.INFO
 )
-_MOST_BREACHES_NAMED = 5
+_MOST_BREACHES_NAMED, _PARTITIONS_NAMED = 5, 3
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,8 @@ class GroupBacktest:
     alerts: tuple[AlertResult, ...] = ()
     """Each alert's together, for what was recorded and then under each runbook."""
     alert_diagnostics: tuple[Diagnostic, ...] = ()
+    stuck: tuple[int, ...] = ()
+    """The places of the partitions that stood still while their members were free."""
 
     @property
     def runbook_rows(self) -> Sequence[Row]:
@@ -51,7 +57,18 @@ class GroupBacktest:
         of_alerts = [] if self.request.alerts is None else [alert_verdict(self.alerts)]
         if not simulated and (of_alerts or self.runbook_rows):
             return " ".join([*self.paging, *of_alerts])
-        return verdict(simulated, self.request.max_wait, self.request.traffic)
+        said = verdict(simulated, self.request.max_wait, self.request.traffic)
+        return " ".join([said, *self.obstacles])
+
+    @property
+    def obstacles(self) -> list[str]:
+        """What the recording holds that no runbook could have changed."""
+        return obstacles(self.history, self.stuck, self.request.max_wait)
+
+    @property
+    def slowest(self) -> TopicPartition | None:
+        """Where the recorded wait was longest."""
+        return self.history.slowest_at(int(self.history.waits.argmax()))
 
     @property
     def check(self) -> str:
@@ -84,6 +101,31 @@ class GroupBacktest:
         title = title_of(self.history)
         of_rows = (each.about(title).under(listed(names)) for each, names in found.values())
         return [*of_rows, *(each.about(title) for each in self.alert_diagnostics)]
+
+    @property
+    def where(self) -> str:
+        """Empty if the recording has only totals."""
+        if not self.slowest:
+            return ""
+        row = int(self.history.waits.argmax())
+        when = self.clock(self.history.times[row] - self.history.times[0])
+        return f"The recorded wait was longest in {self.slowest}, at {when}."
+
+    def lag_by_partition(self) -> dict[str, Floats]:
+        """At the table's times: the few partitions that waited longest, and the others' highest."""
+        history, waits = self.history, self.history.partition_waits()
+        if waits is None or history.ends is None or history.commits is None:
+            return {}
+        lags, order = np.nan_to_num(history.ends - history.commits), np.argsort(-waits.max(axis=0))
+        named = {str(history.topic_partitions[it]): lags[:, it] for it in order[:_PARTITIONS_NAMED]}
+        if len(rest := order[_PARTITIONS_NAMED:]):
+            named[f"the highest of {counted(len(rest), 'other')}"] = lags[:, rest].max(axis=1)
+        rows, times = history.times - history.times[0], self.table.times
+        shown, places = {}, np.searchsorted(times, rows).clip(max=len(times) - 1)
+        for name, lag in named.items():
+            shown[name] = np.interp(times, rows, lag)
+            np.maximum.at(shown[name], places, lag)
+        return shown
 
     def pages_under(self, row: Row) -> tuple[Page, ...]:
         """Its own, and the alerts'."""
@@ -146,6 +188,7 @@ class BacktestResult:
 
     def document(self) -> dict[str, Any]:
         """For JSON. A row says which recording and series it is about."""
+        limit = self.request.max_wait
         return {
             "verdict": " ".join(
                 f"{title_of(it.history)}: {it.verdict}" if len(self.groups) > 1 else it.verdict
@@ -158,6 +201,8 @@ class BacktestResult:
                 | {
                     "recording": it.history.name,
                     "series": dict(it.history.series),
+                    "verdict": limit and row.verdict(limit).value,
+                    "partition": it.slowest._asdict() if it.slowest and not row.intervals else None,
                     "start": iso_times(it.history.times[:1])[0],
                 }
                 for it in self.groups

@@ -1,14 +1,14 @@
 """What would have happened to a recording's traffic under other runbooks."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from aepo.application.arrays import Floats
-from aepo.application.diagnostics import Code, Diagnostic, documented
+from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.backtest.caveats import (
     LEANS_ON_START_DELAY,
     MEMBERS_OR_PODS,
@@ -16,10 +16,9 @@ from aepo.application.pipeline.backtest.caveats import (
     flaws,
     members_that_would_fit,
 )
+from aepo.application.pipeline.backtest.keeping import Doubt
 from aepo.application.pipeline.backtest.paging import (
     ONLY_PAGES,
-    Breach,
-    Page,
     judge_pages,
     judged,
     pages_sent,
@@ -31,15 +30,15 @@ from aepo.application.pipeline.backtest.replay_error import (
     POOR_REPLAY,
     replay_error,
 )
+from aepo.application.pipeline.backtest.table import FIELDS, BacktestTable, Row, Series
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.timeline import Timeline
-from aepo.application.pipeline.trials import RUNS, Summary, Trials, spread
+from aepo.application.pipeline.trials import RUNS, Trials, spread
 from aepo.application.recordings.codes import WAIT_ESTIMATED
 from aepo.domain.pipeline.site import Site
 
 POINTS = 720
-_FIELDS = (*Summary._fields, "slowest_wait_s")
 # The model's error counts in full for lags and waits. Sizes and shedding are held by feedback.
 _ERROR_SHARES = (1.0, 1.0, 1.0, 0.3, 0.5, 0.0, 1.0)
 # Messages come at random, and the model's evenly, so a short wait may be this much longer.
@@ -51,82 +50,14 @@ WAIT_DIFFERS = Code(
 )
 
 
-@dataclass(frozen=True, kw_only=True)
-class Series:
-    """A value for each of `BacktestTable.times`: the highest since the time before."""
-
-    lag: Floats
-    lag_low: Floats
-    lag_high: Floats
-    wait: Floats
-    slowest_wait: Floats
-    """For `recorded`, the mapped wait, or NaN."""
-    consumers: Floats
-
-
-@dataclass(frozen=True, kw_only=True)
-class Row:
-    """The numbers are the medians of many runs. Series and pages are those of the most typical."""
-
-    name: str
-    peak_lag: float
-    mean_lag: float
-    max_wait_s: float
-    slowest_wait_s: float | None
-    """The same as `max_wait_s`. For `recorded`, the highest mapped wait, or None from totals."""
-    mean_consumers: float | None
-    shed: float
-    rescales: int
-    intervals: Mapping[str, tuple[float, float]] = field(default_factory=dict)
-    breach_chance: float | None = None
-    """The share of the runs in which the wait passed the limit."""
-    replay_error: float | None = None
-    """How far the site's replay of this recording is from it, where that could be checked."""
-    pages: tuple[Page, ...] = ()
-    breaches: tuple[Breach, ...] = ()
-    diagnostics: tuple[Diagnostic, ...] = ()
-    series: Series
-    typical: Site | None = None
-    """That of the most typical run, if the row is simulated."""
-
-    @property
-    def replays_well(self) -> bool | None:
-        return None if self.replay_error is None else self.replay_error <= LARGEST_FAIR_ERROR
-
-    def document(self) -> dict[str, Any]:
-        """For JSON."""
-        numbers = {
-            name: getattr(self, name) for name in (*_FIELDS, "breach_chance", "replay_error")
-        }
-        return {
-            "name": self.name,
-            **{name: value and round(value, 2) for name, value in numbers.items()},
-            "pages": len(self.pages),
-            "false_pages": sum(page.false for page in self.pages),
-            "breaches": [vars(breach) for breach in self.breaches],
-            "intervals": {
-                name: [round(end, 2) for end in ends] for name, ends in self.intervals.items()
-            },
-            **documented([each.about(self.name) for each in self.diagnostics]),
-        }
-
-
-@dataclass(frozen=True, kw_only=True)
-class BacktestTable:
-    rows: tuple[Row, ...]
-    """`recorded`, then `replayed` if sizes were recorded, then each runbook's."""
-    times: Floats
-    """Seconds since the recording's start, as are the times of pages and breaches."""
-    offered: Floats
-    """Messages a second at each time, as the runbooks met them."""
-
-
 class Check(NamedTuple):
     """The site held against the recording, which is the same whatever the runbooks."""
 
     rows: tuple[Row, ...]
     error: float
     doubts: tuple[Diagnostic, ...]
+    doubt: Doubt | None = None
+    """It holds for every runbook."""
 
 
 class RecordedRows:
@@ -155,6 +86,7 @@ class RecordedRows:
         sizes = timeline.ready if timeline.has_sizes else unknown
         measured = history.wait[np.isfinite(history.wait)]
         measured = measured if len(measured) or history.wait_is_estimate else timeline.waits
+        seen = self._max_wait and max(self._max_wait, history.wait_resolution)
         return Row(
             name="recorded",
             peak_lag=float(history.lag.max()),
@@ -164,7 +96,7 @@ class RecordedRows:
             mean_consumers=float(sizes.mean()) if timeline.has_sizes else None,
             shed=float(history.shed[-1]),
             rescales=int(np.count_nonzero(np.diff(sizes))) if timeline.has_sizes else 0,
-            breaches=judge_pages((), np.zeros(0, np.int64), waited, self._max_wait)[1],
+            breaches=judge_pages((), np.zeros(0, np.int64), waited, seen)[1],
             diagnostics=(*history.diagnostics, *[WAIT_ESTIMATED()] * history.wait_is_estimate),
             series=Series(
                 lag=(thinned := self.thinned(lag)),
@@ -197,7 +129,7 @@ class RowMaker(RecordedRows):
         trials, recorded = self._trials, self.recorded()
         error, doubts = trials.site.model_error, tuple(flaws(trials))
         if not trials.timeline.has_sizes:
-            return Check((recorded,), error, doubts)
+            return Check((recorded,), error, doubts, None if trials.has_start else Doubt.NO_SIZE)
         replayed = self.simulated("replayed", trials.replayed, error)
         real, modelled = ((it.peak_lag, it.mean_lag, it.max_wait_s) for it in (recorded, replayed))
         missed = replay_error(trials.timeline, real, modelled)
@@ -206,7 +138,13 @@ class RowMaker(RecordedRows):
         doubts += (_poor_replay(recorded, replayed),) if missed > LARGEST_FAIR_ERROR else ()
         said = (*replayed.diagnostics, *doubts, *_against_mapped_wait(recorded, replayed))
         replayed = replace(replayed, diagnostics=said, replay_error=missed)
-        return Check((recorded, replayed), error, doubts)
+        if replayed.replays_well:
+            return Check((recorded, replayed), error, doubts)
+        too_short = (
+            replayed.max_wait_s < recorded.max_wait_s and replayed.peak_lag < recorded.peak_lag
+        )
+        doubt = Doubt.UNDERSTATED if too_short else Doubt.POOR_REPLAY
+        return Check((recorded, replace(replayed, doubt=doubt)), error, doubts, doubt)
 
     def under(self, named: NamedRunbook | NamedPolicy, traffic: float, check: Check) -> Row:
         trials, runs = self._trials, self._runs
@@ -227,7 +165,19 @@ class RowMaker(RecordedRows):
         grows = (np.diff(row.series.consumers) > 0).any() and trials.site.assumes("start_delay")
         delay = (LEANS_ON_START_DELAY(),) if grows else ()
         said = (*said, *row.diagnostics, *delay, *check.doubts)
-        return replace(row, diagnostics=said, replay_error=check.rows[-1].replay_error)
+        doubt = check.doubt or (Doubt.INHERITED if self._only_inherits(row) else None)
+        return replace(row, diagnostics=said, replay_error=check.rows[-1].replay_error, doubt=doubt)
+
+    def _only_inherits(self, row: Row) -> bool:
+        """Whether it clears the backlog that it was handed, and has no other breach."""
+        if self._max_wait is None or len(row.breaches) != 1:
+            return False
+        (breach,), handed = row.breaches, self._timeline.waits[0]
+        oldest_was_handed = (
+            row.series.wait.max() + self.times[0] >= self.times[row.series.wait.argmax()]
+        )
+        cleared = breach.end_s < self.times[-1]
+        return bool(handed > self._max_wait / 2 and oldest_was_handed and cleared)
 
     def _sites(self, runs: int) -> list[Site]:
         return self._trials.sites(max(runs, 2))[:runs]
@@ -261,11 +211,11 @@ class RowMaker(RecordedRows):
         outcomes, lags, sizes = map(np.array, zip(*played, strict=True))
         ends = {
             column: tuple(map(float, spread(outcomes[:, at], error * share)))
-            for at, (column, share) in enumerate(zip(_FIELDS, _ERROR_SHARES, strict=True))
+            for at, (column, share) in enumerate(zip(FIELDS, _ERROR_SHARES, strict=True))
         }
         ends = _possible(ends, trials.timeline, traffic, (sizes.min(), sizes.max()))
         for steady in ("mean_consumers", "shed"):
-            if not np.ptp(values := outcomes[:, _FIELDS.index(steady)]):
+            if not np.ptp(values := outcomes[:, FIELDS.index(steady)]):
                 ends[steady] = (float(values[0]),) * 3
         middles = np.median(outcomes, axis=0)
         distances = np.abs(outcomes - middles) / np.maximum(middles, 1e-9)
@@ -273,7 +223,7 @@ class RowMaker(RecordedRows):
         waited = trace.wait
         pages, breaches = judge_pages(page_texts, trace.paging, waited, self._max_wait)
         lag, (low, _, high) = self.thinned(trace.lag), spread(lags, error)
-        longest = outcomes[:, _FIELDS.index("max_wait_s")]
+        longest = outcomes[:, FIELDS.index("max_wait_s")]
         return Row(
             name=name,
             peak_lag=ends["peak_lag"][1],

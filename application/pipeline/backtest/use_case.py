@@ -17,13 +17,8 @@ from aepo.application.pipeline.backtest.paging import only_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
-from aepo.application.pipeline.backtest.rows import (
-    BacktestTable,
-    Check,
-    RecordedRows,
-    Row,
-    RowMaker,
-)
+from aepo.application.pipeline.backtest.rows import Check, RecordedRows, RowMaker
+from aepo.application.pipeline.backtest.table import BacktestTable, Row
 from aepo.application.pipeline.binding import Binding
 from aepo.application.pipeline.fit.use_case import Fit, FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite, site_for
@@ -132,7 +127,7 @@ class _Job:
             return memory.recall(its_key) or replace(play(), intervals={})
 
         table = maker.filled(check, [row(*pair) for pair in keyed], traffic)
-        group = GroupBacktest(history, request, table, complete)
+        group = GroupBacktest(history, request, table, complete, stuck=trials.stuck)
 
         def scrapes(at: int, typical: Site) -> Scrapes:
             named, its_key = keyed[at]

@@ -35,11 +35,13 @@ def _as_it_is(site: Site) -> Site:
 class Cases:
     """Most settings fail, and in the same few cases, so those are kept at the front of `order`."""
 
-    def __init__(self, recordings: Sequence[Trials], on_run: Callable[[int], None]) -> None:
+    def __init__(
+        self, recordings: Sequence[Trials], on_run: Callable[[int], None], traffic: float = 1.0
+    ) -> None:
         sites = [trials.sites(SITES) for trials in recordings]
         self.all = [
-            Case(trials, its_sites[run], traffic)
-            for traffic in TRAFFICS
+            Case(trials, its_sites[run], traffic * share)
+            for share in TRAFFICS
             for run in range(SITES)
             for trials, its_sites in zip(recordings, sites, strict=True)
         ]

@@ -7,6 +7,7 @@ from aepo.application.diagnostics import (
     Diagnostic,
     documented,
 )
+from aepo.application.pipeline.backtest.keeping import Doubt, Verdict
 from aepo.application.pipeline.runbooks import TunableParameter, TunableRunbook
 from aepo.application.pipeline.tune.candidate_values import Values
 from aepo.application.pipeline.tune.cases import SITES, TRAFFICS
@@ -43,10 +44,16 @@ class Tuning:
     tried: tuple[Tried, ...]
     remedies: tuple[Remedy, ...]
     diagnostics: tuple[Diagnostic, ...]
+    verdict: Verdict = Verdict.KEEPS
+    """What a backtest says of `best`, on the recording where it says the worst."""
+    doubt: Doubt | None = None
+    """Why nothing was searched, if so."""
+    obstacles: tuple[str, ...] = ()
+    traffic: float = 1.0
 
     @property
     def met(self) -> bool:
-        return self.best.worst_wait_s <= self.limit_s
+        return self.verdict is Verdict.KEEPS and self.best.worst_wait_s <= self.limit_s
 
     def changes(self, tried: Tried) -> list[tuple[TunableParameter, float]]:
         pairs = zip(self.parameters, tried.values, strict=True)
@@ -66,6 +73,7 @@ class Tuning:
         return {
             "met": self.met,
             "limit_s": self.limit_s,
+            "verdict": self.verdict.value,
             "present": described(self.present),
             "tuned": described(self.best) if self.met else None,
             "closest": None if self.met else described(self.best),
@@ -73,7 +81,7 @@ class Tuning:
             "remedies": [asdict(remedy) for remedy in self.remedies],
             "settings_tried": len(self.tried),
             "sites": SITES,
-            "traffics": sorted(TRAFFICS),
+            "traffics": sorted(self.traffic * it for it in TRAFFICS),
             **documented(self.diagnostics),
         }
 

@@ -1,7 +1,7 @@
 """The use case: searches a runbook's numbers, and checks the best in every case."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from random import Random
 
@@ -9,7 +9,12 @@ from aepo.application.diagnostics import (
     Diagnostic,
 )
 from aepo.application.pipeline.backtest.caveats import caveats
+from aepo.application.pipeline.backtest.keeping import Verdict
+from aepo.application.pipeline.backtest.results import FITTED_FIRST
+from aepo.application.pipeline.backtest.verdict import obstacles
 from aepo.application.pipeline.binding import Binding, BoundFile
+from aepo.application.pipeline.fit.site_fit import FitOverrides
+from aepo.application.pipeline.fit.use_case import Fit, FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite, labels, site_for
 from aepo.application.pipeline.group_facts import facts_of
 from aepo.application.pipeline.pacing import PacedSimulator
@@ -22,7 +27,8 @@ from aepo.application.pipeline.tune import codes
 from aepo.application.pipeline.tune.candidate_search import CandidateSearch, Setting
 from aepo.application.pipeline.tune.candidate_values import CandidateValues
 from aepo.application.pipeline.tune.cases import TRAFFICS, Cases
-from aepo.application.pipeline.tune.remedies import remedies
+from aepo.application.pipeline.tune.judge import Judge
+from aepo.application.pipeline.tune.remedies import Remedy, remedies
 from aepo.application.pipeline.tune.results import Tried, TuneResult, Tuning
 from aepo.application.recordings.history import History
 
@@ -30,6 +36,7 @@ NEGLIGIBLE_SAVING = 0.01
 # The search's effort is counted in runs, so the same input gives the same numbers on any machine.
 _PARTITION_SECONDS, _FEWEST_RUNS, _MOST_RUNS = 7e8, 600, 5000
 _ROUNDS, _SEARCH_SHARE, _PATIENCE = 3, 0.7, 300
+_RETRIES = 5
 _OTHER_LIMITS = (0.5, 0.75, 1.5, 3.0)
 _SHORT_SECONDS = 6 * 3600
 _KEDAS_NUMBERS = {
@@ -100,11 +107,11 @@ class _Search:
         )
 
 
-def _site_of(histories: Sequence[History], sites: Sequence[FittedSite]) -> FittedSite:
+def _one_group(histories: Sequence[History]) -> Mapping[str, str]:
     groups = {labels(history.series): history.series for history in histories if history.series}
     if len(groups) > 1:
         raise codes.SEVERAL_GROUPS.error(groups=len(groups), first="; ".join(list(groups)[:5]))
-    return site_for(sites, next(iter(groups.values()), {}))
+    return next(iter(groups.values()), {})
 
 
 def _highest_maximum(file: TunableRunbook, max_consumers: int | None) -> int:
@@ -128,11 +135,11 @@ def _frontier(settings: Sequence[Setting]) -> Iterator[Setting]:
 
 
 def _diagnostics(
-    file: TunableRunbook, recordings: Sequence[Trials], best: Setting, limit: float
+    file: TunableRunbook, recordings: Sequence[Trials], best: Setting, limit: float, traffic: float
 ) -> Iterator[Diagnostic]:
     yield from file.named.diagnostics
     for trials in recordings:
-        history, busiest = trials.timeline.history, max(TRAFFICS)
+        history, busiest = trials.timeline.history, traffic * max(TRAFFICS)
         yield from history.diagnostics
         yield from caveats(trials, trials.run(trials.sites(2)[0], best.runbook, busiest), busiest)
         if (first_wait := trials.timeline.waits[0]) > limit:
@@ -152,8 +159,11 @@ class TuneRequest:
     recordings: Sequence[History]
     runbook: TunableRunbook
     _: KW_ONLY
-    sites: Sequence[FittedSite]
     max_wait: float
+    sites: Sequence[FittedSite] | None = None
+    """Without them, the runbook's recordings are fitted first, with `overrides`."""
+    overrides: FitOverrides = field(default_factory=FitOverrides)
+    traffic: float = 1.0
     max_consumers: int | None = None
     """The runbook's maximum may rise only as far as this."""
     start_consumers: int | None = None
@@ -164,20 +174,34 @@ class TuneRequest:
 @dataclass(frozen=True)
 class Tune:
     simulator: Simulator
+    fit: Fit | None = None
 
     def __call__(self, request: TuneRequest, progress: Progress = UNATTENDED) -> TuneResult:
-        advance = partial(progress.progress, f"Tuning {request.runbook.named.name}")
-        tuning = _tuned(request, PacedSimulator(self.simulator, progress.pause), advance)
+        named, groups = request.runbook.named, groups_of(request.recordings)
+        refuse_unpaired([named], groups)
+        histories = [it for it in request.recordings if is_for(named, it.group, groups)]
+        series, sites, fitted = _one_group(histories), request.sites, tuple[Diagnostic, ...]()
+        if sites is None and self.fit:
+            to_fit = FitRequest(histories, request.overrides, assume_partitions=True)
+            fit = self.fit(to_fit, progress)
+            sites, fitted = fit.sites, (FITTED_FIRST(), *fit.groups[0].blind_spots)
+        site, (named,) = site_for(sites or (), series), paired([named], histories[0].group, groups)
+        file = BoundFile(request.runbook, Binding(named, facts_of(histories, site)))
+        simulator = PacedSimulator(self.simulator, progress.pause)
+        advance = partial(progress.progress, f"Tuning {named.name}")
+        tuning = _tuned(replace(request, recordings=histories), file, site, simulator, advance)
+        tuning = replace(tuning, diagnostics=(*fitted, *tuning.diagnostics))
         return TuneResult(request.runbook, (tuning,))
 
 
-def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float], None]) -> Tuning:
-    named, groups = request.runbook.named, groups_of(request.recordings)
-    refuse_unpaired([named], groups)
-    histories = [it for it in request.recordings if is_for(named, it.group, groups)]
-    site, max_wait = _site_of(histories, request.sites), request.max_wait
-    (named,) = paired([named], histories[0].group, groups)
-    file = BoundFile(request.runbook, Binding(named, facts_of(histories, site)))
+def _tuned(
+    request: TuneRequest,
+    file: TunableRunbook,
+    site: FittedSite,
+    simulator: Simulator,
+    progress: Callable[[float], None],
+) -> Tuning:
+    histories, max_wait, traffic = request.recordings, request.max_wait, request.traffic
     most = _highest_maximum(file, request.max_consumers)
     recordings = [
         Trials(it, site, simulator, start_consumers=request.start_consumers) for it in histories
@@ -185,18 +209,21 @@ def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float
     seconds = sum(trials.timeline.rows[-1] for trials in recordings) / len(recordings)
     affordable = _PARTITION_SECONDS / (max(site.partitions, 12) * seconds)
     effort = request.runs or min(max(affordable, _FEWEST_RUNS * len(recordings)), _MOST_RUNS)
-    cases = Cases(recordings, lambda done: progress(min(done / expected, 0.99)))
+    cases = Cases(recordings, lambda done: progress(min(done / expected, 0.99)), traffic)
     expected = effort + (2 + _ROUNDS + len(_OTHER_LIMITS)) * len(cases.all)
 
-    search = _Search(file, cases, most)
-    for _ in range(_ROUNDS):
-        best = search.cheapest(max_wait, effort * _SEARCH_SHARE / _ROUNDS, search.present)
-    each = effort * (1 - _SEARCH_SHARE) / len(_OTHER_LIMITS)
-    reached = max(max_wait, best.wait)
-    others = [search.cheapest(reached * times, each) for times in _OTHER_LIMITS]
-    best = search.plainest(max_wait, search.cheapest(max_wait))
-    found = remedies(best.runbook, cases, most, max_wait) if best.wait > max_wait else ()
-    diagnostics = _diagnostics(file, recordings, best, max_wait)
+    search, judge = _Search(file, cases, most), Judge(recordings, file.named, max_wait, traffic)
+    best, others, found = search.present, [], tuple[Remedy, ...]()
+    if not judge.doubt:
+        for _ in range(_ROUNDS):
+            best = search.cheapest(max_wait, effort * _SEARCH_SHARE / _ROUNDS, search.present)
+        each = effort * (1 - _SEARCH_SHARE) / len(_OTHER_LIMITS)
+        reached = max(max_wait, best.wait)
+        others = [search.cheapest(reached * times, each) for times in _OTHER_LIMITS]
+        best, aim = _kept(search, judge, max_wait, each)
+        if best.wait > max_wait or judge.verdict(best.runbook) is not Verdict.KEEPS:
+            found = remedies(best.runbook, cases, most, aim)
+    diagnostics = *judge.diagnostics, *_diagnostics(file, recordings, best, max_wait, traffic)
     progress(1.0)
     return Tuning(
         limit_s=max_wait,
@@ -207,4 +234,22 @@ def _tuned(request: TuneRequest, simulator: Simulator, progress: Callable[[float
         tried=tuple(map(search.tried, search.settings.values())),
         remedies=found,
         diagnostics=tuple({it.message: it.about(file.named.name) for it in diagnostics}.values()),
+        verdict=Verdict.CANNOT_TELL if judge.doubt else judge.verdict(best.runbook),
+        doubt=judge.doubt,
+        obstacles=tuple(
+            said for it in recordings for said in obstacles(it.timeline.history, it.stuck, max_wait)
+        ),
+        traffic=traffic,
     )
+
+
+def _kept(search: _Search, judge: Judge, limit: float, runs: float) -> tuple[Setting, float]:
+    """Aims lower until a backtest, which adds the model's own error, says that the best keeps."""
+    aim = limit
+    best = search.plainest(aim, search.cheapest(aim))
+    for _ in range(_RETRIES):
+        if best.wait > aim or (highest := judge.highest_wait(best.runbook)) <= limit:
+            break
+        aim = best.wait * min(limit / highest, 0.97)
+        best = search.plainest(aim, search.cheapest(aim, runs))
+    return best, aim

@@ -89,6 +89,22 @@ def _setting(text: str) -> tuple[str, str]:
     return name.strip(), value.strip()
 
 
+def add_model_flags(command: ArgumentParser) -> None:
+    model = command.add_argument_group("the model", "With no --site, it is fitted to REC first.")
+    model.add_argument("--site", type=Path, metavar="FILE", help="from `aepo fit`, or example")
+    add_fit_flags(model)
+
+
+def add_traffic_flag(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--traffic",
+        type=within(float, 0.001, 1000),
+        default=1.0,
+        metavar="FACTOR",
+        help="multiplies the traffic that the runbooks meet, such as 1.5",
+    )
+
+
 def add_max_wait_flag(command: _ActionsContainer, *, required: bool = False) -> None:
     command.add_argument(
         "--max-wait",

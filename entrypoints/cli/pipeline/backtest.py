@@ -55,19 +55,11 @@ def add_flags(command: ArgumentParser) -> None:
         help="Prometheus rule files or PrometheusRule objects, or folders of them",
     )
     flags.add_max_wait_flag(command)
-    command.add_argument(
-        "--traffic",
-        type=within(float, 0.001, 1000),
-        default=1.0,
-        metavar="FACTOR",
-        help="multiplies the traffic that the runbooks meet, such as 1.5",
-    )
+    flags.add_traffic_flag(command)
     flags.add_start_consumers_flag(command)
     flags.add_output_flags(command)
 
-    model = command.add_argument_group("the model", "With no --site, it is fitted to REC first.")
-    model.add_argument("--site", type=Path, metavar="FILE", help="from `aepo fit`, or example")
-    flags.add_fit_flags(model)
+    flags.add_model_flags(command)
 
     policy, sizes = command.add_argument_group("a policy in charge"), within(int, 1, 10_000)
     policy.add_argument(

@@ -35,7 +35,6 @@ def add_flags(command: ArgumentParser) -> None:
     )
     flags.add_recording_flags(command)
     for flag, meaning in {
-        "--site": "from `aepo fit`, or example; alerts need none",
         "--runbook": "TOML rules, or a file or folder of manifests",
         "--alerts": "or else a file of Prometheus rules, to find each threshold and `for`",
         "--out": "gets the file with its new numbers, and may be that file itself",
@@ -50,8 +49,10 @@ def add_flags(command: ArgumentParser) -> None:
         metavar="N",
         help="let the runbook's maximum rise as far as this (default: it never rises)",
     )
+    flags.add_traffic_flag(command)
     flags.add_start_consumers_flag(command)
     flags.add_output_flags(command)
+    flags.add_model_flags(command)
 
 
 def _tune_alerts(settings: Settings, path: Path) -> int:
@@ -98,7 +99,9 @@ def run(settings: Settings) -> int:
 
         given = {
             "--site": options.site,
+            **reports.fit_flags(options.fit),
             "--runbook": settings.runbook,
+            "--traffic": None if options.traffic == 1 else options.traffic,
             "--max-wait": in_seconds(options.max_wait),
             "--max-consumers": options.max_consumers,
             "--start-consumers": options.start_consumers,

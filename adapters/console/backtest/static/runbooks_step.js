@@ -15,13 +15,14 @@ const KEEPS = new Map([
   [null, "may pass the limit"],
   [false, "over the limit"],
 ]);
+const PARTITION_TONES = ["ink", TONES[4], TONES[3], "plain"];
 const MOST_PAGES_NAMED = 4;
 
 const toneAt = ({ tab }) => TONES[tab] ?? "plain";
 
 function timeCharts() {
   const group = chartGroup();
-  const [wait, lag, consumers, traffic] = [140, 140, 80, 100].map((height) =>
+  const [wait, lag, parts, consumers, traffic] = [140, 140, 100, 80, 100].map((height) =>
     chart({ height, group }),
   );
   const note = html("p.muted.look", { role: "status" });
@@ -30,22 +31,22 @@ function timeCharts() {
     html("header", html("div", html("h3", "Over time"), note), group.controls),
     html(
       "div.charts",
-      [wait, lag, consumers, traffic].map((it) => it.element),
+      [wait, lag, parts, consumers, traffic].map((it) => it.element),
     ),
   );
 
-  function draw({ x, zone, start, limit, recorded, runbooks, offered, conclusions }) {
+  function draw({ x, zone, start, limit, recorded, runbooks, partitions, offered, conclusions }) {
     const rows = [recorded, ...runbooks];
     const tone = (at) => (at ? toneAt(rows[at]) : "ink");
     const lines = (key, shape) =>
       rows.map((row, at) => ({ name: row.name, values: row[key], tone: tone(at), shape }));
     const pages = rows.flatMap((row, at) => row.pages.map((it) => ({ ...it, tone: tone(at) })));
     const named = pages.length <= MOST_PAGES_NAMED;
+    // A last value would pass for the result.
+    const shared = { bare: true, x, zone, peaks: true };
     wait.draw({
       title: "Wait, in seconds",
-      bare: true,
-      x,
-      zone,
+      ...shared,
       series: lines("wait"),
       limits: limit ? [{ at: limit, label: `limit, ${number(limit)} s` }] : [],
       marks: pages.map((it) => ({
@@ -55,13 +56,18 @@ function timeCharts() {
       })),
     });
     const lags = rows.map((row, at) => lagLine(row, row.name, tone(at)));
-    lag.draw({ title: "Lag, in messages", bare: true, x, zone, series: lags });
+    lag.draw({ title: "Lag, in messages", ...shared, series: lags });
+    parts.element.hidden = !partitions.length;
+    if (partitions.length) {
+      const series = partitions.map((it, at) => ({ ...it, tone: PARTITION_TONES[at] }));
+      parts.draw({ title: "Recorded lag by partition", ...shared, series });
+    }
     const sizes = lines("consumers", "steps");
-    consumers.draw({ title: "Consumers", bare: true, x, zone, integers: true, series: sizes });
+    consumers.draw({ title: "Consumers", ...shared, integers: true, series: sizes });
     traffic.draw({
       title: "Messages a second",
-      x,
-      zone,
+      ...shared,
+      bare: false,
       series: [{ values: offered, tone: "plain" }],
     });
     element.dataset.look = conclusions ? "complete" : "first";
@@ -81,13 +87,16 @@ function timeCharts() {
 
 function tableOf({ columns, table, key, check, alerts, paging, warnings }, runbooks) {
   const first = table.length - runbooks.length;
-  const rows = table.map(({ name, cells, keeps }, at) => [
+  const rows = table.map(({ name, cells, keeps, doubted }, at) => [
     [
       html("b", { "data-tone": at < first ? "ink" : toneAt(runbooks[at - first]) }, name),
       at < first
         ? html("small", ROW_NOTES[name])
         : KEEPS.has(keeps) &&
-          html("small", html("span", { "data-tone": toneOf(keeps) }, KEEPS.get(keeps))),
+          html(
+            "small",
+            html("span", { "data-tone": toneOf(keeps) }, doubted ? "no verdict" : KEEPS.get(keeps)),
+          ),
     ],
     ...cells.map(([value, interval]) => [value, " ", interval && html("small", interval)]),
   ]);

@@ -4,7 +4,7 @@ import pytest
 from aepo.application.pipeline.backtest.paging import Breach, Page
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
-from aepo.application.pipeline.backtest.rows import BacktestTable, Row
+from aepo.application.pipeline.backtest.table import BacktestTable, Row
 from aepo.application.pipeline.backtest.verdict import verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.history import History
@@ -33,19 +33,20 @@ CLOSE, SLOW, SHEDS = row("close", (18, 40)), row("slow", (50, 70)), row("sheds",
 @pytest.mark.parametrize(
     ("rows", "said"),
     [
-        ([A], "a keeps the wait under 30 s, with 5.5 consumers on average"),
+        ([A], "a keeps the wait under 30 s (10 to 20 s), with 5.5 consumers on average"),
         (
             [DEAR, A],
-            "dear and a keep the wait under 30 s, "
+            "dear and a keep the wait under 30 s (10 to 20 s and 10 to 20 s), "
             "and a needs the fewest consumers (5.5 on average)",
         ),
         (
             [DEAR, DEARER],
-            "dear and dearer keep the wait under 30 s, at costs too close to tell apart",
+            "dear and dearer keep the wait under 30 s (10 to 20 s and 10 to 20 s), "
+            "at costs too close to tell apart",
         ),
         (
             [A, row("b"), DEAR],
-            "a, b and dear keep the wait under 30 s, "
+            "a, b and dear keep the wait under 30 s (10 to 20 s, 10 to 20 s and 10 to 20 s), "
             "and a and b need the fewest consumers, too close to tell apart",
         ),
         ([CLOSE], "close (18 to 40 s) may or may not keep the wait under 30 s"),

@@ -111,7 +111,7 @@ def sale(peak=70, first_lag=0.0):
 
 
 def tuned(file, limit, *histories, partitions=12, progress=UNATTENDED, **options):
-    histories = histories or [sale()]
+    histories, options = histories or [sale()], {"start_consumers": 0} | options
     request = TuneRequest(
         histories, file, sites=[site(partitions)], max_wait=limit, runs=150, **options
     )
