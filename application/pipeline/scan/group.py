@@ -103,7 +103,7 @@ def as_recorded(histories: Sequence[History], limit: float, members_per_pod: int
         return _at_risk(found, f"A message waited {duration(round(longest))}{why}.")
     if not any(it.produced[-1] or it.waits.any() for it in histories):
         return replace(found, status=Status.INACTIVE, reason="No message came for it.")
-    return _if_too_busy(found)
+    return found
 
 
 def _at_risk(group: GroupScan, reason: str) -> GroupScan:
@@ -120,12 +120,14 @@ def _if_too_busy(group: GroupScan) -> GroupScan:
 
 
 def unjudged(group: GroupScan, why: Diagnostic) -> GroupScan:
+    group = _if_too_busy(group)
     reason = group.reason or why.message[:1].upper() + why.message[1:].rstrip(".") + "."
     return replace(group, reason=reason, diagnostics=(why, *group.diagnostics))
 
 
 def _by_its_traffic_alone(group: GroupScan, sizing: Sizing, traffic: float) -> GroupScan:
     """With no speed, only pods that take nothing from the busiest member are surely spare."""
+    group = _if_too_busy(group)
     now, site = group.consumers or 0, sizing.likely._replace(crowding=0.0, coherence=0.0)
     enough = (it for it in range(1, now) if sizing.capacity(site, it) >= sizing.capacity(site, now))
     least = next(enough, now)
