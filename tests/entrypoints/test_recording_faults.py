@@ -30,7 +30,7 @@ def most(lines, key):
 
 def test_one_stuck_partition_is_the_groups_wait(followed):
     lines = followed(each(partitions=20, stuck=300, **CALM))
-    assert lines[-1]["wait_s"] == pytest.approx(887 - 295, abs=2)
+    assert lines[-1]["wait_s"] == pytest.approx(887 - 299, abs=1)
 
 
 def test_a_marker_in_each_partition_of_two_idle_topics_is_no_wait(followed):
@@ -183,7 +183,7 @@ def test_messages_that_expired_are_no_speed(aepo_cli):
 def test_the_recorded_wait_of_a_backtest_is_its_slowest_partitions(aepo_cli):
     path = written("in.csv", each(partitions=20, stuck=300, **CALM))
     recorded = aepo_cli("backtest", path, "--site", "example", "--json").json
-    assert recorded["backtests"][0]["results"][0]["max_wait_s"] == pytest.approx(592, abs=2)
+    assert recorded["backtests"][0]["results"][0]["max_wait_s"] == pytest.approx(588, abs=1)
 
 
 @pytest.mark.release

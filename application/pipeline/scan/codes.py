@@ -3,7 +3,7 @@
 from aepo.application.diagnostics import Code, Severity
 
 SPEED_UNSEEN = Code(
-    "speed-unseen",
+    "speed-needs-evidence",
     "Nothing shows how much faster than its traffic it could go. Record its listener's timer"
     " (spring_kafka_listener_seconds_sum) or the client's kafka_consumer_io_wait_time_ns_total."
     " Or stop it until two minutes of traffic wait, start it again, and scan that hour.",

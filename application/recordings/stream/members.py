@@ -32,12 +32,14 @@ class Sizes:
                 self._in_a_pod[shown // pods] += 1
         elif shown == 0:
             self._commits += committed and self._was_zero
+        # Only a second reading can show whether a group with no member commits.
+        is_too_soon = shown == 0 and not (self._ever_counted or self._was_zero)
         self._was_zero = shown == 0
         self.uncounted = shown == 0 and (
             members_are_uncounted(self._commits, ever_counted=self._ever_counted)
             or bool(pods and not self._ever_counted)
         )
-        members = consumers = None if self.uncounted else shown
+        members = consumers = None if self.uncounted or is_too_soon else shown
         each = members_in_a_pod(self._in_a_pod)
         if members is None:
             consumers = None if pods is None else pods * (each or 1)
