@@ -16,8 +16,13 @@ from aepo.domain.pipeline.group.state import (
     wait,
 )
 from aepo.domain.pipeline.group.stepping import Inputs, Outputs, advance
+from aepo.domain.pipeline.scaling.autoscaler import delay_polls, next_poll
+from aepo.domain.pipeline.scaling.hpa import SYNC_SECONDS
 from aepo.domain.pipeline.scaling.runbook import Runbook, first_orders, next_orders
 from aepo.domain.pipeline.site import Site
+
+# A poll's phase goes round this many times as a sync's goes round once, so runs meet every pair.
+_TURNS = 7.0
 
 
 def run(
@@ -33,20 +38,25 @@ def run(
     """Plays all the inputs' seconds on a group that has been started. `paging` is an output too.
 
     The runbook's clock has nothing to do with the traffic's, so its first reading comes at the
-    site's `phase` of its interval.
+    site's `phase` of its interval. Nor have KEDA's polls to do with the autoscaler's syncs. Rates
+    are taken since the last reading that wasn't only a poll.
     """
-    seconds, first = len(inputs.offered), int(site.phase * min(runbook.every, 15.0))
+    period = SYNC_SECONDS if runbook.autoscaled else runbook.every
+    seconds, first = len(inputs.offered), int(site.phase * min(period, SYNC_SECONDS))
     orders = first_orders(runbook, pods(group), memory)
-    now, due, produced_before, lag_before = 0, float(first), 0.0, lag(group)
-    handled_before = handled(group)
+    if runbook.autoscaled:
+        delay_polls(runbook.autoscaler, site.phase * _TURNS % 1.0, memory)
+    now, since, due = 0, 0, float(first)
+    produced_before, lag_before, handled_before = 0.0, lag(group), handled(group)
     while True:
-        until = min(seconds, -int(-due // 1))
+        poll = first + next_poll(runbook.autoscaler, memory) if runbook.autoscaled else due
+        until = min(seconds, -int(-min(due, poll) // 1))
         advance(site, group, inputs, orders.admit, until, out)
         for second in range(now, until):
             paging[second] = orders.paging
         if until == seconds:
             return
-        elapsed, arrived = until - now, produced(group) - produced_before
+        elapsed, arrived = until - since, produced(group) - produced_before
         reading = Reading(
             float(until - first),
             lag(group),
@@ -66,5 +76,11 @@ def run(
         asked, orders = orders.consumers, next_orders(runbook, reading, orders, memory)
         if orders.consumers != asked:
             ask(site, group, orders.consumers)
-        now, produced_before, lag_before = until, produced(group), lag(group)
-        due, handled_before = max(due + runbook.every, until + 0.5), handled(group)
+        now = until
+        if until >= due:
+            since, due = until, max(due + period, until + 0.5)
+            produced_before, lag_before, handled_before = (
+                produced(group),
+                lag(group),
+                handled(group),
+            )

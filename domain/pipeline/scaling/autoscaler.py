@@ -72,6 +72,15 @@ def start_autoscaler(scaler: Autoscaler, size: int, memory: MutableSequence[floa
     return max(size, scaler.least_active) if size else 0
 
 
+def delay_polls(scaler: Autoscaler, share: float, memory: MutableSequence[float]) -> None:
+    """By this share of their interval, from the start."""
+    memory[hpa.cells_used(memory) + _NEXT_POLL] = share * scaler.polling_interval // 1.0
+
+
+def next_poll(scaler: Autoscaler, memory: MutableSequence[float]) -> float:
+    return memory[hpa.cells_used(memory) + _NEXT_POLL] if scaler.polling_interval else math.inf
+
+
 def scrape_all(scaler: Autoscaler, reading: Reading, memory: MutableSequence[float]) -> None:
     """Prometheus goes on scraping, whether or not anyone asks it."""
     own = _first_own_cell(scaler, hpa.cells_used(memory))
@@ -141,7 +150,7 @@ def _proposals(
 def _due(cell: int, period: float, now: float, memory: MutableSequence[float]) -> bool:
     if period == 0.0 or now < memory[cell] - SLACK:
         return False
-    memory[cell] = (math.floor(now / period + SLACK) + 1) * period
+    memory[cell] += (math.floor((now - memory[cell]) / period + SLACK) + 1) * period
     return True
 
 

@@ -70,7 +70,7 @@ def first_orders(runbook: Runbook, consumers: int, memory: MutableSequence[float
 def next_orders(
     runbook: Runbook, reading: Reading, orders: Orders, memory: MutableSequence[float]
 ) -> Orders:
-    """To be called every `runbook.every` seconds from the start."""
+    """To be called every `runbook.every` seconds from the start, or at each sync and poll."""
     size, admit, paging = orders
     if runbook.autoscaled:
         size = autoscale(runbook.autoscaler, runbook.least, runbook.most, reading, size, memory)
