@@ -170,7 +170,10 @@ class BoundFile:
 
     def __init__(self, file: TunableRunbook, binding: Binding) -> None:
         self._file, self._binding = file, binding
-        self.named, self.parameters, self.rewritten = binding.named, file.parameters, file.rewritten
+        self.named, self.parameters = binding.named, file.parameters
+
+    def rewritten(self, values: Sequence[float]) -> str:
+        return self._file.rewritten(values)
 
     def with_values(self, values: Sequence[float]) -> Runbook:
         return self._binding.applied(self._file.with_values(values))

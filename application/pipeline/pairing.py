@@ -77,7 +77,7 @@ def _refusal(held: Sequence[NamedRunbook], groups: Groups) -> InvalidInputError:
 def refuse_unpaired(runbooks: Sequence[NamedRunbook], groups: Groups) -> None:
     """Each file or folder that the user gave must hold something for one of these groups."""
     by_path: dict[str, list[NamedRunbook]] = {}
-    for named in runbooks:
+    for named in runbooks if groups else ():
         by_path.setdefault(named.origin.given, []).append(named)
     for held in by_path.values():
         if any(is_for(it, group, groups) for it in held for group in groups):

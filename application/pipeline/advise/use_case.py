@@ -85,6 +85,5 @@ class Advise:
         )
         follower = Follower(fleet, self.clock, self.log, warns_of_abstention=False)
         follower.run(*connect(follower))
-        if seen:
-            refuse_unpaired(runbooks, list(seen))
+        refuse_unpaired(runbooks, list(seen))
         return AdviseResult(status.worst_first(), follower.summary(), fleet.diagnostics)

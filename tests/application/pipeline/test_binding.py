@@ -122,6 +122,7 @@ def test_tuning_keeps_the_binding():
     (file,) = files_in(scaled(kafka(topic="refunds"), trigger("memory")))
     tuned = BoundFile(file, Binding(file.named, GroupFacts("billing", TWO_TOPICS, [])))
     first, second = tuned.with_values([1, 12, 50]).autoscaler.triggers
+    assert '"lagThreshold": 50' in tuned.rewritten([1, 12, 50])
     assert (first.target, first.kafka.partitions, second) == (50, (2, 3), LEFT_OUT)
 
 
