@@ -1,76 +1,105 @@
-"""What simulating, fitting and backtesting a pipeline cost, in processor time with a warm cache."""
+"""What a week of one 48-partition group costs to fit and to backtest, beside a release.
 
+    python benchmarks/pipeline_speed.py [COMMIT]
+
+The times are those of the whole commands by the clock, with their start and the reading of the
+file, once everything is compiled. The long steps are then held against second-by-second ones.
+"""
+
+import sys
 import time
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
-from stepping import CARTPOLE, vector_stepper
-from timing import compare
+from released import aepo_at
 
-from aepo.adapters import example
+from aepo import pipeline as library
 from aepo.adapters.manifests.loader import read_runbook
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
-from aepo.application.pipeline.backtest.request import BacktestRequest
-from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.simulation import Load
-from aepo.application.recordings.history import History
+from aepo.application.pipeline.trials import Summary, Trials
 from aepo.domain.pipeline.site import Site
-from aepo.entrypoints.pipeline.container import pipeline_container
 
-DAY, WEEK, SPACING = 86_400, 604_800, 15
-SIMULATOR = PipelineSimulator()
-SITE = Site((1 / 12,) * 12, 1.0, 0.04, 0.008, 0.001, 0.00002, 10.0, 4.0, 0.2, 2.0)
-KEDA = read_runbook(example.RUNBOOKS[0])
+DAY, WEEK, SPACING, PARTITIONS = 86_400, 604_800, 15, 48
+JAVA = {"prefetches": False, "max_poll_records": 500.0, "fetch_records": 1e4}
+SITE = Site((1 / PARTITIONS,) * PARTITIONS, 1.0, 0.0, 0.025, 1e-5, 0.0, 20.0, 3.0, 0.2, 5.0, **JAVA)
+KEDA = """\
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: payments}
+spec:
+  minReplicaCount: 12
+  maxReplicaCount: 48
+  triggers: [{type: kafka, metadata: {lagThreshold: "400"}}]
+"""
+MAPPING = ("--mapping", "kafka-exporter")
 
 
-def load(seconds: int) -> Load:
+def write_recording(path: Path, seconds: int, keda: Path) -> None:
     """A daily wave, with a rush of ten minutes in every three hours."""
-    clock = np.arange(seconds)
-    rate = 60 - 30 * np.cos(2 * np.pi * clock / DAY) + 90 * (clock % 10_800 < 600)
-    offered = np.random.default_rng(0).poisson(rate).astype(np.float64)
-    return Load(offered, np.full(seconds, SITE.downstream), 0.0)
-
-
-def history(seconds: int) -> History:
-    trace = SIMULATOR.run(SITE, load(seconds), KEDA.runbook, 3, slowest=False)
-    rows = np.arange(0, seconds, SPACING)
-    return History(
-        name="made up",
-        times=rows.astype(np.float64),
-        produced=trace.produced[rows] - trace.produced[0],
-        lag=trace.lag[rows] * np.random.default_rng(1).lognormal(0, 0.03, len(rows)),
-        shed=np.zeros(len(rows)),
-        consumers=trace.consumers[rows].astype(np.float64),
-        downstream=np.full(len(rows), SITE.downstream),
-        wait=np.full(len(rows), np.nan),
-        partitions=12,
+    random, clock = np.random.default_rng(0), np.arange(seconds)
+    rate = 240 - 120 * np.cos(2 * np.pi * clock / DAY) + 400 * (clock % 10_800 > 10_200)
+    counts = random.poisson(rate[::SPACING, None] * SPACING / PARTITIONS, (seconds // SPACING, 48))
+    offered = np.repeat(counts.sum(axis=1) / SPACING, SPACING)
+    shares, ends = counts / counts.sum(axis=1, keepdims=True), clock[SPACING::SPACING] * 1.0
+    load = Load(offered, np.zeros(seconds), 0.0, shares, ends)
+    site = SITE._replace(commit_interval=5.01)
+    trace = PipelineSimulator().run(site, load, read_runbook(keda).runbook, 12, SPACING)
+    labels = [f'topic=""payments"",partition=""{it}""' for it in range(PARTITIONS)]
+    names = [
+        "time",
+        '"kafka_consumergroup_members{consumergroup=""payments""}"',
+        *(f'"kafka_topic_partition_current_offset{{{it}}}"' for it in labels),
+        *(
+            f'"kafka_consumergroup_current_offset{{consumergroup=""payments"",{it}}}"'
+            for it in labels
+        ),
+    ]
+    rows = clock[::SPACING]
+    table = np.column_stack(
+        [1_790_000_000 + rows, trace.members[rows], trace.ends[:-1], trace.commits[:-1]]
     )
+    np.savetxt(path, table.round(), "%d", ",", header=",".join(names), comments="")
 
 
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.process_time()
-    return work(), time.process_time() - started
+def seconds_to_fit_and_backtest(
+    commit: str | None, short: Path, week: Path, keda: Path
+) -> list[float]:
+    with aepo_at(commit) as aepo:
+        for recording in (short, week):  # The first compiles.
+            times = [time.perf_counter()]
+            assert aepo("fit", recording, *MAPPING, "--start-delay", "20s")
+            times.append(time.perf_counter())
+            assert aepo("backtest", recording, *MAPPING, "--site", "site.toml", "--runbook", keda)
+            times.append(time.perf_counter())
+    return np.diff(times).tolist()
 
 
-def pipeline() -> None:
-    copies, steps = 4096, 20
-    ours = partial(SIMULATOR.run, SITE, load(copies * steps), KEDA.runbook, 3, slowest=False)
-    mine, other, ratio = compare(ours, vector_stepper(CARTPOLE, copies, steps), time.process_time)
-    each = 1e9 / (copies * steps)
-    print(
-        f"A second of 12 partitions under KEDA takes {mine * each:.0f} ns, and a step of "
-        f"{copies:,} CartPoles {other * each:.0f} ns each: {1 / ratio:.2f} times the cost.\n"
-    )
-    print("| Rows | Seconds to fit | To backtest one runbook |\n|---|---|---|")
-    costs = []
-    for seconds in (1800, WEEK // 10, WEEK):
-        recording = history(seconds)
-        site, fitting = timed(partial(fit, [recording], FitOverrides(), SIMULATOR))
-        request = BacktestRequest([recording], [KEDA], sites=[site])
-        _, testing = timed(partial(pipeline_container().backtest(), request))
-        if seconds > 1800:  # The first warms the cache.
-            costs.append(np.array([fitting, testing]))
-            print(f"| {len(recording.times):,} | {fitting:.1f} | {testing:.1f} |", flush=True)
-    print("| Ten times the rows, as a ratio | {:.1f} | {:.1f} |".format(*costs[1] / costs[0]))
+def difference_from_seconds(week: Path, keda: Path) -> None:
+    (history,) = library.read(week, mapping="kafka-exporter")
+    (site,), runbook = library.fit(history, start_delay=20).sites, read_runbook(keda).runbook
+    medians = []
+    for long_steps in (True, False):
+        trials = Trials(history, site, PipelineSimulator(long_steps=long_steps))
+        runs = [trials.summary(trials.run(it, runbook, 1.0)) for it in trials.sites(trials.runs)]
+        medians.append(np.median(runs, axis=0))
+    for name, long, short in zip(Summary._fields, *medians, strict=True):
+        print(f"- {name}: {long:,.2f} with long steps, and {short:,.2f} second by second")
+
+
+def pipeline(commit: str = "5ad933e") -> None:
+    with TemporaryDirectory() as folder:
+        short, week, keda = (Path(folder, it) for it in ("short.csv", "week.csv", "keda.yaml"))
+        keda.write_text(KEDA)
+        write_recording(short, 12_000, keda)
+        write_recording(week, WEEK, keda)
+        now, then = (seconds_to_fit_and_backtest(it, short, week, keda) for it in (None, commit))
+        print(f"| Seconds | Now | {commit} | Times as fast |\n|---|---|---|---|")
+        for name, ours, theirs in zip(("Fit", "Backtest"), now, then, strict=True):
+            print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
+        difference_from_seconds(week, keda)
+
+
+if __name__ == "__main__":
+    pipeline(*sys.argv[1:])

@@ -8,10 +8,13 @@ from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator, inter
 from aepo.application.pipeline.fitted_site import UNITS, Estimate, FittedSite, Origin, Recorded
 from aepo.application.pipeline.simulation import Load
 from aepo.application.recordings.history import History
+from aepo.application.recordings.waits import waits_of
+from aepo.domain.pipeline.monitoring.waits import TopicPartition
 from aepo.domain.pipeline.site import Site
 
 PLAIN = PipelineSimulator(interpreted)
 SITE = Site((0.25,) * 4, 1.0, 0.04, 0.01, 0.002, 0.0, 5.0, 4.0, 0.0, 1.0)
+JAVA = SITE._replace(prefetches=False, max_poll_records=100.0, fetch_records=1e4)
 
 
 def steps(*pairs):
@@ -58,3 +61,36 @@ def known(site=SITE, assumed=(), **changes):
         ),
     )
     return replace(fitted, **changes)
+
+
+def by_partition(rates, sizes, site=JAVA, events=(), spacing=10, topics=("payments",)):
+    """With each partition's offsets in whole messages, and with the pods."""
+    sizes, events = np.resize(sizes, len(rates)), np.array(events, float).reshape(-1, 3)
+    load = Load(rates * 1.0, np.full(len(rates), site.downstream), 0.0, events=events)
+    trace, rows = PLAIN.replay(site, load, sizes, spacing), np.arange(0, len(rates) + 1, spacing)
+    ends, commits, times = (trace.ends + 1e-6) // 1, (trace.commits + 1e-6) // 1, 1.7e9 + rows
+    members, ready, wanted = (
+        np.append(it[0], it)[rows] * 1.0 for it in (trace.members, trace.consumers, sizes)
+    )
+    count = len(site.shares)
+    return History(
+        name="made-up.csv",
+        times=times,
+        produced=ends.sum(axis=1),
+        lag=(ends - commits).sum(axis=1),
+        shed=np.zeros(len(rows)),
+        consumers=members,
+        downstream=np.full(len(rows), np.nan),
+        wait=np.full(len(rows), np.nan),
+        partitions=count,
+        shares=np.array(site.shares),
+        topic_partitions=tuple(
+            TopicPartition(topic, it) for topic in topics for it in range(count // len(topics))
+        ),
+        ends=ends,
+        commits=commits,
+        oldest_wait=waits_of(times, ends, commits).max(axis=1),
+        members=members,
+        replicas=ready,
+        desired_replicas=wanted,
+    )

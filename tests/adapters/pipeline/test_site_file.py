@@ -83,6 +83,8 @@ def test_an_edited_interval_unit_or_partition_count_takes_effect(tmp_path):
         ("^partitions", "partitons = 3\npartitions", "site.1.partitons: unknown key"),
         ("^partitions = 4", "partitions = 0", "partitions"),
         ("^partitions = 4", "partitions = 4\nshares = [1, 2]", "skew"),
+        ("^partitions = 4", "partitions = 4\nsettings.max.poll.records = 0", "from 1 to"),
+        ("^partitions = 4", "partitions = 4\ntopics = { a = 1, b = 2 }", "edit only partitions"),
         ("^own = .*", "", "lacks own"),
         ("^own = .*", 'own = { value = 0, unit = "s" }', "above 0"),
         ("^own = .*", 'own = { value = nan, unit = "s" }', "own.value"),
@@ -95,6 +97,13 @@ def test_an_edited_interval_unit_or_partition_count_takes_effect(tmp_path):
 def test_a_mistake_is_named(tmp_path, pattern, replacement, message):
     with pytest.raises(InvalidInputError, match=message):
         edited(tmp_path, pattern, replacement)
+
+
+def test_settings_are_kept_with_their_source_and_may_be_written_bare(tmp_path):
+    site = edited(tmp_path, "^partitions = 4", "partitions = 4\nsettings.max.poll.records = 50")
+    assert (site.best().max_poll_records, site.assumes("max.poll.records")) == (50, False)
+    write_sites(tmp_path / "site.toml", [site])
+    assert read_sites(tmp_path / "site.toml") == [site]
 
 
 def test_two_sites_for_one_series_are_refused(tmp_path):
