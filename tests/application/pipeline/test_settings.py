@@ -10,7 +10,7 @@ from aepo.domain.errors import InvalidInputError
 def test_a_consumers_own_properties_make_a_site():
     properties = {
         "client": "Java",
-        "partition.assignment.strategy": "org.apache.kafka.clients.consumer.CooperativeStickyAssignor",
+        "partition.assignment.strategy": "org.apache.kafka.CooperativeStickyAssignor",
         "max.poll.records": "100",
         "message_bytes": 4096,
         "group.instance.id": "payments-0",
