@@ -51,8 +51,9 @@ def inferred_slowdowns(
     kept = np.ones(len(found))
     for first, last in spans(found > 1.0 + max(_LEAST_SLOWDOWN, 2 * site.model_error)):
         if last - first >= 2:
-            # The backlog took a row to show.
-            kept[max(first - 1, 0) : last] = found[first]
+            # The backlog took a while to show.
+            unseen = timeline.calm_wait / (1 - 1 / found[first]) / timeline.spacing
+            kept[max(first - max(1, round(unseen)), 0) : last] = found[first]
             kept[first:last] = found[first:last]
     if not (kept > 1).any():
         return usual

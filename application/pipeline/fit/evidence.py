@@ -100,7 +100,7 @@ def leaving_settings(timelines: Sequence[Timeline]) -> dict[str, Value]:
         return {keys.STATIC: False}
     # The last row of a stand comes up to a scrape before its end.
     usual = -spacing - 1 <= stand - _USUAL_SESSION <= 10
-    session = _USUAL_SESSION if usual else round(stand + spacing / 2 - 5)
+    session = _USUAL_SESSION if usual else round(stand - 5)
     return {keys.STATIC: True, keys.SESSION: int(1000 * session)}
 
 

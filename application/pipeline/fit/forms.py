@@ -12,17 +12,27 @@ from aepo.application.pipeline.settings import Settings, Value
 
 JAVA_BATCH = 500
 # The share of the error that another form may leave. Any fits a little better or worse by luck.
-_CLEARLY_BETTER = {keys.CLIENT: 0.95, keys.PROTOCOL: 0.93, keys.ASSIGNOR: 0.9, "uneven": 0.8}
+_CLEARLY_BETTER = {
+    keys.CLIENT: 0.95,
+    keys.BATCH: 0.75,
+    keys.PROTOCOL: 0.93,
+    keys.ASSIGNOR: 0.9,
+    "uneven": 0.8,
+}
 
 
-def completed(settings: Settings, protocol: str = "eager") -> dict[str, Value]:
-    """With the usual value of each setting that matters: the Java client's."""
-    client, protocol = settings.get(keys.CLIENT, "java"), str(settings.get(keys.PROTOCOL, protocol))
+def completed(settings: Settings, steps: Settings) -> dict[str, Value]:
+    """With the usual value of each setting that matters: the Java client's.
+
+    What the `steps` of the commits show holds only for that client: a steady one repeats them too.
+    """
+    client, protocol = settings.get(keys.CLIENT, "java"), str(settings.get(keys.PROTOCOL, "eager"))
     return {
         keys.CLIENT: client,
         keys.PROTOCOL: protocol,
         keys.ASSIGNOR: "range" if protocol == "eager" else "even",
         keys.BATCH: JAVA_BATCH if client == "java" else 1,
+        **(steps if client == "java" else {}),
         **settings,
     }
 
@@ -40,10 +50,9 @@ def _choices(
         others: list[Settings] = [{keys.CLIENT: "other"}]
         if search.mismatch.sees_waits:
             others.append({keys.CLIENT: "librdkafka"})
-            if keys.BATCH not in known:
-                others += [{keys.CLIENT: "java", keys.BATCH: batch} for batch in (100, 10)]
-        # Steps of a whole batch are the Java client's mark.
-        yield keys.CLIENT, [] if keys.BATCH in known else others
+        yield keys.CLIENT, others
+    if keys.BATCH not in known and search.mismatch.sees_waits:
+        yield keys.BATCH, [{keys.BATCH: 10}]
     if keys.PROTOCOL not in known and rescaled:
         yield keys.PROTOCOL, [{keys.PROTOCOL: "cooperative"}, {keys.PROTOCOL: "consumer"}]
     if keys.ASSIGNOR not in known and len(search.unknowns.topics) > 1:
@@ -51,17 +60,21 @@ def _choices(
 
 
 def best_form(
-    search: Search, known: Settings, protocols: tuple[str, ...], *, rescaled: bool
+    search: Search, known: Settings, steps: Settings, protocols: tuple[str, ...], *, rescaled: bool
 ) -> tuple[Search, Found, dict[str, Value]]:
     """The search of the best form, its best scores, and the settings that the recording chose."""
     found, chosen = search.first(), dict[str, Value]()
     # The assignor decides how many members can work at all, so it is settled first.
-    questions = sorted(_choices(search, known, rescaled), key=lambda it: it[0] != keys.ASSIGNOR)
+    questions = sorted(
+        _choices(search, {**steps, **known}, rescaled), key=lambda it: it[0] != keys.ASSIGNOR
+    )
     for name, options in questions:
         tried = []
         for option in options:
-            settings = completed({**chosen, **option, **known})
-            if settings != search.unknowns.settings and settings[keys.PROTOCOL] in protocols:
+            settings = completed({**chosen, **option, **known}, steps)
+            moot = name == keys.BATCH and settings[keys.CLIENT] != "java"
+            is_new = settings != search.unknowns.settings
+            if is_new and not moot and settings[keys.PROTOCOL] in protocols:
                 other = Search(replace(search.unknowns, settings=settings), search.mismatch)
                 start = other.first() if name == keys.ASSIGNOR else other.at(found.scores)
                 tried.append((other, other.improved(start, 3, ROUGHLY), option))
@@ -69,8 +82,10 @@ def best_form(
         if errors and min(errors) < _CLEARLY_BETTER[name]:
             search, found, option = tried[int(np.argmin(errors))]
             chosen |= option
-        elif min(errors, default=np.inf) > 1 / _CLEARLY_BETTER[name]:
+        elif name != keys.BATCH and min(errors, default=np.inf) > 1 / _CLEARLY_BETTER[name]:
             chosen[name] = search.unknowns.settings[name]
+    if search.unknowns.settings[keys.CLIENT] == "java" and steps:
+        chosen = {keys.CLIENT: "java", **steps, **chosen}
     found = search.best(found)
     if search.unknowns.even and Score.CROWDING not in search.unknowns.unseen:
         other = Search(_uneven(search.unknowns), search.mismatch)

@@ -57,7 +57,7 @@ class Search:
         return min(found, key=self.cost)
 
     def best(self, start: Found) -> Found:
-        for steps in (2, 4):
+        for steps in (3, 5):
             self.mismatch.calibrate(start.errors)
             start = self.improved(start, steps)
         return start

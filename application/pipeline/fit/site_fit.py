@@ -61,12 +61,13 @@ def fit(
     partitions, told = _partitions(histories, given), dict(given.settings)
     shown = evidence.stated_settings(histories)
     timelines = _timelines(histories, shown | told)
-    shown |= evidence.leaving_settings(timelines) | evidence.batch_settings(timelines)
+    shown |= evidence.leaving_settings(timelines)
+    steps = evidence.batch_settings(timelines)
     if (known := shown | told).get(keys.STATIC):
         timelines = _timelines(histories, known)
     parts = _usable(histories, timelines, partitions)
     recorded, topics = _recorded(timelines, parts), _topics(histories, partitions)
-    unknowns = _unknowns(timelines, partitions, recorded, given, completed(known))
+    unknowns = _unknowns(timelines, partitions, recorded, given, completed(known, steps))
     unknowns = replace(unknowns, topics=tuple(topics.values()) if len(topics) > 1 else ())
     roughly = np.zeros(unknowns.count)
 
@@ -83,7 +84,9 @@ def fit(
         )
         classic = counted and all(it.protocol != "consumer" for it in histories)
         protocols = keys.PROTOCOLS[: 2 if classic and keys.PROTOCOL not in known else 3]
-        search, best, chosen = best_form(search, known, protocols, rescaled=recorded.rescales > 0)
+        search, best, chosen = best_form(
+            search, known, steps, protocols, rescaled=recorded.rescales > 0
+        )
         progress(0.6)
         unknowns, shown = search.unknowns, shown | chosen
         scores = np.vstack([best.scores, search.others(best, draws - 1)])

@@ -37,9 +37,9 @@ class Score(IntEnum):
 _MIDDLES, FACTORS = np.array(
     [
         (1.0, 2.0),  # A member's speed among `members`, over the best that was recorded.
-        (0.005, 4.0),  # As a share of a lone consumer's time for a message.
-        (0.0001, 6.0),  # The same.
-        (4.0, 2.5),  # Seconds.
+        (0.002, 5.0),  # As a share of a lone consumer's time for a message.
+        (0.00003, 8.0),  # The same.
+        (3.0, 2.5),  # Seconds.
         (0.2, 2.0),
         (1.0, 1.0),  # `delay` reads it.
         (3.0, 2.5),  # The call's time over the rest of the work's.

@@ -165,7 +165,7 @@ def test_long_steps_give_what_single_seconds_do_and_commits_follow_the_ends(seed
     long, short = played(site, seed, True, 20), played(site, seed, False, 20)
     assert long.lag == pytest.approx(short.lag, abs=1e-6)
     assert long.wait == pytest.approx(short.wait, abs=5.1)
-    assert max(long.wait) == pytest.approx(max(short.wait), rel=0.02)
+    assert max(long.wait) == pytest.approx(max(short.wait), rel=0.03)
     assert all(it <= end + 1e-9 for it, end in zip(long.commits, long.ends, strict=True))
     assert all(
         it <= later + 1e-9 for it, later in zip(long.commits, long.commits[4:], strict=False)

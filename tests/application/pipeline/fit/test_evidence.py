@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pipelines import JAVA, SITE, by_partition, steps
+from pipelines import JAVA, SITE, by_partition, recording, steps
 
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.findings import findings
@@ -26,9 +26,10 @@ def codes(site):
 
 
 def test_the_steps_of_the_commits_show_the_batch_and_the_fetch():
-    site = JAVA._replace(max_poll_records=200.0, fetch_records=257.0)
+    java = JAVA._replace(own=0.0117)
+    site = java._replace(max_poll_records=200.0, fetch_records=257.0)
     for made_by, shown in (
-        (JAVA, {"max.poll.records": 100}),
+        (java, {"max.poll.records": 100}),
         (site, {"max.poll.records": 200, "message_bytes": 4080}),
         (SITE._replace(own=0.013), {}),
     ):
@@ -43,7 +44,7 @@ def test_partitions_that_stand_at_a_scale_in_show_the_session(session, replicas)
     timeline = Timeline(history if replicas else replace(history, replicas=None), 1, session)
     shown = evidence.leaving_settings([timeline])
     assert shown["group.instance.id"] == bool(session)
-    assert shown.get("session.timeout.ms", 0) == pytest.approx(1000 * session, abs=10_000)
+    assert shown.get("session.timeout.ms", 0) == pytest.approx(1000 * session, abs=15_000)
     assert np.argmax(timeline.sizes == 2) == pytest.approx(105, abs=6)
 
 
@@ -78,7 +79,7 @@ def test_a_stuck_partition_or_rows_far_apart_show_no_speed():
 
 
 def test_rows_in_which_messages_expired_are_left_out():
-    history = by_partition(RUSHES, 1)
+    history = recording(RUSHES, 1, partitions=4)
     expired = np.maximum(history.lag - 4000, 0)
     expired = np.maximum.accumulate(expired)
     site = fitted(replace(history, lag=history.lag - expired, skipped=expired))

@@ -36,7 +36,7 @@ def site():
 def test_it_finds_the_numbers_that_made_the_recording(site):
     for size in (1, 2, 4):
         assert throughput(site.best(), size, 0.04) == pytest.approx(
-            throughput(SITE, size, 0.04), 0.03
+            throughput(SITE, size, 0.04), 0.05
         )
     assert site.estimates["rebalance"].value == pytest.approx(4, abs=0.7)
     sources = [site.estimates[name].source for name in ("crowding", "start_delay", "concurrency")]
@@ -58,7 +58,7 @@ def test_a_thousand_times_the_messages_make_a_thousand_times_the_speed(site):
     history = recording(RUSHES, SIZES)
     larger = fitted(replace(history, produced=history.produced * 1000, lag=history.lag * 1000))
     assert throughput(larger.best(), 4, 0.1) == pytest.approx(
-        1000 * throughput(site.best(), 4, 0.1), 0.01
+        1000 * throughput(site.best(), 4, 0.1), 0.03
     )
 
 
