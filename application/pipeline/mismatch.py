@@ -11,13 +11,14 @@ from aepo.application.pipeline.mishaps import mishaps
 from aepo.application.pipeline.simulation import Load, Simulator
 from aepo.application.pipeline.timeline import Timeline
 from aepo.domain.pipeline.group.membership import Event
-from aepo.domain.pipeline.site import Site, seconds_a_message
+from aepo.domain.pipeline.site import Site, at_speed, seconds_a_message
 
 _CHANGE_SECONDS, _CHANGE_ROWS = 8.0, 4
 _BLOCKS = 16
 # Each kind of change has noise of its own: no two rebalances are alike, while speed is steady.
 _CALM, _BACKLOGGED, _RESCALING = range(3)
 _LEAST_NOISE = 0.02
+_MOST_RUNS, _PARTITION_SECONDS, _SPEED_LUCK = 6, 200_000, 0.005
 
 
 class Mismatch:
@@ -32,6 +33,9 @@ class Mismatch:
         self.parts, self._simulator = parts, simulator
         self._loads = [recorded_load(part, site) for part in parts]
         rate = sum(part.produced.sum() for part in parts) / sum(part.rows[-1] for part in parts)
+        work = sum(part.rows[-1] for part in parts) * max(len(site.shares), 12)
+        self._runs = int(np.clip(_PARTITION_SECONDS // work, 1, _MOST_RUNS))
+        self._luck = parts[0].spacing / 6
         now, before, overlaps, offset = [], [], [], 0
         for part in parts:
             rows = len(part.rows)
@@ -71,16 +75,22 @@ class Mismatch:
     def replayed(self, site: Site, delay: float = 0.0) -> tuple[list[Floats], Floats]:
         """The lags at each part's rows, and the waits at all of them, with later changes of size.
 
-        Each is the mean of two runs, since nobody knows when a batch ends or a commit is due.
+        Each is the mean of a few runs, since nobody knows when a batch ends or a commit is due.
         """
         lags, waits = [], []
+        places = ((np.arange(self._runs) + 0.5) / self._runs).tolist()
+        speeds = 1 + _SPEED_LUCK * (2 * np.array(places[::2] + places[1::2]) - 1)
+        lucks = [
+            (at_speed(site._replace(phase=place), speed), 0.5 + self._luck * (2 * place - 1))
+            for place, speed in zip(places, speeds.tolist(), strict=True)
+        ]
         for part, load, seconds in zip(self.parts, self._loads, self._seconds, strict=True):
             runs = [
-                self._simulator.replay(site._replace(phase=phase), load, _later(part.sizes, shift))
-                for phase, shift in ((0.0, math.floor(delay)), (0.5, math.floor(delay + 0.5)))
+                self._simulator.replay(each, load, _later(part.sizes, math.floor(delay + shift)))
+                for each, shift in lucks
             ]
-            lags.append((runs[0].lag[seconds] + runs[1].lag[seconds]) / 2)
-            waits.append((runs[0].wait[seconds] + runs[1].wait[seconds]) / 2)
+            lags.append(np.mean([run.lag[seconds] for run in runs], axis=0))
+            waits.append(np.mean([run.wait[seconds] for run in runs], axis=0))
             lags[-1][0] = load.first_lag
         return lags, np.concatenate(waits)
 

@@ -49,7 +49,7 @@ class Site(NamedTuple):
     """Whether a pod that is removed says nothing, as with static members and Kafka Streams."""
     session_timeout: float = 45.0
     phase: float = 0.0
-    """From 0 to 1: where the clocks of commits and of the runbook stand at the start."""
+    """From 0 to 1: where the clocks of commits and the runbook start, and which turn is first."""
 
 
 def at_speed(site: Site, speed: float) -> Site:

@@ -11,14 +11,16 @@ from aepo.application.pipeline.fit.unknowns import Score, Unknowns
 from aepo.application.pipeline.settings import Settings, Value
 
 JAVA_BATCH = 500
-# The share of the error that another form may leave. Any fits a little better or worse by luck.
+# The share of the error that another form may leave. Any fits a little better or worse by luck,
+# and one with no batches is flattered, because it can't put a batch at the wrong moment.
 _CLEARLY_BETTER = {
-    keys.CLIENT: 0.95,
-    keys.BATCH: 0.75,
-    keys.PROTOCOL: 0.93,
+    keys.CLIENT: 0.9,
+    keys.BATCH: 0.7,
+    keys.PROTOCOL: 0.97,
     keys.ASSIGNOR: 0.9,
     "uneven": 0.8,
 }
+_CLEARLY_WORSE, _DESPITE_STEPS = 1.05, 0.7
 
 
 def completed(settings: Settings, steps: Settings) -> dict[str, Value]:
@@ -64,9 +66,12 @@ def best_form(
 ) -> tuple[Search, Found, dict[str, Value]]:
     """The search of the best form, its best scores, and the settings that the recording chose."""
     found, chosen = search.first(), dict[str, Value]()
+    search.mismatch.calibrate(found.errors)
+    found = search.improved(found, 3, ROUGHLY)
     # The assignor decides how many members can work at all, so it is settled first.
     questions = sorted(
-        _choices(search, {**steps, **known}, rescaled), key=lambda it: it[0] != keys.ASSIGNOR
+        _choices(search, {**steps, **known}, rescaled),
+        key=lambda it: (it[0] != keys.ASSIGNOR, it[0] != keys.PROTOCOL),
     )
     for name, options in questions:
         tried = []
@@ -77,12 +82,14 @@ def best_form(
             if is_new and not moot and settings[keys.PROTOCOL] in protocols:
                 other = Search(replace(search.unknowns, settings=settings), search.mismatch)
                 start = other.first() if name == keys.ASSIGNOR else other.at(found.scores)
+                search.mismatch.calibrate(found.errors)
                 tried.append((other, other.improved(start, 3, ROUGHLY), option))
         errors = [_error(it[1]) / max(_error(found), 1e-9) for it in tried]
-        if errors and min(errors) < _CLEARLY_BETTER[name]:
+        needed = _DESPITE_STEPS if steps and name == keys.CLIENT else _CLEARLY_BETTER[name]
+        if errors and min(errors) < needed:
             search, found, option = tried[int(np.argmin(errors))]
             chosen |= option
-        elif name != keys.BATCH and min(errors, default=np.inf) > 1 / _CLEARLY_BETTER[name]:
+        elif name != keys.BATCH and min(errors, default=np.inf) > _CLEARLY_WORSE:
             chosen[name] = search.unknowns.settings[name]
     if search.unknowns.settings[keys.CLIENT] == "java" and steps:
         chosen = {keys.CLIENT: "java", **steps, **chosen}

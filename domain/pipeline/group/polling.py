@@ -42,11 +42,11 @@ def _is_read(group: Group, partition: int) -> bool:
     return not group.stuck[partition] and group.resumes_at[partition] < group.numbers[TIME] - 0.5
 
 
-def _take_in_turns(group: Group, first: int, last: int, batch: float) -> float:
+def _take_in_turns(site: Site, group: Group, first: int, last: int, batch: float) -> float:
     """All that was fetched for one partition is handed out before any of the next."""
-    taken = 0.0
-    for place in range(first, last):
-        partition = int(group.order[place])
+    taken, skipped = 0.0, int(site.phase * (last - first))
+    for place in range(first + skipped, last + skipped):
+        partition = int(group.order[place if place < last else place - last + first])
         more = at_most(batch - taken, group.fetched[partition] - group.position[partition])
         if more > 0.0:
             group.position[partition] += more
@@ -74,7 +74,7 @@ def _take_batch(
         if fetches and _is_read(group, partition):
             ahead = group.position[partition] + most
             group.fetched[partition] = at_most(group.end[partition], ahead)
-    taken = _take_in_turns(group, first, last, batch)
+    taken = _take_in_turns(site, group, first, last, batch)
     if not site.prefetches or taken >= batch or waiting - taken < _NOTHING:
         return taken
     share = at_most(1.0, (batch - taken) / (waiting - taken))

@@ -70,7 +70,7 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
     """A member gives nothing up until its batch is done, so a backlog makes a rebalance longer.
 
     An eager one stops every partition until the slowest member is done. A cooperative one takes
-    two such rounds, and stops only those that move. Under KIP-848 each waits for its own member.
+    two such rounds, and stops only those that move. Under KIP-848 the first waits for one member.
     """
     numbers, partitions = group.numbers, len(group.owner)
     now, before, working = numbers[TIME], int(numbers[MEMBERS]), min(members, partitions)
@@ -83,13 +83,12 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
     elif working:
         _by_range(site, group, members)
     pause = pause_seconds(site, (members - before) // site.members_per_pod)
-    two_rounds = site.cooperative and not site.consumer_protocol
     for partition in range(partitions):
         old, new = group.owner[partition], group.order[partition] if working else NOBODY
         if site.cooperative and new == old:
             continue
         batch = group.in_hand[int(old)] * message_seconds if old != NOBODY else 0.0
-        held = batch if site.consumer_protocol else slowest * (1 + two_rounds)
+        held = (batch if site.consumer_protocol else slowest) + slowest * site.cooperative
         if group.handed_over_at[partition] == math.inf:
             group.handed_over_at[partition] = now + batch
         group.resumes_at[partition] = at_least(group.resumes_at[partition], now + held + pause)
