@@ -107,7 +107,7 @@ class RuleReader:
 
     def read(self, given: Given, text: str) -> None:
         """With `#NAME`, only the alerts of that name are taken."""
-        first, count = len(self.written), self._count
+        first, recorded, count = len(self.written), len(self.recording_rules), self._count
         self.files.append(given.path)
         self.given.append(f"{given.path}{given.choice}")
         try:
@@ -117,6 +117,7 @@ class RuleReader:
                 for group in _groups_in(document, "", interval):
                     self._read_group(str(given.path), group)
         except InvalidInputError as error:
+            del self.written[first:], self.recording_rules[recorded:]
             raise InvalidInputError(f"{given.path}: {error}") from None
         if self._count == count:
             raise NoRulesError(f"{given.path}: it holds no Prometheus rules, under `groups`")

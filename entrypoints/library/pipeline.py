@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from aepo.adapters.sources.mappings.units import seconds_in
 from aepo.application.diagnostics import DiagnosedError, Diagnostic, FrontEnd
 from aepo.application.pipeline.backtest.results import BacktestResult
+from aepo.application.pipeline.check.results import CheckResult
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import MAX_PARTITIONS
 from aepo.application.pipeline.runbooks import MAX_CONSUMERS
@@ -35,18 +36,26 @@ from aepo.entrypoints.pipeline.inputs import (
     open_recordings,
     runbook_files,
 )
-from aepo.entrypoints.pipeline.options import TUNE_WHAT, BacktestOptions, FitOptions, TuneOptions
+from aepo.entrypoints.pipeline.options import (
+    TUNE_WHAT,
+    BacktestOptions,
+    CheckOptions,
+    FitOptions,
+    TuneOptions,
+)
 from aepo.entrypoints.pipeline.scanning import ScanOptions
 
 __all__ = [
     "AlertTuneResult",
     "BacktestResult",
+    "CheckResult",
     "Diagnostic",
     "FitResult",
     "History",
     "ScanResult",
     "TuneResult",
     "backtest",
+    "check",
     "fit",
     "read",
     "scan",
@@ -196,6 +205,35 @@ def tune(
             _recordings(recordings), runbook_files([_file("runbook", runbook)])
         )
         return pipeline_container().tune()(request)
+
+
+def check(
+    recordings: Given,
+    paths: File | Sequence[File],
+    *,
+    max_wait: float | str | None = None,
+    limits: File | None = None,
+    base: File | Sequence[File] = (),
+    strict: bool = False,
+    site: File | FitResult | None = None,
+    traffic: float = 1.0,
+    partitions: int | None = None,
+    start_delay: float | str | None = None,
+    setting: Mapping[str, object] | None = None,
+) -> CheckResult:
+    """Holds each autoscaler and alert rule in `paths` to its group's limit. See `passed`."""
+    options = CheckOptions(
+        paths=[_file("paths", each) for each in _listed(paths)],
+        base=[_file("base", each) for each in _listed(base)],
+        max_wait=None if max_wait is None else _seconds("max_wait", max_wait),
+        limits=None if limits is None else _file("limits", limits),
+        site=None if site is None else _site(site),
+        fit=_fit_options(partitions, start_delay, setting),
+        traffic=_number("traffic", traffic, 0.001, 1000),
+        strict=strict,
+    )
+    with _as_a_command():
+        return pipeline_container().check()(options.request(_recordings(recordings)))
 
 
 def scan(

@@ -10,6 +10,7 @@ from dependency_injector import containers, providers
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.use_case import Backtest
+from aepo.application.pipeline.check.use_case import Check
 from aepo.application.pipeline.fit.use_case import Fit
 from aepo.application.pipeline.scan.use_case import Scan
 from aepo.application.pipeline.simulation import Simulator
@@ -45,6 +46,7 @@ class PipelineContainer(containers.DeclarativeContainer):
     fit = providers.Factory(Fit, simulator)
     backtest = providers.Factory(Backtest, simulator, fit, machine)
     tune = providers.Factory(Tune, simulator, fit)
+    check = providers.Factory(Check, backtest)
     tune_alerts = providers.Factory(TuneAlerts, machine)
     scan = providers.Factory(Scan, simulator, fit, tune)
     use_cases = providers.Factory(UseCases, fit, backtest, tune, tune_alerts, scan)

@@ -9,11 +9,13 @@ from dataclasses import dataclass, replace
 from aepo.adapters import example
 from aepo.adapters.manifests.alert_file import AlertFile
 from aepo.adapters.manifests.loader import the_one
+from aepo.adapters.manifests.repository import read_files
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.application.diagnostics import Code
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
+from aepo.application.pipeline.check.use_case import CheckRequest
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fit.use_case import FitRequest
@@ -39,6 +41,9 @@ OVERRIDES_WITH_SITE = Code(
     "overrides-with-site",
     "{--partitions} and {--start-delay} are for a fit, and with {--site} there is none:"
     " edit the site file instead",
+)
+CHECK_WITHOUT_LIMIT = Code(
+    "check-without-limit", "a check needs {--max-wait} or {--limits}, to hold the files to"
 )
 TUNE_WHAT = Code("tune-what", "give either {--runbook} or {--alerts}, the one file to tune")
 
@@ -144,3 +149,32 @@ class TuneOptions:
 
     def for_alerts(self, recordings: Recordings, file: AlertFile) -> AlertTuneRequest:
         return AlertTuneRequest(inputs.open_recordings(recordings), file, self.max_wait)
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    paths: Sequence[File]
+    base: Sequence[File]
+    max_wait: float | None
+    limits: File | None
+    site: File | FitResult | None
+    fit: FitOptions
+    traffic: float
+    strict: bool
+
+    def request(self, recordings: Recordings) -> CheckRequest:
+        if (limits := inputs.wait_limits(self.limits, self.max_wait)) is None:
+            raise CHECK_WITHOUT_LIMIT.error()
+        sites = self.fit.sites_in(self.site)
+        files = read_files([inputs.runbook_path(it) for it in self.paths])
+        base = read_files([inputs.runbook_path(it) for it in self.base], is_base=True)
+        return CheckRequest(
+            inputs.open_recordings(recordings),
+            files,
+            limits,
+            base=base,
+            sites=sites,
+            overrides=self.fit.overrides(recordings),
+            traffic=self.traffic,
+            strict=self.strict,
+        )

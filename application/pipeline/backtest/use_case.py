@@ -7,6 +7,7 @@ from functools import partial
 from aepo.application.diagnostics import DiagnosedError
 from aepo.application.pipeline.backtest.alerts.codes import REFUSED
 from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer
+from aepo.application.pipeline.backtest.alerts.rules import AlertRules
 from aepo.application.pipeline.backtest.alerts.scrapes import (
     SCRAPE_SECONDS,
     Scrapes,
@@ -76,6 +77,13 @@ class Backtest:
             if refusal := next((it for it in said if it.kind is REFUSED), None):
                 raise DiagnosedError(refusal)
         return BacktestResult(request, groups, (*(fit.left_out if fit else ()), *left_out), fit)
+
+    def alerts_on(self, history: History, rules: AlertRules, max_wait: float) -> GroupBacktest:
+        """On what was recorded, and with no error if none can be played."""
+        request = BacktestRequest([history], alerts=rules, max_wait=max_wait)
+        return _Job(
+            request, [history], (), self.simulator, self.machine, UNATTENDED, UNATTENDED
+        ).group(0)
 
 
 @dataclass

@@ -17,7 +17,6 @@ from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.promql import Machine
 from aepo.application.recordings.history import History
-from aepo.domain.pipeline import exporters
 from aepo.domain.promql.syntax import Expr
 
 _DIGITS = (1.0, 1.2, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0)
@@ -173,7 +172,7 @@ class TuneAlerts:
             alert = tunable.alert
             progress.progress(f"Tuning {alert.name}", place / len(file.tunable))
             own = [it for it in cases if player.evaluated(alert, it.scrapes, RECORDED)]
-            if not own or not _is_on_lag(alert, file.rules):
+            if not own or not file.rules.read_by(alert).is_on_lag:
                 continue
             search = _Search(tunable, own, AlertPlayer(file.rules, limit, self.machine), progress)
             tunings.append(tuning := search.tuning())
@@ -186,11 +185,6 @@ class TuneAlerts:
         if not tunings:
             raise NOTHING_TO_TUNE.error(file.name)
         return AlertTuneResult(request, tuple(tunings), (*said, *player.diagnostics))
-
-
-def _is_on_lag(alert: Alert, rules: AlertRules) -> bool:
-    measures = {metric.measure for metric in rules.read_by(alert).metrics}
-    return min(measures) <= exporters.WAIT or measures >= {exporters.END, exporters.COMMITTED}
 
 
 @dataclass

@@ -20,6 +20,9 @@ FOR_OPERATORS = {
     "fit": Command("pipeline.fit", "Fit a model of your pipeline to its recordings"),
     "tune": Command("pipeline.tune", "Find the cheapest numbers for your runbook"),
     "record": Command("pipeline.record", "Record consumer groups' offsets from the brokers"),
+    "check": Command(
+        "pipeline.check", "Fail a pull request whose autoscalers or alerts fall short"
+    ),
     "shadow": Command(
         "shadow", "Advise on live telemetry, without ever acting", "shadow_flags:add"
     ),

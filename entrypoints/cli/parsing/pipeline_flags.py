@@ -6,11 +6,11 @@ from pathlib import Path
 from aepo.entrypoints.cli.parsing.values import delay, length_of_time, within
 
 
-def add_recording_flags(command: ArgumentParser) -> None:
+def add_recording_flags(command: ArgumentParser, nargs: int | str = "+") -> None:
     """They fill a ReadRequest."""
     command.add_argument(
         "sources",
-        nargs="+",
+        nargs=nargs,
         metavar="REC",
         help="CSV or JSON Lines files, -, a Prometheus URL, kafka://HOST:PORT/TOPIC or example",
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from aepo.domain.pipeline.exporters import Metric, metrics_of
+from aepo.domain.pipeline.exporters import COMMITTED, END, WAIT, Metric, metrics_of
 from aepo.domain.pipeline.metric_guesses import guessed
 from aepo.domain.promql.lowering import RecordingRule
 from aepo.domain.promql.syntax import Expr, Selector, nodes_in, selectors_in
@@ -43,6 +43,11 @@ class Reads:
     guesses: dict[str, str]
     """The site's own names among them, each with the exporter's that it is taken for."""
     other_metrics: Sequence[str]
+
+    @property
+    def is_on_lag(self) -> bool:
+        measures = {metric.measure for metric in self.metrics}
+        return any(it <= WAIT for it in measures) or measures >= {END, COMMITTED}
 
 
 @dataclass(frozen=True)

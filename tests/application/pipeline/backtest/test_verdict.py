@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
+from alerting import incident
 
+from aepo.application.pipeline.backtest.keeping import Doubt
 from aepo.application.pipeline.backtest.paging import Breach, Page
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
+from aepo.application.pipeline.backtest.rows import RecordedRows
 from aepo.application.pipeline.backtest.table import BacktestTable, Row
-from aepo.application.pipeline.backtest.verdict import verdict
+from aepo.application.pipeline.backtest.verdict import obstacles, verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
+from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 
 
@@ -111,3 +115,36 @@ def test_pages_are_not_judged_without_a_limit_or_a_breach():
 
 def test_a_recording_without_sizes_is_no_check_of_the_model():
     assert "couldn't be checked" in paged(30).check
+
+
+@pytest.mark.parametrize(
+    ("waits", "doubt", "expected"),
+    [
+        ((10, 20), Doubt.POOR_REPLAY, "cannot-tell"),
+        ((50, 70), Doubt.POOR_REPLAY, "cannot-tell"),
+        ((10, 20), Doubt.UNDERSTATED, "cannot-tell"),
+        ((50, 70), Doubt.UNDERSTATED, "does-not-keep"),
+        ((50, 70), Doubt.INHERITED, "cannot-tell"),
+    ],
+)
+def test_a_doubted_row_never_keeps(waits, doubt, expected):
+    doubted = row("a", waits, doubt=doubt)
+    assert doubted.verdict(30) == expected
+    assert ("no verdict on a" in verdict([doubted, SLOW], 30, 1)) == (expected == "cannot-tell")
+    assert "no verdict on a" in verdict([doubted], None, 1)
+
+
+def test_what_no_runbook_could_change_is_said():
+    assert obstacles(incident(), [0, 1], 60) == [
+        "In the recording, partition 1 of pay was stuck, which no size mends."
+    ]
+    assert "already waited 150 s" in obstacles(incident().rows(90, 120), [], 60)[0]
+
+
+def test_the_partition_in_trouble_is_named_and_drawn_first():
+    rows = RecordedRows(Timeline(history := incident()), 60, points=30)
+    table = BacktestTable(rows=(rows.recorded(),), times=rows.times, offered=None)
+    group = GroupBacktest(history, BacktestRequest([history]), table)
+    assert "partition 1 of pay" in group.where
+    peaks = [(name, lag.max()) for name, lag in group.lag_by_partition().items()]
+    assert peaks == [("partition 1 of pay", 6000), ("partition 0 of pay", 400)]

@@ -234,3 +234,8 @@ def test_every_setting_is_round_and_keeps_its_sense():
 
 def test_large_groups_try_only_the_sizes_that_lighten_the_busiest_consumer():
     assert sizes_up_to(70, 120)[23:] == [24, 30, 40, 60, 70]
+
+
+def test_a_recording_with_no_size_is_not_tuned():
+    result = tuned(File(8, 12), 25, start_consumers=None)
+    assert (result.met, result.verdict, result.best) == (False, "cannot-tell", result.present)

@@ -1,0 +1,1 @@
+"""Holds the manifests and alert rules of a repository to their groups' limits."""
