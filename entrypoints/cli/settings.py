@@ -154,4 +154,5 @@ class SiteShadowSettings(ShadowSettings):
     max_consumers: int | None
     allow_shedding: bool
     runbook: Path | None
+    alerts: Sequence[Path]
     speed: float | None

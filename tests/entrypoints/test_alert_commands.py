@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -53,3 +54,14 @@ def test_a_wrong_command_says_why(aepo_cli, arguments, message):
     Path("a.yml").write_text((example.FOLDER / "alerts.yml").read_text())
     run = aepo_cli(*arguments.split())
     assert (run.code, message in run.err) == (2, True), run.err
+
+
+@pytest.mark.slow
+def test_a_dry_run_lists_the_alerts_that_would_fire(aepo_cli):
+    Path("a.yml").write_text((example.FOLDER / "alerts.yml").read_text().replace("5000", "1000"))
+    run = aepo_cli("shadow", "example", "--site", "example", "--alerts", "a.yml", "--json")
+    fired = [json.loads(line)["alerts"] for line in run.out.splitlines()]
+    played = aepo_cli("backtest", "example", "--site", "example", "--alerts", "a.yml", "--json")
+    (page,) = played.json["alerts"][0]["firing"]
+    seconds = [2 * row for row, names in enumerate(fired) if names == ["ConsumerLag"]]
+    assert (seconds[0], seconds[-1]) == pytest.approx((page["start_s"], page["end_s"]), abs=4)

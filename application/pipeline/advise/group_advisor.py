@@ -1,9 +1,11 @@
 """Follows one pipeline, and says after each snapshot how it stands and what to do."""
 
+from aepo.application.diagnostics import Severity
 from aepo.application.pipeline.advise.dry_run import DryRun
 from aepo.application.pipeline.advise.forecasting import forecast
 from aepo.application.pipeline.advise.goal import Goal, Policy
 from aepo.application.pipeline.advise.incidents import Incidents, silence_in
+from aepo.application.pipeline.advise.live_alerts import LiveAlerts
 from aepo.application.pipeline.advise.model import ModelOf
 from aepo.application.pipeline.advise.observer import Observer
 from aepo.application.pipeline.advise.outlook import Condition, Outlook
@@ -30,13 +32,29 @@ def policy_for(goal: Goal) -> Policy:
 class GroupAdvisor:
     """The same snapshots give the same outlooks. With no site, it learns one as it goes."""
 
-    def __init__(self, site: FittedSite | None, goal: Goal, model_of: ModelOf) -> None:
+    def __init__(
+        self,
+        site: FittedSite | None,
+        goal: Goal,
+        model_of: ModelOf,
+        alerts: LiveAlerts | None = None,
+    ) -> None:
+        self._alerts = alerts
         self._site, self._limit = site, goal.max_wait
         self._observer = Observer(site, model_of, goal)
         self._scorer, self._incidents = Scorer(), Incidents(goal.max_wait, self._observer.recent)
         self._policy, self._trust = policy_for(goal), Trust(site) if site else None
 
     def see(self, snapshot: Snapshot) -> Outlook:
+        outlook = self._outlook(snapshot)
+        if self._alerts is None:
+            return outlook
+        firing = self._alerts.see(snapshot)
+        # Every line would repeat the list of a fleet's other rules.
+        said = (it for it in self._alerts.diagnostics if it.severity is not Severity.INFO)
+        return outlook._replace(alerts=firing, diagnostics=(*outlook.diagnostics, *said))
+
+    def _outlook(self, snapshot: Snapshot) -> Outlook:
         view = self._observer.see(snapshot)
         if isinstance(view, str):
             return self._blank(snapshot, view)

@@ -83,6 +83,7 @@ def line_of(key: str, labels: Labels, max_wait: float, outlook: Outlook) -> Advi
             "pages": list(advice.pages),
         },
         "reasons": list(outlook.abstentions),
+        **({} if outlook.alerts is None else {"alerts": list(outlook.alerts)}),
         "incident": outlook.incident and _incident(key, outlook.incident),
         "score": outlook.record and _score(outlook.record),
         "site_fits": None if outlook.site_fits is None else bool(outlook.site_fits),

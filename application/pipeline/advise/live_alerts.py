@@ -9,7 +9,7 @@ from aepo.application.diagnostics import Diagnostic
 from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer
 from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
 from aepo.application.pipeline.backtest.alerts.scrapes import Scrapes, streamed
-from aepo.application.promql import Machine
+from aepo.application.promql import INTERPRETED
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.domain.promql.machine.alerts import AlertState, inactive, next_state
 from aepo.domain.promql.machine.program import LOOKBACK
@@ -21,8 +21,9 @@ _LONGEST_PAST = 6 * 3600.0
 class LiveAlerts:
     """For one group. Each rule is evaluated at its own interval from the first snapshot on."""
 
-    def __init__(self, rules: AlertRules, labels: Mapping[str, str], machine: Machine) -> None:
-        self._player, self._labels = AlertPlayer(rules, None, machine), labels
+    def __init__(self, rules: AlertRules, labels: Mapping[str, str]) -> None:
+        # One evaluation at a time is too little to repay compiling.
+        self._player, self._labels = AlertPlayer(rules, None, INTERPRETED), labels
         self._snapshots = deque[Snapshot]()
         self._due: dict[int, float] = {}
         self._states: dict[int, dict[frozenset[tuple[str, str]], AlertState]] = {}

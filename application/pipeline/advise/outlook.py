@@ -75,3 +75,5 @@ class Outlook(NamedTuple):
     abstentions: tuple[str, ...] = ()
     diagnostics: tuple[Diagnostic, ...] = ()
     snapshot: Snapshot | None = None
+    alerts: tuple[str, ...] | None = None
+    """The user's alerts that would be firing, if any were given."""

@@ -11,7 +11,9 @@ from aepo.application.pipeline.advise.fleet import Fleet
 from aepo.application.pipeline.advise.fleet_status import FleetStatus, Standing
 from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
+from aepo.application.pipeline.advise.live_alerts import LiveAlerts
 from aepo.application.pipeline.advise.model import ModelOf
+from aepo.application.pipeline.backtest.alerts.rules import AlertRules
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.pipeline.pairing import paired, refuse_unpaired
@@ -38,6 +40,7 @@ class AdviseRequest:
     """In the place of the goal's one limit."""
     runbooks: Sequence[NamedRunbook] = ()
     """Each group dry-runs the first of these that is for it."""
+    alerts: AlertRules | None = None
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,9 @@ class Advise:
             seen[group] = None
             its_own = next(iter(paired(runbooks, group) or runbooks), request.goal.runbook)
             goal = replace(request.goal, max_wait=limit, runbook=its_own, group=group)
-            return GroupAdvisor(site, goal, self.model_of)
+            labels = {} if group is None else {"consumergroup": group}
+            alerts = request.alerts and LiveAlerts(request.alerts, labels)
+            return GroupAdvisor(site, goal, self.model_of, alerts)
 
         fleet = Fleet(
             request.sites,

@@ -19,6 +19,7 @@ _SITE_ONLY = {
     "--max-wait",
     "--limits",
     "--runbook",
+    "--alerts",
     "--group",
     "--exclude-group",
     "--speed",
@@ -54,6 +55,15 @@ def _add_site_flags(command: ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="dry-run TOML rules or a KEDA ScaledObject in the planner's place",
+    )
+    group.add_argument(
+        "--alerts",
+        type=Path,
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="dry-run Prometheus alert rules: each line lists those that would be firing",
     )
     group.add_argument(
         "--speed",

@@ -97,10 +97,9 @@ def _cells(standing: Standing, otherwise: float) -> dict[str, Text]:
 
 
 def _advice_in_words(line: Advice) -> str:
-    advice = line["advice"]
-    if advice is None:
-        return " ".join(["No advice.", *line["reasons"]])
-    return " ".join([*advice["reasons"], *(f"Would page: {it}." for it in advice["pages"])])
+    advice = line["advice"] or {"reasons": ["No advice.", *line["reasons"]], "pages": []}
+    pages = *advice["pages"], *line.get("alerts", ())
+    return " ".join([*advice["reasons"], *(f"Would page: {it}." for it in pages)])
 
 
 def _footnotes(standing: Standing) -> Iterator[Text]:

@@ -85,7 +85,9 @@ def _run(settings: SiteShadowSettings) -> int:
         raise InvalidInputError("--speed is for a recording: a live source sets its own pace")
     files = inputs.runbook_files([settings.runbook] if settings.runbook else [])
     read = inputs.site_path(settings.site), settings.limits, *(file.path for file in files)
-    following.check(settings, *read)
+    rule_files = inputs.alert_rules(settings.alerts)
+    alerts = rule_files.rules if settings.alerts else None
+    following.check(settings, *read, *rule_files.files)
     limits = _limits(settings)
     goal, container = _goal(settings, limits.otherwise), shadow_container()
     runbooks = _runbooks(files)
@@ -120,7 +122,7 @@ def _run(settings: SiteShadowSettings) -> int:
             # First, so that the log is made to print above its table.
             redraws = recording.is_live or bool(settings.speed)
             view = stack.enter_context(showing(status, mapping.timezone, live=redraws))
-        request = AdviseRequest(goal, stream, sites, published, limits, runbooks)
+        request = AdviseRequest(goal, stream, sites, published, limits, runbooks, alerts)
         result = container.advise()(request, connect, status)
     if recording.group and settings.source == "-" and not result.summary["pipelines"]:
         raise InvalidInputError(f"stdin had no reading of the group {recording.selection}")

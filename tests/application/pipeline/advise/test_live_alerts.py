@@ -18,7 +18,7 @@ RULES = opened(
 @pytest.mark.parametrize("by_partition", [True, False])
 def test_live_alerts_fire_when_a_backtest_says(by_partition):
     history = incident()
-    live, fired = LiveAlerts(RULES, history.series, INTERPRETED), {"High": [], "Stuck": []}
+    live, fired = LiveAlerts(RULES, history.series), {"High": [], "Stuck": []}
     for row, time in enumerate(history.times):
         offsets = history.topic_partitions, history.ends[row], history.commits[row], (0, 0)
         partitions = tuple(map(PartitionReading, *offsets)) * by_partition

@@ -12,6 +12,7 @@ from aepo.application.pipeline.backtest.verdict import obstacles, verdict
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 
 def row(name, waits=(10, 20), consumers=(5, 6), shed=0, **rest):
@@ -90,7 +91,9 @@ def test_without_a_limit_no_winner_is_named_while_intervals_overlap(rows, said):
 def paged(limit, **happened):
     unread = dict.fromkeys(("produced", "lag", "shed", "consumers", "downstream", "wait"))
     history = History(name="x", times=np.array([0.0, 9000.0]), timezone="Asia/Kolkata", **unread)
-    request = BacktestRequest([history], [NamedRunbook("a", None, ("wake up",))], max_wait=limit)
+    request = BacktestRequest(
+        [history], [NamedRunbook("a", Runbook(1, 1), ("wake up",))], max_wait=limit
+    )
     result = BacktestTable(rows=(row("recorded"), row("a", **happened)), times=None, offered=None)
     return GroupBacktest(history, request, result)
 
