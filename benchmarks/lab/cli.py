@@ -28,10 +28,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--port", type=int, default=0)
     if sys.argv[1:] and sys.argv[1].startswith("--") and sys.argv[1] != "--help":
         parser.error("the lab runs plans, as in `run sale --out sale`. See docs/sre/lab.md.")
-    arguments = parser.parse_args()
-    if getattr(arguments, "seconds", None) is not None and arguments.seconds < 10:
-        parser.error("--seconds must be at least 10")
-    return arguments
+    return parser.parse_args()
 
 
 def say(text: str) -> None:

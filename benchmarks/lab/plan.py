@@ -21,6 +21,7 @@ Name = Annotated[str, Meta(pattern="^[a-z][a-z0-9-]{0,39}$")]
 Curve = Amount | Annotated[list[tuple[Amount, Amount]], Meta(min_length=1)]
 """A constant, or values by the second, joined by straight lines."""
 
+SHORTEST_S, LONGEST_S = 10, 6 * 3600
 WAVE, WAVE_S = 0.04, 47
 OVERLOAD_SETTLES = 0.35
 """The share of an overload that passes before the members' speed is measured."""
@@ -93,7 +94,7 @@ class Group(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Plan(Struct, frozen=True, forbid_unknown_fields=True):
-    seconds: Annotated[int, Meta(ge=10, le=6 * 3600)]
+    seconds: Annotated[int, Meta(ge=SHORTEST_S, le=LONGEST_S)]
     groups: Annotated[dict[Name, Group], Meta(min_length=1)]
     scrape_s: Annotated[int, Meta(ge=1, le=300)] = 15
 
@@ -110,6 +111,8 @@ def by_second(curve: Curve, seconds: int) -> list[float]:
 
 
 def read_plan(name: str, only: list[str], seconds: int | None = None) -> Plan:
+    if seconds is not None and not SHORTEST_S <= seconds <= LONGEST_S:
+        raise LabError(f"A run lasts from {SHORTEST_S} to {LONGEST_S} seconds.")
     shipped = PLANS / f"{name}.toml"
     path = shipped if name.isidentifier() and shipped.exists() else Path(name)
     try:
@@ -182,7 +185,7 @@ def _squeezed(group: Group, factor: float) -> Group:
     fault = group.fault
     return replace(
         group,
-        seconds=round(group.seconds * factor),
+        seconds=math.ceil(round(group.seconds * factor, 6)),
         rate=curve(group.rate),
         slow=curve(group.slow),
         hot=curve(group.hot),
