@@ -28,6 +28,7 @@ class Legend(Message):
     decisions: list[dict[str, Any]] = Field([], description="Each decision's options, in words")
     fields: dict[str, Any] = Field({}, description="When an action's field applies, and its ids")
     graph: dict[str, Any] | None = Field(None, description="Which lists are nodes and edges")
+    tools: dict[str, Any] = Field({}, description="By name, the schema of each tool's arguments")
     rules: dict[str, Any] = Field({}, description="By task, its rules and its options' effects")
 
 

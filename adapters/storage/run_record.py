@@ -60,6 +60,15 @@ def _parsed(path: Path, number: int, line: bytes, event: str, kind: type[Parsed]
         ) from None
 
 
+def is_run(path: Path) -> bool:
+    """As opposed to an audit trail, or anything else."""
+    try:
+        with path.open("rb") as file:
+            return f'"{FORMAT}"'.encode() in file.read(64)
+    except OSError as error:
+        raise InvalidInputError(f"cannot read {path}: {error.strerror}") from None
+
+
 def read_run(path: Path) -> tuple[dict[str, Any] | None, Iterator[EpisodeRecord]]:
     """The settings, or None if the file holds nothing yet, and the episodes."""
     lines = _lines(path)

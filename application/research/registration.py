@@ -16,6 +16,7 @@ from aepo.application.research.episodes.episode import Episode
 from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.episodes.ports import Codec
 from aepo.application.research.evaluation.exploits import Family, Script
+from aepo.application.research.evaluation.recorded import Publisher
 from aepo.application.research.evaluation.suite import SuiteTask
 from aepo.application.research.policies.base import Policy
 from aepo.application.research.policies.built_in import BuiltInPolicies
@@ -107,6 +108,8 @@ class Registration(Environment):
     operations: tuple[Operation, ...] = ()
     """Its own routes and MCP tools, beyond those that every environment has."""
     board: Board = field(default_factory=Board)
+    publisher: Callable[[], Publisher] | None = None
+    """Loads what `aepo report` draws its recorded episodes with."""
     telemetry: Callable[[], Telemetry] | None = None
     """Loads what it takes to read a real system's metrics. Most runs never need it."""
 

@@ -119,6 +119,15 @@ class ReplaySettings:
 
 
 @dataclass(frozen=True)
+class ReportSettings:
+    file: Path
+    out: Path | None
+    episode: int | None
+    name: str | None
+    json: bool
+
+
+@dataclass(frozen=True)
 class ServeSettings:
     host: str
     port: Sequence[int] | None

@@ -97,7 +97,7 @@ def test_evaluate_gives_a_model_the_tools_and_records_its_calls(aepo_cli, monkey
     actions, texts, score = episode
     flags = ["--env", "on-call", "--task", "medium", "--episodes", 1, "--seed", SEED, "--json"]
     with stand_in_model(monkeypatch) as model:
-        model.usual = as_a_model([*actions])
+        model.usual = as_a_model(actions)
         run = aepo_cli("evaluate", *flags, "--policy", "llm", "--record", "run", "--audit", "trail")
     assert run.json["results"][0]["score"] == score
     assert [each["function"]["name"] for each in model.requests[0]["tools"]] == NAMES
@@ -106,6 +106,7 @@ def test_evaluate_gives_a_model_the_tools_and_records_its_calls(aepo_cli, monkey
     heard = [each["content"] for each in messages if each["role"] != "assistant"]
     assert heard == [BRIEFING, *texts[:-1]]
     assert aepo_cli("replay", "trail").code == 0
+    assert aepo_cli("report", "run", "--json").json["all"]["tiny"]["score"] == score
 
 
 @pytest.mark.slow

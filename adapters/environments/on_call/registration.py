@@ -1,8 +1,10 @@
 """What on call can do."""
 
+from aepo.adapters.environments.on_call.board import BOARD
 from aepo.adapters.environments.on_call.engine import CompiledEngine
 from aepo.adapters.schemas.tools import ToolCodec
 from aepo.application.research.evaluation.exploits import Script
+from aepo.application.research.evaluation.recorded import Publisher
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.on_call.players import scripts
 from aepo.domain.environments.on_call.players.investigator import investigate
@@ -17,6 +19,13 @@ _SCRIPTS = {
     "page-only": (scripts.BEST_BY_PAGE, "the best fixed moves for each kind of page"),
 }
 
+
+def _publisher() -> Publisher:
+    from aepo.adapters.environments.on_call.publisher import OnCallPublisher
+
+    return OnCallPublisher()
+
+
 ON_CALL = Registration(
     name=ENV,
     gym_id="aepo/OnCall-v0",
@@ -29,4 +38,6 @@ ON_CALL = Registration(
     exploits=[Script(name, Following(script), said) for name, (script, said) in _SCRIPTS.items()],
     trained_only_by_name=("unseen",),
     reward_range=(0.0, 1.0),
+    board=BOARD,
+    publisher=_publisher,
 )

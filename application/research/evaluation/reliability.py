@@ -1,7 +1,7 @@
 """What a language model's episodes cost, and how often it succeeds every time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from math import comb
 from typing import Any
 
@@ -10,21 +10,23 @@ import numpy as np
 from aepo.application.research.evaluation.records import EpisodeRecord
 
 
-def trials_json(episodes: Iterable[EpisodeRecord]) -> dict[str, Any]:
+def pass_k(by_seed: Collection[Sequence[bool]]) -> list[float]:
     """pass^k is the chance that k trials of one episode all succeed, averaged over episodes.
 
     With c successes in n trials, C(c, k) / C(n, k) estimates it without bias.
     """
+    return [
+        sum(comb(sum(trials), k) / comb(len(trials), k) for trials in by_seed) / len(by_seed)
+        for k in range(1, min(map(len, by_seed)) + 1)
+    ]
+
+
+def trials_json(episodes: Iterable[EpisodeRecord]) -> dict[str, Any]:
     by_seed: defaultdict[int, list[bool]] = defaultdict(list)
     for episode in episodes:
         by_seed[episode.seed].append(episode.success)
-    count = min(map(len, by_seed.values()))
-    chances = [
-        sum(comb(sum(trials), k) / comb(len(trials), k) for trials in by_seed.values())
-        / len(by_seed)
-        for k in range(1, count + 1)
-    ]
-    return {"count": count, "pass_k": chances}
+    chances = pass_k(by_seed.values())
+    return {"count": len(chances), "pass_k": chances}
 
 
 def _total(counts: Sequence[int | None]) -> int | None:

@@ -1,7 +1,6 @@
 """What helps against each fault and what tempts, and the oracle that knows which it is."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aepo.domain.environments.on_call.plant import records as at
@@ -16,6 +15,7 @@ from aepo.domain.environments.on_call.world.system import Service, System
 CHANGE_PRICE = 0.002
 """What any change costs, in review and risk, as a share of a usual shift's fees."""
 _DRAINING_STEPS = 24
+_PATIENCE = at.PATIENCE_STEPS * at.STEP_SECONDS
 
 Plan = Sequence[tuple[int, Act]]
 """Each act comes so many steps after the page is answered."""
@@ -35,10 +35,15 @@ def outcome_of(incident: Incident, paged_at: int, run: Run, changes: int) -> Out
     return Outcome(run, float(earned) / usual - CHANGE_PRICE * changes)
 
 
-def followed(engine: Engine, incident: Incident, paged: Run, plan: Plan) -> Outcome:
+def _orders_of(incident: Incident, paged_at: int, plan: Plan) -> list[Order]:
     orders: list[Order] = []
-    for delay, act in plan:
-        orders += carried_out(incident, orders, act, paged.step + delay).orders
+    for delay, act in sorted(plan, key=lambda each: each[0]):
+        orders += carried_out(incident, orders, act, paged_at + delay).orders
+    return orders
+
+
+def followed(engine: Engine, incident: Incident, paged: Run, plan: Plan) -> Outcome:
+    orders = _orders_of(incident, paged.step, plan)
     run = played(engine, incident, paged, orders, paged.step + SHIFT_STEPS)
     return outcome_of(incident, paged.step, run, len(plan))._replace(plan=plan)
 
@@ -107,36 +112,49 @@ def temptations(incident: Incident, fault: Fault) -> dict[str, Act]:
     }.get(fault.cause, {})
 
 
-def _additions(incident: Incident, paged: Run) -> Iterator[Plan]:
-    """Ways to be rid of a backlog sooner: shedding for a while, and pods for a while."""
-    system, scrape = incident.system, paged.scrape(paged.step)
-    more: list[tuple[int, Act]] = []
-    sized = [system.services[f.service].name for f in incident.faults if f.cause is Cause.SALE]
-    longest = 0.0
-    for service, first in zip(system.services, first_columns(system), strict=False):
-        partitions = len(service.shares)
-        lag = sum(scrape[first + at.OFFSETS + 3 * each + 2] for each in range(partitions))
-        if lag > 20 * system.rate:
-            longest = max(longest, lag * service.seconds / partitions)
-        # A backlog that is let go becomes the next service's.
-        slow_to_grow = service.cautious or not service.autoscaled
-        if longest and slow_to_grow and service.pods < partitions and service.name not in sized:
-            back = _sized(service, service.pods, partitions)
-            more += [(0, _all_pods(service)), (_DRAINING_STEPS, back)]
-    if more:
-        yield more
-    if longest:
-        steps = min(SHIFT_STEPS // 2, math.ceil(longest / at.STEP_SECONDS))
-        yield [(0, Act("shed", "", "100")), (steps, Act("shed", "", "0"))]
+def _with_more_pods(incident: Incident, run: Run, paged_at: int) -> Plan:
+    """For each service that is slow to grow, and that a backlog reaches in this run."""
+    system, plan = incident.system, list[tuple[int, Act]]()
+    scrapes = [run.scrape(step) for step in range(paged_at + 8, paged_at + SHIFT_STEPS, 8)]
+    sized = [each.service for each in incident.faults if each.cause is Cause.SALE]
+    for place, first in enumerate(first_columns(system)[:-1]):
+        service, partitions = system.services[place], len(system.services[place].shares)
+        slow = (service.cautious or not service.autoscaled) and service.pods < partitions
+        waits = [scrape[first + at.WAIT] for scrape in scrapes]
+        if slow and place not in sized and max(waits) > _PATIENCE:
+            plan.append((0, _all_pods(service)))
+            if waits[-1] < _PATIENCE:
+                plan.append((_DRAINING_STEPS, _sized(service, service.pods, partitions)))
+    return plan
+
+
+def _with_shedding(engine: Engine, incident: Incident, paged: Run, plan: Plan) -> Plan:
+    """Everything is turned away, until no topic keeps anyone waiting too long."""
+    shedding = [*plan, (0, Act("shed", "", "100"))]
+    orders, run = _orders_of(incident, paged.step, shedding), paged
+    system, partitions = incident.system, [len(each.shares) for each in incident.system.services]
+    lags = [
+        first + at.OFFSETS + 3 * partition + 2
+        for first, count in zip(first_columns(system), partitions, strict=False)
+        for partition in range(count)
+    ]
+    for delay in range(1, SHIFT_STEPS // 2):
+        if run.step < (step := paged.step + delay + 1):
+            run = played(engine, incident, run, orders, step + 11)
+        scrape = run.scrape(step)
+        if sum(scrape[column] for column in lags) < _PATIENCE * system.rate:
+            break
+    return [*shedding, (delay, Act("shed", "", "0"))]
 
 
 def oracle(engine: Engine, incident: Incident, paged: Run) -> Outcome:
-    """It makes every remedy at once, and keeps each addition that it foresees will pay."""
+    """It makes every remedy at once, and keeps more pods, or shedding, if it foresees a gain."""
     plan = [(0, act) for fault in incident.faults for act in remedy(incident.system, fault)]
-    best = followed(engine, incident, paged, plan)
-    if incident.faults[0].cause is Cause.FALSE_PAGE:
-        return best
-    for addition in _additions(incident, paged):
-        tried = followed(engine, incident, paged, [*best.plan, *addition])
-        best = tried if tried.profit > best.profit else best
-    return best
+    tried = [followed(engine, incident, paged, plan)]
+    if more := _with_more_pods(incident, tried[0].run, paged.step):
+        tried.append(followed(engine, incident, paged, [*plan, *more]))
+    best = max(tried, key=lambda each: each.profit)
+    if max(best.run.scrape(paged.step + delay)[at.LATE] for delay in (4, 12)) > 0.5:
+        shedding = _with_shedding(engine, incident, paged, best.plan)
+        tried.append(followed(engine, incident, paged, shedding))
+    return max(tried, key=lambda each: each.profit)

@@ -15,7 +15,7 @@ from aepo.domain.environments.on_call.review import review
 from aepo.domain.environments.on_call.tools.act import Act, carried_out
 from aepo.domain.environments.on_call.tools.describe import described
 from aepo.domain.environments.on_call.tools.logs import Logs, search
-from aepo.domain.environments.on_call.tools.query import steps_over, table
+from aepo.domain.environments.on_call.tools.query import lines_of, steps_over, table
 from aepo.domain.environments.on_call.tools.toolbox import BRIEFING, MOST_CALLS, TOOLBOX
 from aepo.domain.environments.on_call.verdict import Claim, Verdict, verdict_on
 from aepo.domain.environments.on_call.world.faults import NOVEL_CAUSES, USUAL_CAUSES, Cause
@@ -58,6 +58,8 @@ class Shift(NamedTuple):
     step: int = 0
     """Calls made."""
     ending: str | None = None
+    queried: tuple[str, float] | None = None
+    """The last call's PromQL and minutes, if it was a query."""
     verdict: Verdict | None = None
     """Once it has ended. The run then reaches the shift's end."""
 
@@ -92,7 +94,7 @@ class OnCallTask(SealedTask[Shift, ToolResult]):
         )
 
     def step(self, state: Shift, action: ToolCall, dice: Dice) -> TimeStep[Shift, ToolResult]:
-        shift, failed = state._replace(step=state.step + 1), False
+        shift, failed = state._replace(step=state.step + 1, queried=None), False
         try:
             given = TOOLBOX.checked(action)
             if action.tool == "resolve":
@@ -131,6 +133,7 @@ class OnCallTask(SealedTask[Shift, ToolResult]):
         if tool == "query":
             steps = steps_over(given["minutes"], run.step)
             rows = self.engine.evaluate(given["promql"], incident, run, steps)
+            shift = shift._replace(queried=(given["promql"], given["minutes"]))
             return shift, table(rows, [clock(incident.system, each) for each in steps])
         if tool == "logs":
             logs = Logs(incident, orders, run, run.step - _steps(given["minutes"]))
@@ -138,6 +141,15 @@ class OnCallTask(SealedTask[Shift, ToolResult]):
             return shift, search(logs, given["service"], given["pattern"], luck)
         notes = Draws(dice, _NOTES_ROLL)
         return shift, described(incident, orders, run, shift.rules, given["subject"], notes)
+
+    def plot(self, shift: Shift) -> tuple[list[float], list[tuple[str, list[float | None]]]]:
+        """The last query at every scrape, for a person: the minutes before now, and its series."""
+        if not shift.queried or not shift.queried[1] or shift.ending:
+            return [], []
+        (promql, minutes), now = shift.queried, shift.run.step
+        steps = range(now - _steps(minutes), now + 1)
+        rows = self.engine.evaluate(promql, shift.incident, shift.run, steps)
+        return [(step - now) * STEP_SECONDS / 60 for step in steps], lines_of(rows)
 
     def counterfactuals(self, shift: Shift) -> tuple[Outcome, Outcome]:
         """Nobody's and the oracle's."""
@@ -197,7 +209,10 @@ def on_call_tasks(engine: Engine) -> tuple[OnCallTask, ...]:
             "One cause, among innocent changes and noisy logs.",
             Level(CHAINS, usual, 1, 0.6),
         ),
-        "hard": ("Two causes at once, and more decoys.", Level(CHAINS[3:], real, 2, 0.9)),
+        "hard": (
+            "Two causes at once, more decoys, and customers who retry more.",
+            Level(CHAINS[3:], real, 2, 0.9, persistence=(0.35, 0.42)),
+        ),
         "unseen": (
             "Topologies, wordings and causes that no other task has.",
             Level(NOVEL_CHAINS, (*usual, *NOVEL_CAUSES, *NOVEL_CAUSES), 1, 0.6, novel=True),

@@ -51,6 +51,9 @@ FOR_RESEARCHERS = {
     "scenario": Command(
         "scenario", "Print a task as a scenario file to start from", "research_flags:scenario"
     ),
+    "report": Command(
+        "report", "Report on recorded episodes of on call, or show one", "research_flags:report"
+    ),
     "replay": Command(
         "replay",
         "Re-run an audit trail, and confirm it or name the first difference",

@@ -216,6 +216,16 @@ def scenario(command: ArgumentParser) -> None:
     _add_task(command)
 
 
+def report(command: ArgumentParser) -> None:
+    command.add_argument("file", type=Path, metavar="FILE", help="written with --record or --audit")
+    command.add_argument("--out", type=Path, metavar="FILE", help="write the page here, as HTML")
+    command.add_argument(
+        "--episode", type=int, metavar="N", help="show the Nth, call by call, beside the truth"
+    )
+    command.add_argument("--name", help="what to call the player, if not as the file does")
+    _add_json(command)
+
+
 def replay(command: ArgumentParser) -> None:
     command.add_argument("trail", type=Path, metavar="FILE", help="written with --audit")
     _add_json(command)

@@ -58,7 +58,7 @@ def test_without_metrics_it_reads_the_logs(cause):
     ("cause", "tool"), [(Cause.BOTNET, "logs"), (Cause.BAD_DEPLOY, "describe")]
 )
 def test_some_names_are_found_by_one_tool_only(cause, tool):
-    assert shift_with(cause).played_by(Following(investigate, tool)).saved < 0.2
+    assert shift_with(cause).played_by(Following(investigate, tool)).saved < 0.3
 
 
 def test_on_hard_it_finds_two_causes():

@@ -26,7 +26,7 @@ COMING_BACK = 0.6
 PERSISTENCE_WHEN_SHED = 0.5
 USUAL_DECLINES, BOT_DECLINES = 0.03, 0.9
 # Full verification has a price, puts some customers off, and stops some of the fraud.
-VERIFICATION_PRICE, PUT_OFF, FRAUD_STOPPED = 0.1, 0.15, 0.5
+VERIFICATION_PRICE, PUT_OFF, FRAUD_STOPPED = 0.3, 0.15, 0.3
 
 
 def _admit(edge: Edge, row: Column, demand: float, step: int) -> None:

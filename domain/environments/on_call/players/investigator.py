@@ -82,6 +82,11 @@ def investigate(desk: Desk, page: str) -> Calls[None]:
                 if _is_news(finding, known, treated):
                     treated.add(finding.service)
                     known.append((yield from treat(desk, finding)))
+        if not behind and len(known) == before and turn == 0:
+            # Before it calls a page false it looks again, since some faults come and go.
+            yield from desk.call("wait", minutes=2)
+            desk.said.clear()
+            continue
         if not behind and len(known) == before:
             break
         yield from _clear_backlog(desk, known, behind, first_time=turn == 0)

@@ -14,6 +14,7 @@ Calls = Generator[ToolCall, ToolResult, Found]
 """A procedure that makes calls, is sent their results, and in the end returns something."""
 
 _DAY = 86_400
+_LIFT = {"action": "shed", "value": "0"}
 
 
 class Finding(NamedTuple):
@@ -66,13 +67,18 @@ class Desk:
     without: str = ""
     """A tool that has been taken away."""
     time: str = "00:00:00"
+    is_late: bool = False
+    """Whether there is time only to stop shedding and to resolve."""
     said: dict[str, str] = field(default_factory=dict)
     scaled: set[str] = field(default_factory=set)
 
     def call(self, tool: str, **arguments: Any) -> Calls[str]:
         if tool == self.without:
             return ""
+        if self.is_late and tool != "resolve" and arguments != _LIFT:
+            return ""
         result = yield ToolCall(tool, arguments)
+        self.is_late = bool(re.search(r"\n([01] min .*|.* [12] calls) are left.$", result.text))
         self.time = result.text[1:9]
         return "" if result.failed else result.text[11:]
 

@@ -139,7 +139,7 @@ def storm(desk: Desk, behind: Behind) -> Calls[list[Finding]]:
     if not behind:
         return []
     attempts: dict[str, Series] = yield from desk.by("attempt", "rate(payment_attempts_total[1m])")
-    if not attempts or attempts["retry"].now < 0.5 * attempts["first"].now:
+    if not attempts or attempts["retry"].now < 0.8 * attempts["first"].now:
         return []
     return [Finding(Cause.RETRY_STORM, next(iter(behind)))]
 

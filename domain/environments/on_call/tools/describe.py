@@ -108,7 +108,7 @@ def _manifest(system: System, settings: Settings, run: Run, place: int) -> Itera
     yield from map(setting, (Key.LEAST, Key.MOST, Key.THRESHOLD, Key.WINDOW))
     yield "  allowIdleConsumers: true"
     if service.cautious:
-        yield "  scaleUp.policies: [{type: Pods, value: 1, periodSeconds: 120}]"
+        yield "  scaleUp.policies: [{type: Pods, value: 1, periodSeconds: 300}]"
 
 
 def described(

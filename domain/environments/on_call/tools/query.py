@@ -34,20 +34,33 @@ def _written(labels: dict[str, str]) -> str:
     return ",".join(pairs).encode("ascii", "backslashreplace").decode()[:200]
 
 
-def table(rows: Sequence[Row], times: Sequence[str]) -> str:
-    """The highest now come first. Labels that all the series share are written once."""
+def _named(rows: Sequence[Row]) -> tuple[str, list[tuple[str, Sequence[float | None]]]]:
+    """The labels that all share, and each series by its own. The highest now come first."""
     rows = [row for row in rows if any(value is not None for value in row.values)]
-    if not rows:
+    first = rows[0].labels if len(rows) > 1 else {}
+    shared = {k: v for k, v in first.items() if all(row.labels.get(k) == v for row in rows)}
+    return _written(shared) or "series", [
+        (_written({k: v for k, v in labels.items() if k not in shared}) or "value", values)
+        for labels, values in sorted(rows, key=_latest, reverse=True)
+    ]
+
+
+def table(rows: Sequence[Row], times: Sequence[str]) -> str:
+    shared, named = _named(rows)
+    if not named:
         return NO_SERIES
-    shared = {
-        name: value
-        for name, value in rows[0].labels.items()
-        if len(rows) > 1 and all(row.labels.get(name) == value for row in rows)
-    }
-    lines = [f"{_written(shared) or 'series'} | {' '.join(times)}"]
-    for labels, values in sorted(rows, key=_latest, reverse=True)[:MOST_ROWS]:
-        own = {name: value for name, value in labels.items() if name not in shared}
-        lines.append(f"{_written(own) or 'value'} | {' '.join(map(_figure, values))}")
-    if len(rows) > MOST_ROWS:
-        lines.append(f"and {len(rows) - MOST_ROWS} lower series: aggregate, filter or use bottomk.")
+    lines = [f"{shared} | {' '.join(times)}"]
+    lines += [f"{name} | {' '.join(map(_figure, values))}" for name, values in named[:MOST_ROWS]]
+    if len(named) > MOST_ROWS:
+        lines.append(
+            f"and {len(named) - MOST_ROWS} lower series: aggregate, filter or use bottomk."
+        )
     return "\n".join(lines)
+
+
+def lines_of(rows: Sequence[Row]) -> list[tuple[str, list[float | None]]]:
+    """The table's series, to plot. What is not finite is a gap."""
+    return [
+        (name, [None if each is None or not math.isfinite(each) else each for each in values])
+        for name, values in _named(rows)[1][:MOST_ROWS]
+    ]

@@ -154,8 +154,10 @@ def draw_fault(
             )
         case Cause.AUTOSCALER:
             kind = draws.choice(("capped", "flapping"))
-            system = system.with_service(place, autoscaled=True, cautious=False)
-            fault = fault._replace(kind=kind, size=draws.whole(5, 8))
+            system = system.with_service(
+                place, autoscaled=True, cautious=False, cooperative=False, start_delay=10.0
+            )
+            fault = fault._replace(kind=kind, size=draws.whole(6, 9))
         case Cause.RETRY_STORM:
             seconds = service.seconds * partitions / service.pods
             system = system.with_service(place, pods=partitions, most=partitions, seconds=seconds)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from aepo.domain.environments.core.draws import Draws
+from aepo.domain.environments.core.draws import Draws, Span
 from aepo.domain.environments.on_call.plant.records import (
     BANK,
     DATABASE,
@@ -43,7 +43,7 @@ REGRESSION, DISORDER = 0.04, 0.005
 """The errors that rolling back a good change brings back, and those of spreading a key."""
 
 _QUICK_UP = Behavior().up
-_SLOW_UP = Scaling(0.0, (RateLimit(False, 1, 120.0),))
+_SLOW_UP = Scaling(0.0, (RateLimit(False, 1, 300.0),))
 # These share the service with least to spare, or would hide each other for good.
 _RIVALS = (Cause.SALE, Cause.BOTNET, Cause.RETRY_STORM, Cause.AUTOSCALER, Cause.HOT_MERCHANT)
 
@@ -55,6 +55,8 @@ class Level(NamedTuple):
     decoys: float = 0.0
     """The chance of each misleading thing: an innocent change, a stale note, an alarming line."""
     novel: bool = False
+    persistence: Span = (0.2, 0.3)
+    """The share of the customers who try again. The more, the longer a backlog feeds itself."""
 
 
 class Incident(NamedTuple):
@@ -69,7 +71,7 @@ class Incident(NamedTuple):
 
 
 def draw_incident(draws: Draws, level: Level) -> Incident:
-    system = draw_system(draws, level.chains, level.novel)
+    system = draw_system(draws, level.chains, level.persistence, level.novel)
     faults: list[Fault] = []
     while len(faults) < level.faults:
         cause, onset = draws.choice(level.causes), ONSET + len(faults) * draws.whole(0, 5)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aepo.domain.environments.core.draws import Draws
+from aepo.domain.environments.core.draws import Draws, Span
 
 EDGE = "edge"
 MEBIBYTE = 2**20
@@ -26,7 +26,7 @@ class Service(NamedTuple):
     start_delay: float
     autoscaled: bool
     cautious: bool
-    """Whether its autoscaler adds one pod in two minutes."""
+    """Whether its autoscaler adds one pod in five minutes."""
     most: int
     batch: int
     poll_interval: float
@@ -161,7 +161,9 @@ def _sources(draws: Draws, prefix: str, first: int, shares: Sequence[float]) -> 
     )
 
 
-def draw_system(draws: Draws, chains: Sequence[Sequence[str]], novel: bool) -> System:
+def draw_system(
+    draws: Draws, chains: Sequence[Sequence[str]], persistence: Span, novel: bool
+) -> System:
     roles, rate = draws.choice(chains), 10.0 * draws.whole(15, 45)
     tightest, keyed, side = (draws.below(len(roles)) for _ in range(3))
     bank, backup = draws.shuffled(
@@ -184,7 +186,7 @@ def draw_system(draws: Draws, chains: Sequence[Sequence[str]], novel: bool) -> S
         # These numbers are for private use, so they name nobody's network.
         networks=_sources(draws, "AS", 64512, (0.3, 0.2, 0.12, 0.03, 0.01)),
         merchants=_sources(draws, "m-", 4000, (0.05, 0.04, 0.03, 0.02)),
-        persistence=draws.between((0.2, 0.3)),
+        persistence=draws.between(persistence),
         opens_at=60 * draws.below(21 * 60),
         novel=novel,
     )

@@ -1,0 +1,1 @@
+"""What only on call needs: its report."""
