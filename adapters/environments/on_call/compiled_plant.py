@@ -63,7 +63,8 @@ def advanced(
         bounds = _bounds(stages)
         cells, traffic = np.zeros(bounds[-1]), np.array(demand)
     else:
-        cells, bounds, traffic = run.cells[0].copy(), *run.cells[1:]
+        cells, bounds, traffic = run.cells
+        cells = cells.copy()
     if until > len(traffic):
         raise ValueError("the run would outlast its demand")
     parts = [_pack_plant(plant), *map(_pack_stage, stages)]

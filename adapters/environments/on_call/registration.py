@@ -8,11 +8,11 @@ from aepo.application.research.evaluation.recorded import Publisher
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.on_call.players import scripts
 from aepo.domain.environments.on_call.players.investigator import investigate
-from aepo.domain.environments.on_call.players.reading import Following
+from aepo.domain.environments.on_call.players.reading import Following, Procedure
 from aepo.domain.environments.on_call.task import ENV, on_call_tasks
 from aepo.domain.environments.on_call.tools.toolbox import TOOLBOX
 
-_SCRIPTS = {
+_SCRIPTS: dict[str, tuple[Procedure, str]] = {
     "nobody": (scripts.nobody, "leaves at once"),
     "always-scale": (scripts.always_scale, "a pod for each partition of every suspect"),
     "always-roll-back": (scripts.always_roll_back, "rolls back the latest change"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from aepo.domain.environments.on_call.players.reading import Calls, Desk, Finding
+from aepo.domain.environments.on_call.players.reading import Calls, Desk, Finding, Procedure
 from aepo.domain.environments.on_call.players.treatments import add_pods, treat
 from aepo.domain.environments.on_call.world.faults import Cause
 
@@ -53,7 +53,7 @@ def _guessing(cause: Cause, desk: Desk, page: str) -> Calls[None]:
     yield from desk.resolve([Finding(cause, services[0])])
 
 
-MOVES = {
+MOVES: dict[str, Procedure] = {
     "nothing": nobody,
     "scale": always_scale,
     "roll back": always_roll_back,
@@ -70,7 +70,7 @@ def kind_of(page: str) -> str:
 
 @dataclass(frozen=True)
 class ByPage:
-    """One of `MOVES` for each kind of page."""
+    """One of `MOVES` for each kind of page, and the shotgun for the rest."""
 
     moves: Mapping[str, str]
 
@@ -78,5 +78,11 @@ class ByPage:
         return MOVES[self.moves.get(kind_of(page), "shotgun")](desk, page)
 
 
-# The best on 2,000 training seeds of `medium`, as `benchmarks/on_call/run.py search` finds.
-BEST_BY_PAGE = ByPage({})
+# The best on training seeds of `medium`, as `benchmarks/on_call.py search` finds.
+BEST_BY_PAGE = ByPage(
+    {
+        "fewer payments than usual reach the end of the pipeline": "nothing",
+        "payments are estimated to wait too long": "nothing",
+        "support is getting complaints about payments": "memory",
+    }
+)

@@ -1,5 +1,7 @@
 """The investigator's queries. Each check reads metrics alone, so it runs on any Prometheus."""
 
+from collections import Counter
+
 from aepo.domain.environments.on_call.players.reading import Calls, Desk, Finding, Series
 from aepo.domain.environments.on_call.world.faults import Cause
 from aepo.domain.environments.on_call.world.metrics import COMMITTED, END, LAG, REQUESTS
@@ -79,12 +81,13 @@ def failing_work(desk: Desk, behind: Behind) -> Calls[list[Finding]]:
 def crashes(desk: Desk, behind: Behind) -> Calls[list[Finding]]:
     if not behind:
         return []
-    restarts = yield from desk.query(
-        "sum by (container) (increase(kube_pod_container_status_restarts_total[4m]))", minutes=0
-    )
-    return [
-        Finding(Cause.CRASH_LOOP, each.labels["container"]) for each in restarts if each.now > 1.5
-    ]
+    counter, restarts = "kube_pod_container_status_restarts_total", Counter[str]()
+    query = f"sum by (container, pod) (increase({counter}[4m]))"
+    for series in (yield from desk.query(query, minutes=0)):
+        # A pod has its deployment's name and two suffixes.
+        name = series.labels.get("pod", "").rsplit("-", 2)[0] or series.labels["container"]
+        restarts[name] += round(series.now)
+    return [Finding(Cause.CRASH_LOOP, name) for name, count in restarts.items() if count > 1]
 
 
 def stuck_partitions(desk: Desk, behind: Behind) -> Calls[list[Finding]]:

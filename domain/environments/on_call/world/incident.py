@@ -228,7 +228,7 @@ def _stage(
 ) -> Stage:
     system, value = incident.system, settings.value
     service = system.services[place]
-    fields = {
+    fields: dict[str, Any] = {
         "database_calls": float(service.uses_database),
         "memory": service.memory_used * service.memory_limit * MEBIBYTE,
         "side_rate": 2.0,
