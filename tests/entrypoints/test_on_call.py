@@ -125,3 +125,25 @@ def test_infer_plays_a_models_calls_through_the_server(aepo_cli, monkeypatch, ep
 def test_what_needs_numbers_is_refused_in_one_line(aepo_cli, command):
     run = aepo_cli(*command, "--env", "on-call")
     assert (run.code != 0, len(run.err.splitlines())) == (True, 1)
+
+
+def test_the_report_and_an_episodes_page_keep_a_players_text_as_text(aepo_cli, tmp_path):
+    env = aepo.TrlEnv("on-call", audit="trail")
+    env.reset(task="easy", seed=SEED)
+    env.query(promql="<script>alert(1)</script>")
+    env.act(action="shed", value="50")
+    env.get_reward()
+    for flags, words in (([], "always-roll-back"), (["--episode", 1], "&lt;script&gt;")):
+        assert aepo_cli("report", "trail", "--name", "<b>me", "--out", "page", *flags).code == 0
+        page = (tmp_path / "page").read_text()
+        assert (words in page, "<script" in page, "<b>me" in page) == (True, False, False)
+    assert len(aepo_cli("report", "trail", "--json").json["rules"]) == 16
+    refusals = {
+        "from 1 to 1": ["trail", "--json", "--episode", 2],
+        "would overwrite": ["trail", "--out", "trail"],
+        "give --out": ["trail"],
+        "cannot read": ["nothing", "--json"],
+        "line 1": ["page", "--json"],
+    }
+    for words, flags in refusals.items():
+        assert words in aepo_cli("report", *flags).err
