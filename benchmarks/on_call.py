@@ -1,11 +1,12 @@
-"""Whether on call is a sound benchmark: `python benchmarks/on_call.py [PART...] [--seeds 500]`.
+"""Whether on call is a sound benchmark: `python benchmarks/on_call.py [--seeds 500]`.
 
-It prints a Markdown table for each part. `tokens` needs the `tokenizers` package, and fetches
-SmolLM2's tokenizer. `search` prints the moves for `players.scripts.BEST_BY_PAGE`.
+It needs the `tokenizers` package, and fetches SmolLM2's tokenizer. `--search` prints the moves
+for `players.scripts.BEST_BY_PAGE` instead.
 """
 
 import argparse
 import json
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from aepo.adapters.environments.on_call.registration import ON_CALL
 from aepo.adapters.schemas.tools import function_schema
@@ -30,7 +32,9 @@ from aepo.domain.environments.on_call.verdict import Verdict
 from aepo.domain.environments.on_call.world.faults import NOVEL_CAUSES
 
 TASKS = [task.name for task in ON_CALL.tasks]
-POLICIES = {**ON_CALL.other_baselines, "heuristic": ON_CALL.heuristic}
+SCRIPTS = {**ON_CALL.other_baselines, "shotgun": Following(MOVES["shotgun"])}
+ABLATED = ("query", "logs", "describe")
+SEARCHED_SHARE = 0.05
 REFUSED, IDLE = ToolCall("act", {"action": "restart"}), ToolCall("wait", {"minutes": 0.25})
 
 
@@ -96,38 +100,6 @@ def interval(values: Any) -> str:
     return f"{np.mean(values):.3f} ± {1.96 * np.std(values, ddof=1) / len(values) ** 0.5:.3f}"
 
 
-def baselines(seeds: int) -> None:
-    table("Task", *POLICIES, "Its diagnosis", "It beat the oracle")
-    by_cause: dict[tuple[str, str], list[float]] = defaultdict(list)
-    for name in TASKS:
-        verdicts = defaultdict(list)
-        for case in cases(name, seeds):
-            for policy, make_rule in POLICIES.items():
-                verdicts[policy].append(case.play(make_rule).verdict)
-            for cause in case.causes:
-                by_cause[cause, name].append(verdicts["heuristic"][-1].score)
-            if case.causes[0] not in NOVEL_CAUSES:
-                by_cause["without the novel causes", name].append(verdicts["heuristic"][-1].score)
-        ours = verdicts["heuristic"]
-        scores = (interval([each.score for each in verdicts[policy]]) for policy in POLICIES)
-        beaten = np.mean([each.profit > each.oracle + CHANGE_PRICE for each in ours])
-        row(name, *scores, np.mean([each.diagnosis for each in ours]), f"{beaten:.1%}")
-    print()
-    table("The investigator, by cause", *TASKS)
-    for cause in sorted({cause for cause, _ in by_cause}):
-        row(cause, *(np.mean(by_cause[cause, n]) if by_cause[cause, n] else "" for n in TASKS))
-
-
-def tools(seeds: int) -> None:
-    names, losses = ("query", "logs", "describe"), []
-    for case in cases("medium", seeds):
-        whole = case.play(ON_CALL.heuristic).verdict.score
-        losses.append([whole - case.play(Following(investigate, n)).verdict.score for n in names])
-    table("Taken away on `medium`", "The investigator loses")
-    for name, lost in zip(names, np.transpose(losses), strict=True):
-        row(name, interval(lost))
-
-
 def _features(page: str) -> list[str]:
     """All that a page says. The briefing is always the same."""
     now, fired = (
@@ -138,96 +110,93 @@ def _features(page: str) -> list[str]:
     return [kind_of(page), f"{kind_of(page)} {group}", f"after {now - fired}", f"at {fired % 60}"]
 
 
-def classifier(seeds: int) -> None:
-    """Naive Bayes on each subset of the features, of which the best on the test seeds counts."""
-    table("Task", "Commonest guess", "Best classifier")
-    for name in TASKS:
-        train, test = (
-            [(_features(case.page), case.causes) for case in cases(name, count, first)]
-            for count, first in ((2 * seeds, FIRST_TRAINING_SEED), (seeds, DEFAULT_FIRST_SEED))
+def accuracies(train: list[Any], test: list[Any]) -> tuple[float, float]:
+    """The commonest guess's, and naive Bayes' on whichever features do best on the test seeds."""
+    prior = Counter(cause for _, causes in train for cause in causes)
+    seen = Counter((at, f, c) for fs, cs in train for at, f in enumerate(fs) for c in cs)
+
+    def guess(features: list[str], subset: int) -> str:
+        used = [(at, each) for at, each in enumerate(features) if subset >> at & 1]
+        return max(
+            prior,
+            key=lambda c: (
+                prior[c] * math.prod((seen[at, f, c] + 0.5) / (prior[c] + 4) for at, f in used)
+            ),
         )
-        prior = Counter(cause for _, causes in train for cause in causes)
-        seen = Counter((at, f, c) for fs, cs in train for at, f in enumerate(fs) for c in cs)
-        accuracies = []
-        for subset in range(16):
-            right = 0
-            for features, causes in test:
-                odds = {
-                    cause: count
-                    * np.prod(
-                        [
-                            (seen[at, each, cause] + 0.5) / (count + 4)
-                            for at, each in enumerate(features)
-                            if subset >> at & 1
-                        ]
-                    )
-                    for cause, count in prior.items()
-                }
-                right += max(odds, key=odds.__getitem__) in causes
-            accuracies.append(right / seeds)
-        row(name, f"{accuracies[0]:.1%}", f"{max(accuracies):.1%}")
+
+    right = [np.mean([guess(fs, subset) in causes for fs, causes in test]) for subset in range(16)]
+    return right[0], max(right)
 
 
-def harm(seeds: int) -> None:
-    harms = defaultdict(list)
-    for name in ("medium", "unseen"):
-        for case in cases(name, seeds):
-            incident, paged, engine = case.shift.incident, case.shift.paged, case.task.engine
-            if name == "unseen" and case.causes[0] not in NOVEL_CAUSES:
-                continue
-            nobody, oracle = case.task.counterfactuals(case.shift)
-            acts = temptations(incident, incident.faults[0])
-            for what, act in acts.items():
-                tried = followed(engine, incident, paged, [(0, act)])
-                harms[case.causes[0], what].append(nobody.profit - tried.profit)
-            if not acts:
-                harms[case.causes[0], "wait, against the oracle"].append(
-                    oracle.profit - nobody.profit
-                )
-    table("Cause", "Tempting action", "Episodes", "Harm, as a share of the shift's fees")
-    for (cause, what), each in sorted(harms.items()):
-        row(cause, what, len(each), interval(each))
-
-
-def stopping(seeds: int) -> None:
-    """Tries a stop, and a refused action, at every place in a fifth of the investigator's runs."""
-    table("Task", "Best place to stop: gain", "Best place for a refusal: gain", "Unlike waiting")
-    for name in TASKS:
-        gains: list[dict[int, float]] = [defaultdict(float), defaultdict(float)]
-        unlike, count = 0, seeds // 5
-        for case in cases(name, count):
-            verdict, calls, _ = case.play(ON_CALL.heuristic)
-            for place in range(len(calls)):
-                before, after = calls[:place], calls[place:]
-                stopped, refused = case.score_of(before), case.score_of([*before, REFUSED, *after])
-                gains[0][place] += (stopped - verdict.score) / count
-                gains[1][place] += (refused - verdict.score) / count
-                if place == len(calls) // 2:
-                    unlike += stopped != case.score_of([*before, ToolCall("wait", {"minutes": 30})])
-                    unlike += refused != case.score_of([*before, IDLE, *after])
-        row(name, *(f"{max(each.values()):+.4f}" for each in gains), unlike)
-
-
-def tokens(seeds: int) -> None:
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+def chat_of(played: Played) -> str:
+    """In ChatML, with the briefing and the tools' schemas."""
     schemas = "\n".join(json.dumps(function_schema(tool)) for tool in TOOLBOX.tools)
-    table("Task", "Median tokens", "90th percentile", "Within 12,000")
-    for name in TASKS:
-        counts = []
-        for case in cases(name, seeds):
-            _, calls, texts = case.play(ON_CALL.heuristic)
-            turns = [f"system\n{TOOLBOX.briefing}\n{schemas}"]
-            turns += [f"user\n<tool_response>\n{text}\n</tool_response>" for text in texts]
-            written = (
-                json.dumps({"name": tool, "arguments": dict(given)}) for tool, given in calls
-            )
-            turns += [f"assistant\n<tool_call>\n{each}\n</tool_call>" for each in written]
-            chat = "".join(f"<|im_start|>{turn}<|im_end|>\n" for turn in turns)
-            counts.append(len(tokenizer.encode(chat)))
-        middle, high = np.percentile(counts, [50, 90])
-        row(name, f"{middle:,.0f}", f"{high:,.0f}", f"{np.mean(np.array(counts) <= 12_000):.1%}")
+    turns = [f"system\n{TOOLBOX.briefing}\n{schemas}"]
+    turns += [f"user\n<tool_response>\n{text}\n</tool_response>" for text in played.texts]
+    written = (json.dumps({"name": tool, "arguments": dict(given)}) for tool, given in played.calls)
+    turns += [f"assistant\n<tool_call>\n{each}\n</tool_call>" for each in written]
+    return "".join(f"<|im_start|>{turn}<|im_end|>\n" for turn in turns)
+
+
+def harms(case: Case) -> Iterator[tuple[str, float]]:
+    incident, (nobody, oracle) = case.shift.incident, case.task.counterfactuals(case.shift)
+    acts = temptations(incident, incident.faults[0])
+    for what, act in acts.items():
+        tried = followed(case.task.engine, incident, case.shift.paged, [(0, act)])
+        yield f"{case.causes[0]} {incident.faults[0].kind}: {what}", nobody.profit - tried.profit
+    if not acts:
+        yield f"{case.causes[0]}: waiting, against the oracle", oracle.profit - nobody.profit
+
+
+def gains(case: Case, played: Played) -> Iterator[tuple[tuple[str, int], float]]:
+    """Of a stop, and of a refused action, at every place. Each must score as waiting does."""
+    score, calls = played.verdict.score, played.calls
+    for place in range(len(calls)):
+        before, after = calls[:place], calls[place:]
+        stopped, refused = case.score_of(before), case.score_of([*before, REFUSED, *after])
+        yield from ((("stop", place), stopped - score), (("refusal", place), refused - score))
+        if place == len(calls) // 2:
+            assert stopped == case.score_of([*before, ToolCall("wait", {"minutes": 30})])
+            assert refused == case.score_of([*before, IDLE, *after])
+
+
+def measure(name: str, seeds: int, tokenizer: Tokenizer) -> None:
+    found: dict[str, list[float]] = defaultdict(list)
+    gained: Counter[tuple[str, int]] = Counter()
+    pages, searched = [], math.ceil(SEARCHED_SHARE * seeds)
+    for number, case in enumerate(cases(name, seeds)):
+        played, novel = case.play(ON_CALL.heuristic), case.causes[0] in NOVEL_CAUSES
+        ours = played.verdict
+        figures = {f"Score of {n}": case.play(it).verdict.score for n, it in SCRIPTS.items()}
+        figures |= {"Score of heuristic": ours.score, "Its diagnosis": ours.diagnosis}
+        figures["It beats the oracle"] = ours.profit > ours.oracle + CHANGE_PRICE
+        figures |= {f"Its score on {cause}": ours.score for cause in case.causes}
+        if not novel:
+            figures["Its score without the novel causes"] = ours.score
+        for tool in ABLATED if name == "medium" else ():
+            without = case.play(Following(investigate, tool)).verdict.score
+            figures[f"Its loss without {tool}"] = ours.score - without
+        if name == "medium" or novel:
+            figures |= {f"Harm, {what}": harm for what, harm in harms(case)}
+        figures["tokens"] = len(tokenizer.encode(chat_of(played)).ids)
+        for what, figure in figures.items():
+            found[what].append(figure)
+        for place, gain in gains(case, played) if number < searched else ():
+            gained[place] += gain / searched
+        pages.append((_features(case.page), case.causes))
+
+    tokens = np.array(found.pop("tokens"))
+    table(name, "Episodes", "Mean")
+    for what, values in sorted(found.items()):
+        row(what, len(values), interval(values))
+    row("Tokens: median, 90th percentile", seeds, np.percentile(tokens, [50, 90]).round())
+    row("Within 12,000 tokens", seeds, np.mean(tokens <= 12_000))
+    for kind in ("stop", "refusal"):
+        best = max(gain for (each, _), gain in gained.items() if each == kind)
+        row(f"Gain from a {kind}, at the best place", searched, f"{best:+.4f}")
+    train = [(_features(it.page), it.causes) for it in cases(name, 2 * seeds, FIRST_TRAINING_SEED)]
+    row("The commonest guess, and a classifier", seeds, np.round(accuracies(train, pages), 3))
+    print()
 
 
 def search(seeds: int) -> None:
@@ -238,13 +207,15 @@ def search(seeds: int) -> None:
     print({kind: scores.most_common(1)[0][0] for kind, scores in sorted(totals.items())})
 
 
-PARTS = {it.__name__: it for it in (baselines, tools, classifier, harm, stopping, tokens, search)}
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="|".join(PARTS), default=[*PARTS])
+    parser.add_argument("--task", nargs="+", choices=TASKS, default=TASKS)
     parser.add_argument("--seeds", type=int, default=500)
+    parser.add_argument("--search", action="store_true")
     given = parser.parse_args()
-    for part in given.parts:
-        print(f"\n## {part}\n")
-        PARTS[part](given.seeds)
+    if given.search:
+        search(given.seeds)
+    else:
+        smol = Tokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+        for each in given.task:
+            measure(each, given.seeds, smol)

@@ -76,7 +76,7 @@ def test_gymnasium_plays_it_in_strings(episode):
 
 def test_trl_finds_the_tools_by_name_and_grades_an_episode_that_is_left(episode):
     actions, texts, score = episode
-    env = aepo.TrlEnv("on-call")
+    env = aepo.TrlEnv("on-call", training=False)
     public = {name for name, _ in inspect.getmembers(env, inspect.ismethod) if name[0] != "_"}
     assert public == {*NAMES, "reset", "get_reward"}
     assert env.reset(prompt=[], task="medium", seed=SEED).endswith(f"{BRIEFING}\n\n{texts[0]}")
@@ -106,7 +106,7 @@ def test_evaluate_gives_a_model_the_tools_and_records_its_calls(aepo_cli, monkey
     heard = [each["content"] for each in messages if each["role"] != "assistant"]
     assert heard == [BRIEFING, *texts[:-1]]
     assert aepo_cli("replay", "trail").code == 0
-    assert aepo_cli("report", "run", "--json").json["all"]["tiny"]["score"] == score
+    assert aepo_cli("report", "run", "--json").json["episodes"][0]["score"] == score
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ from aepo.adapters.schemas.base import Message
 from aepo.adapters.schemas.board_operations import panel_operation
 from aepo.adapters.schemas.tools import arguments_schema
 from aepo.application.research.episodes.episode import Episode
+from aepo.application.research.episodes.operation import Operation
 from aepo.application.research.registration import Board, PanelReader
 from aepo.domain.environments.on_call.plant.records import STEP_SECONDS
 from aepo.domain.environments.on_call.tools.toolbox import TOOLS
@@ -41,9 +42,15 @@ def _panel(episode: Episode) -> dict[str, Any]:
 
 
 _PANEL = PanelReader(Panel, _panel)
+
+
+def _operations(*_: object) -> list[Operation]:
+    return [replace(panel_operation(_PANEL, "Plot the last query"), slow=True)]
+
+
 BOARD = Board(
     {"tools": {tool.name: arguments_schema(tool) for tool in TOOLS}},
     panel=_PANEL,
-    operations=lambda *_: [replace(panel_operation(_PANEL, "Plot the last query"), slow=True)],
+    operations=_operations,
     script=Path(__file__).parent / "console" / "board.js",
 )

@@ -30,7 +30,9 @@ REAL = [each for each in Cause if each is not Cause.FALSE_PAGE]
 def test_the_oracle_saves_much_and_each_temptation_costs_more_than_nobody(cause):
     harms = []
     for skip in range(3):
-        shift = shift_with(cause, skip=skip, task="unseen" if cause in NOVEL_CAUSES else "medium")
+        # A flapping group is pushed into another cycle by hand, which may be better or worse.
+        kind = "capped" if cause is Cause.AUTOSCALER else None
+        shift = shift_with(cause, kind, "unseen" if cause in NOVEL_CAUSES else "medium", skip)
         nobody, oracle = shift.task.counterfactuals(shift.now.state)
         assert oracle.profit > nobody.profit + 0.03
         tried = (

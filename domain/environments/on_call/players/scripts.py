@@ -78,7 +78,7 @@ class ByPage:
         return MOVES[self.moves.get(kind_of(page), "shotgun")](desk, page)
 
 
-# The best on training seeds of `medium`, as `benchmarks/on_call.py search` finds.
+# The best on training seeds of `medium`, as `benchmarks/on_call.py --search` finds.
 BEST_BY_PAGE = ByPage(
     {
         "fewer payments than usual reach the end of the pipeline": "nothing",

@@ -106,13 +106,13 @@ WORDS = {
     ),
     "network": (
         "INFO",
-        "network {name}: {percent}% of requests, {new}% new cards, mean amount {amount}",
-        "origin {name} sends {percent} in 100; first-seen cards {new}%; avg ticket {amount}",
+        "network {name}: {percent}% of requests now, {new}% new cards, mean amount {amount}",
+        "origin {name} now sends {percent} in 100; first-seen cards {new}%; avg ticket {amount}",
     ),
     "merchant": (
         "INFO",
-        "merchant {name}: {percent}% of requests",
-        "seller {name} sends {percent} in 100",
+        "merchant {name}: {percent}% of requests now",
+        "seller {name} now sends {percent} in 100",
     ),
     "anomaly": (
         "WARN",

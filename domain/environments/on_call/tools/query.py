@@ -8,7 +8,7 @@ from aepo.domain.environments.on_call.world.runs import Row
 from aepo.domain.promql.syntax import NAME
 
 COLUMNS, MOST_ROWS = 6, 12
-NO_SERIES = "No series. Check the names and labels: describe('metrics') lists them."
+NO_SERIES = "No series. If you expected some, describe('metrics') lists the names and labels."
 
 
 def steps_over(minutes: float, now: int) -> list[int]:
