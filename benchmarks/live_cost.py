@@ -15,7 +15,7 @@ from pathlib import Path
 from against_release import export
 from live import FLAGS, GROUPS, PARTITIONS, SCRAPE, totals
 
-FEW, MANY = 6, 30
+FEW, MANY = 4, 16
 
 
 def write(path: Path, scrapes: int) -> None:
@@ -43,7 +43,7 @@ def cost(python: str, variables: dict[str, str], path: Path) -> tuple[float, flo
 def main(release: str = "5ad933e") -> None:
     with tempfile.TemporaryDirectory() as folder:
         work, variables = Path(folder), dict(os.environ)
-        for scrapes in (3, FEW, MANY):
+        for scrapes in (2, FEW, MANY):
             write(work / f"{scrapes}.csv", scrapes)
         sides = {"release": (release, variables), "now": (sys.executable, variables)}
         if not Path(release).is_file():
@@ -53,7 +53,7 @@ def main(release: str = "5ad933e") -> None:
             )
         each = {}
         for name, side in sides.items():
-            _, (few, _), (many, memory) = (cost(*side, work / f"{it}.csv") for it in (3, FEW, MANY))
+            _, (few, _), (many, memory) = (cost(*side, work / f"{it}.csv") for it in (2, FEW, MANY))
             each[name] = (many - few) / (MANY - FEW)
             print(f"{name}: {each[name]:.2f} s a scrape, and {memory:.0f} MB", flush=True)
         print(f"{each['now'] / each['release']:.2f} times the release's")

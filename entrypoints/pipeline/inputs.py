@@ -9,10 +9,10 @@ from pathlib import Path
 from aepo.adapters import example
 from aepo.adapters.manifests.alert_file import AlertFile
 from aepo.adapters.manifests.alert_rules import RuleReader, read_rule_files
+from aepo.adapters.manifests.limits_file import read_limits
 from aepo.adapters.manifests.loader import Given, load, playable
 from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.sources.opening import read_histories
-from aepo.adapters.storage.limits_file import read_limits
 from aepo.adapters.storage.site_file import read_sites
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.fitted_site import FittedSite

@@ -43,8 +43,8 @@ def test_the_worst_group_comes_first_with_its_advice_and_nothing_stale_looks_cur
     assert page.locator(".groups tbody a").all_inner_texts()[0] == "switch"
 
     sidecar.send(rows([ROWS], ["audit"]))
-    tab.sees(f"{1500 * (ROWS - 1 - CALM_ROWS):,}", ".groups")
     tab.press(page.get_by_role("link", name="switch"))
+    tab.sees(f"{1500 * (ROWS - 1 - CALM_ROWS):,}", ".group")
     told = sidecar.get("group?key=group%3Dswitch").json()
     tab.sees(f"Go from 2 to {told['advice']['consumers']} consumers", ".group")
     for words in (*told["advice"]["reasons"], f"about {told['forecast']['lag']:,}"):

@@ -94,6 +94,13 @@ def test_advice_counts_pods_and_not_members(follow):
     assert 3 <= last["advice"]["consumers"] <= 6
 
 
+def test_commits_that_keep_step_with_the_rows_show_no_speed(follow):
+    run = play(replace(JAVA, commit_s=0, seconds=600))
+    late = np.where(np.arange(600) < 200, 0, 4)  # The rows' phase against the commits has moved.
+    commits = run.ends[np.maximum(np.arange(600) - late, 0)]
+    assert advised(follow(run._replace(commits=commits).csv())) == []
+
+
 def test_rare_commits_are_no_stall(follow):
     lines = follow(play(replace(JAVA, commit_s=60)).csv(), "--site", "auto", "--max-wait", "90s")
     assert ({line["state"] for line in lines} & {"stalled"}, last_incident(lines)) == (set(), None)
@@ -217,6 +224,7 @@ def test_the_causes_of_two_hundred_incidents(follow):
     faults, told, seed = (*CAUSES, "blocked"), Counter(), 1000
     while told.total() < 2 * 200:
         group, seed = troubled(seed, faults[seed % len(faults)]), seed + 1
+        group = replace(group, seconds=group.during[1] + 120)
         if (run := play(group)).waits[::15].max() < 75 or run.waits[: group.during[0]].max() > 30:
             continue
         lines = follow(run.csv((15, 15, 30)[seed % 3], pods=seed % 5 < 3))

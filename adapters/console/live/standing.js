@@ -39,7 +39,7 @@ export function conditionsOf(line) {
   const state = line.stale
     ? [`Silent for ${duration(line.age_s)}`, "third"]
     : [
-        title(line.state ?? "not known yet"),
+        title(line.state ?? (hasIncident(line) ? "not read" : "not known yet")),
         STATE_TONES[line.state] ?? (line.state ? "good" : "plain"),
       ];
   return hasIncident(line) ? [["Incident", "bad"], state, ...causeBadge(line.incident)] : [state];

@@ -1,6 +1,7 @@
 """Follows one pipeline, and says after each snapshot how it stands and what to do."""
 
 from aepo.application.diagnostics import Severity
+from aepo.application.pipeline.advise.condition import has_backlog
 from aepo.application.pipeline.advise.dry_run import DryRun
 from aepo.application.pipeline.advise.forecasting import forecast
 from aepo.application.pipeline.advise.goal import Goal, Policy
@@ -62,7 +63,10 @@ class GroupAdvisor:
         silence = silence_in(snapshot, now.spacing)
         scorer.see(now)
         is_judged = not silence and view.state is not Condition.INACTIVE
-        ahead = scorer.best(now, forecast(view, self._limit)) if is_judged else None
+        backlog = has_backlog(now, view.commit_interval)
+        ahead = (
+            scorer.best(now, forecast(view, self._limit), backlog=backlog) if is_judged else None
+        )
         fits, diagnostics = None, list(snapshot.diagnostics)
         if self._trust and tracker:
             fits, doubts = self._trust.judge(view, tracker, scorer.record)

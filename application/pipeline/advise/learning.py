@@ -54,7 +54,9 @@ class SiteLearner:
         if seen and seen > 1.5 * now.spacing:
             self.commit_interval = seen
         elif self._calm_waits:
-            self.commit_interval = min(2.0 * median(self._calm_waits), _LONGEST_UNSEEN_COMMITS)
+            # Rows and commits may keep step, so that the usual wait is far below the interval.
+            longest = max(2.0 * median(self._calm_waits), *self._calm_waits)
+            self.commit_interval = min(longest, _LONGEST_UNSEEN_COMMITS)
 
     def see(
         self, now: Measures, partitions: int, busy: float | None, *, learns: bool
@@ -63,7 +65,7 @@ class SiteLearner:
         last, self._last = self._last, now
         if last is None or now.consumers != last.consumers:
             self._settled_at = now.time + 1.5 * self.rebalance if last else -inf
-        behind = last and all(has_backlog(each, self.commit_interval) for each in (last, now))
+        behind = last and all(map(self._is_behind, (last, now)))
         if not (last and behind and now.consumers) or last.time < self._settled_at or not learns:
             self._seconds = self._consumed = self._worked = 0.0
             return None
@@ -80,6 +82,12 @@ class SiteLearner:
         call = now.downstream.value if now.downstream else self._downstream
         self._add_sample(seconds, busy, busy * seconds / consumed, call)
         return self._site(partitions, now.members_per_pod)
+
+    def _is_behind(self, now: Measures) -> bool:
+        """Where messages are sparse, a wait that is shorter than a row may be far too long."""
+        calm = calm_wait(self.commit_interval)
+        is_plain = now.wait > now.spacing + calm or now.lag > calm * now.offered.value
+        return is_plain and has_backlog(now, self.commit_interval)
 
     def _working(self, last: Measures, now: Measures, members: int) -> float:
         """How many members' worth of work was done, by the pace of those that were behind."""

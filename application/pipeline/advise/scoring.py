@@ -1,7 +1,7 @@
 """Keeps score of the forecasts, and shows whichever is winning: the model's or a simple guess."""
 
 from collections import deque
-from math import ceil, exp
+from math import ceil, exp, inf
 from typing import NamedTuple
 
 from aepo.application.pipeline.advise.measures import Measures
@@ -18,6 +18,25 @@ _LEAST_STRETCH = 0.5
 _METHODS = tuple(Method)
 
 
+class _Calibration:
+    """A calm group misses for other reasons than one in a backlog, so each has its own."""
+
+    def __init__(self) -> None:
+        self._misses: deque[float] = deque(maxlen=_MISSES_KEPT)
+        self._last = -inf
+        self.stretch = 1.0
+
+    def add(self, time: float, miss: float) -> None:
+        """`miss` is the stretch with which an interval would just have held its outcome."""
+        if time - self._last < _MISSES_APART:
+            return
+        self._last, misses = time, self._misses
+        misses.append(miss)
+        rank = ceil(_COVERAGE * (len(misses) + 1))
+        stretch = sorted(misses)[rank - 1] if rank <= len(misses) else max(1.0, *misses)
+        self.stretch = max(stretch, _LEAST_STRETCH)
+
+
 class _Promise(NamedTuple):
     due: float
     shown: Forecast
@@ -26,6 +45,7 @@ class _Promise(NamedTuple):
     below: float
     """How far the interval reached before it was stretched. So with `above`."""
     above: float
+    calibration: _Calibration
 
 
 class Scorer:
@@ -34,12 +54,10 @@ class Scorer:
     def __init__(self) -> None:
         self._promises: deque[_Promise] = deque()
         self._lags: deque[tuple[float, float]] = deque()
-        self._misses: deque[float] = deque(maxlen=_MISSES_KEPT)
-        """Each is the stretch with which an interval would just have held its outcome."""
+        self._calm, self._in_a_backlog = _Calibration(), _Calibration()
         self._last: Measures | None = None
-        self._count, self._weight, self._scored_at, self._missed_at = 0, 0.0, 0.0, 0.0
+        self._count, self._weight, self._scored_at = 0, 0.0, 0.0
         self._sums = [0.0] * 5
-        self._stretch = 1.0
         self.record: Record | None = None
 
     def see(self, now: Measures) -> None:
@@ -53,7 +71,7 @@ class Scorer:
             early = max(now.time - promise.due, 0.0) / now.elapsed
             self._score(promise, now.lag + (last.lag - now.lag) * early)
 
-    def best(self, now: Measures, modelled: Forecast) -> Forecast:
+    def best(self, now: Measures, modelled: Forecast, *, backlog: bool) -> Forecast:
         """The forecast to show, whose interval would have held nine of the last outcomes in ten."""
         lags, horizon = self._lags, modelled.horizon_s
         if is_scored := not lags or now.time - lags[-1][0] >= _LEAST_APART:
@@ -65,10 +83,13 @@ class Scorer:
         lag = guesses[winner := self._winner(now)]
         low, high = min(modelled.interval[0], lag), max(modelled.interval[1], lag)
         below, above = max(lag - low, 0.5), max(high - lag, 0.5)
-        interval = max(lag - self._stretch * below, 0.0), lag + self._stretch * above
+        calibration = self._in_a_backlog if backlog else self._calm
+        interval = max(lag - calibration.stretch * below, 0.0), lag + calibration.stretch * above
         shown = modelled._replace(lag=lag, interval=interval, method=_METHODS[winner])
         if is_scored and len(lags) > 1:
-            self._promises.append(_Promise(now.time + horizon, shown, guesses, below, above))
+            self._promises.append(
+                _Promise(now.time + horizon, shown, guesses, below, above, calibration)
+            )
         return shown
 
     def _winner(self, now: Measures) -> int:
@@ -87,9 +108,4 @@ class Scorer:
         self._count, self._weight = self._count + 1, self._weight * kept + 1.0
         self._scored_at = promise.due
         self.record = Record(self._count, *(total / self._weight for total in self._sums))
-        if promise.due - self._missed_at >= _MISSES_APART:
-            self._missed_at, misses = promise.due, self._misses
-            misses.append(max(miss / promise.above, -miss / promise.below))
-            rank = ceil(_COVERAGE * (len(misses) + 1))
-            stretch = sorted(misses)[rank - 1] if rank <= len(misses) else max(1.0, *misses)
-            self._stretch = max(stretch, _LEAST_STRETCH)
+        promise.calibration.add(promise.due, max(miss / promise.above, -miss / promise.below))

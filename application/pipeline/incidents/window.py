@@ -101,7 +101,7 @@ def window_of(history: History, opened: int, last: int, spacing: float, limit: f
     else:
         there = np.isfinite(ends[rows]).all(axis=0)
         ends, commits = ends[rows][:, there], commits[rows][:, there]
-        names = tuple(name for name, is_there in zip(names, there, strict=True) if is_there)
+        names = tuple(names[at] for at in np.flatnonzero(there))
         waits = waits_of(times, ends, commits)
     return Window(
         times,

@@ -94,8 +94,8 @@ def _evidence(cause: Cause, window: Window, found: Findings) -> Iterator[str]:
     if cause is Cause.HOT_PARTITION:
         before, share, even, _ = signs.skew
         usual = f"{before:.0%} before" if signs.rates.before > 0.0 else f"an even {even:.0%}"
-        where = window.names[found.furthest_behind]
-        yield f"{share:.0%} of the messages went to {where}, against {usual}."
+        hot = window.names[found.furthest_behind]
+        yield f"{share:.0%} of the messages went to {hot}, against {usual}."
     if cause in (Cause.CONSUMERS_LOST, Cause.REBALANCES, Cause.UNKNOWN):
         yield from _sizes(window, found)
         if signs.silent >= 0.25:

@@ -20,6 +20,8 @@ SETTLING_SECONDS = CALM_SECONDS + 120.0
 """An incident that opens this soon after the first reading may have been open before it."""
 NEARING, _STILL_HIGH = 0.5, 0.75
 ROWS_REMEMBERED, _UNUSUAL = 11, 2.5
+# The limit may be passed unseen before the next row, and a wait is read a little short.
+_UNSEEN_ROWS = 1.4
 _RISE_SECONDS, _WARNING_SECONDS = 10.0, 60.0
 
 
@@ -88,7 +90,7 @@ class IncidentTracker:
         is_unusual = len(lately) > ROWS_REMEMBERED // 2 and wait > _UNUSUAL * median(lately)
         if not (is_unusual or wait > usual + pace.spacing):
             return Trouble.NONE
-        if wait + pace.spacing > limit:  # It could pass the limit unseen, before the next row.
+        if wait + _UNSEEN_ROWS * pace.spacing > limit:
             return Trouble.NEAR
         then, waited = waits[0]
         rise = (wait - waited) / max(time - then, 1.0)
