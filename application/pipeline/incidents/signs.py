@@ -42,10 +42,19 @@ def _stood(window: Window) -> Floats:
 
 
 def standstill(window: Window, first_row: int) -> Standstill:
-    """The longest from this row on."""
-    stood, times = _stood(window), window.times
-    row = first_row + int(stood[first_row:].max(axis=1).argmax())
-    seconds = float(stood[row].max())
+    """The longest from this row on in which a partition was stuck, or else the longest.
+
+    A member that hung takes its partitions in turns afterwards, so some stand longer still.
+    """
+    stood = _stood(window)
+    longest = stood[first_row:].max(axis=1)
+    rows = np.argsort(-longest)[: max(np.count_nonzero(longest > longest.max() / 2.0), 1)]
+    found = [_standstill_at(window, stood, first_row + int(row)) for row in rows]
+    return next((it for it in found if is_stuck(it.seconds, it.others_waited)), found[0])
+
+
+def _standstill_at(window: Window, stood: Floats, row: int) -> Standstill:
+    times, seconds = window.times, float(stood[row].max())
     standing = stood[row] >= seconds / 2.0
     if standing.all():
         return Standstill(seconds, standing, np.inf)

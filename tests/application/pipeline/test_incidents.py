@@ -112,6 +112,11 @@ def test_totals_give_no_cause_that_they_cannot_show(fault, cause):
     assert incidents_in(in_totals(history_of(fault)), 40.0)[0].cause == cause
 
 
+def test_a_member_that_hung_was_stuck_though_its_last_partition_then_waits_its_turn():
+    history = history_of("blocked", pods=2, speed=35, during=(200, 350))
+    assert incidents_in(history, 60.0)[0].cause == "stuck-partition"
+
+
 def test_a_slow_call_is_evidence():
     history = history_of("slow-consumers")
     calls = np.where(history.times > 190, 0.13, 0.05)
