@@ -2,7 +2,8 @@
 
     python benchmarks/closed_loop.py [FOLDER...]
 
-A run counts if it has RUN.advice.jsonl. RUN-fixed-N are the same arrivals with N pods.
+A run counts if it has RUN.advice.jsonl. In the lab's truth.csv, RUN-fixed-N are the same arrivals
+with N pods.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from live_accuracy import breach_seconds
 
-FOLDER = Path(__file__).with_name("kafka_runs")
+FOLDER = Path(__file__).with_name("kafka_runs") / "planner"
 
 
 def truth_of(path: Path) -> np.ndarray:
@@ -32,8 +33,9 @@ def main(folders: list[Path]) -> None:
         name = path.name.removesuffix(".advice.jsonl")
         lines = list(map(json.loads, path.read_text().splitlines()))
         truth, limit = truth_of(path.with_name(f"{name}.truth.csv")), lines[-1]["max_wait_s"]
-        fixed = (truth_of(it) for it in found(f"{name}-fixed-*.truth.csv"))
-        kept = [(it[0, 3], it[:, 1].max()) for it in fixed if it[:, 1].max() <= limit]
+        fixed = [it for it in summed if it["group"].startswith(f"{name}-fixed-")]
+        waits = [(float(it["mean_pods"]), float(it["longest_wait_s"])) for it in fixed]
+        kept = [(pods, wait) for pods, wait in waits if wait <= limit]
         best = "{:.0f} | {:.0f} s".format(*min(kept)) if kept else "none | -"
         print(
             f"| {name} | {limit:g} s | {truth[:, 1].max():.0f} s | {truth[:, 3].mean():.2f} |"

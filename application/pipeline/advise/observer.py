@@ -52,7 +52,8 @@ class Observer:
         lag, produced = snapshot.lag, snapshot.produced
         if lag is None or produced is None:
             return f"The {'lag' if lag is None else 'produced count'} wasn't read."
-        partitions = self._partitions = snapshot.partitions or self._partitions
+        partitions = len(snapshot.by_partition) or snapshot.partitions or self._partitions
+        self._partitions = partitions
         now = self._measurer.read(snapshot, max(lag, 0.0), produced)
         self._began = min(self._began, now.time)
         is_kept = self.recent.add(snapshot, now.lag, produced)

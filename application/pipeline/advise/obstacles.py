@@ -31,10 +31,11 @@ class Obstacle(NamedTuple):
 
 def _pods_down(window: Window, lately: int) -> str:
     """Those still starting were never ready, and those that were scaled in aren't wanted."""
-    wanted = np.minimum(np.fmax.accumulate(window.ready), window.desired)
-    fell = np.diff(window.ready, prepend=np.nan) < 0
-    down = (wanted - window.ready)[lately:]
-    is_long = len(down) > 2 and bool((down > 0).all())
+    ready, desired = window.ready, window.desired
+    wanted = np.minimum(np.fmax.accumulate(ready), desired)
+    fell, down = np.diff(ready, prepend=np.nan) < 0, (wanted - ready)[lately:]
+    were_all_ready = ((ready == desired) & (desired == desired[-1])).any()
+    is_long = were_all_ready and len(down) > 2 and (down > 0).all()
     if not (is_long or (fell[lately:] & (down > 0)).any()):
         return ""
     most = int(np.nanargmax(down))
