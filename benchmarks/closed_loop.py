@@ -25,6 +25,7 @@ def main(folders: list[Path]) -> None:
     def found(pattern: str) -> list[Path]:
         return sorted(it for folder in folders for it in folder.glob(pattern))
 
+    summed = [row for it in found("truth.csv") for row in csv.DictReader(it.read_text().split())]
     print(
         "| Run | Limit | Longest wait | Mean pods | Best fixed size | Its wait | Unannounced, s |"
     )
