@@ -6,6 +6,7 @@ A run counts if it has RUN.advice.jsonl. In the lab's truth.csv, RUN-fixed-N are
 with N pods.
 """
 
+import csv
 import json
 import sys
 from pathlib import Path

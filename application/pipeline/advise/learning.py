@@ -9,7 +9,7 @@ from statistics import median
 
 import numpy as np
 
-from aepo.application.pipeline.advise.condition import calm_wait, has_backlog
+from aepo.application.pipeline.advise.condition import calm_wait
 from aepo.application.pipeline.advise.measures import Measures
 from aepo.domain.pipeline.site import Site, first_partition
 
@@ -21,6 +21,8 @@ _SAMPLE_SECONDS, _MEMORY_SECONDS = 8.0, 1800.0
 # Sizes must differ by about this share before they say anything of crowding.
 _SIZES_APART = 0.15
 _LEAST_OWN = 0.05
+# The share of a message's work that fewer consumers may be expected to save.
+_MOST_CROWDING = 0.3
 _JAVA_BATCH = 500.0
 
 
@@ -80,14 +82,14 @@ class SiteLearner:
         if consumed < 1.0:
             return None
         call = now.downstream.value if now.downstream else self._downstream
-        self._add_sample(seconds, busy, busy * seconds / consumed, call)
+        self._add_sample(seconds, members if now.queues else busy, busy * seconds / consumed, call)
         return self._site(partitions, now.members_per_pod)
 
     def _is_behind(self, now: Measures) -> bool:
         """Where messages are sparse, a wait that is shorter than a row may be far too long."""
-        calm = calm_wait(self.commit_interval)
+        calm = calm_wait(max(self.commit_interval, min(now.spacing, _LONGEST_UNSEEN_COMMITS)))
         is_plain = now.wait > now.spacing + calm or now.lag > calm * now.offered.value
-        return is_plain and has_backlog(now, self.commit_interval)
+        return is_plain and now.wait > calm
 
     def _working(self, last: Measures, now: Measures, members: int) -> float:
         """How many members' worth of work was done, by the pace of those that were behind."""
@@ -116,7 +118,7 @@ class SiteLearner:
         _, x, y, xx, xy = (total / self._sums[0] for total in self._sums)
         y = max(y, _LEAST_OWN * self._downstream, 1e-12)
         slope = (xy - x * y) / (xx - x * x + (_SIZES_APART * (x + 1.0)) ** 2)
-        crowding = min(max(slope, 0.0), 0.75 * y / max(x, 1.0))
+        crowding = min(max(slope, 0.0), _MOST_CROWDING * y / max(x, 1.0))
         return Site(
             (1.0 / partitions,) * partitions,
             self._concurrency,

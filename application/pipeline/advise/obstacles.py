@@ -53,6 +53,11 @@ def obstacle_in(window: Window, max_wait: float) -> Obstacle | None:
     unasked = reversals(window.members[lately:]) - reversals(window.desired[lately:])
     if is_flapping(unasked) and window.wait[-1] > window.wait[-2]:
         return Obstacle(f"Members keep leaving and joining again. {_NO_CURE}", stops_all=True)
+    has_left = window.members[-1] < np.fmax.reduce(window.members[lately:])
+    stands = (window.commits[-1] == window.commits[-2]).all()
+    if has_left and stands and (window.ready[lately:] == window.ready[-1]).all():
+        why = f"Members have left though their pods run, and nothing is committed. {_NO_CURE}"
+        return Obstacle(why, stops_all=True)
     still = standstill(window, last)
     if is_stuck(still.seconds, still.others_waited) and still.seconds > NEARING * max_wait:
         where, oldest = names_of(window, still.columns), (window.waits[-1] * still.columns).argmax()

@@ -75,6 +75,8 @@ class Tracker:
             surged = last.wait <= calm_wait and now.produced_per_s > _SURGE * last.produced_per_s
             if surged and followed.consumed < followed.expected:
                 learns = False
+            elif now.wait <= calm_wait and followed.consumed < followed.expected:
+                followed = followed._replace(expected=0.0)  # Nothing waits, so nobody is slow.
             if learns and last.time >= self._settled_at:
                 self._learn(now, snapshot, followed, downstream)
         situation = Situation(

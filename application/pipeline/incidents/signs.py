@@ -7,12 +7,12 @@ import numpy as np
 
 from aepo.application.arrays import Bools, Floats
 from aepo.application.pipeline.incidents.window import Window
-from aepo.domain.pipeline.monitoring.causes import Rates, Signs, Skew, is_stuck
+from aepo.domain.pipeline.monitoring.causes import HOT, Rates, Signs, Skew, is_stuck
 
 _ROWS_OF_CALM = 20
 # A partition fell behind if its lag grew by this share of the most that any did.
 _BEHIND = 0.1
-_ENOUGH_MESSAGES = 30.0
+_ENOUGH_MESSAGES, _CHANCE = 30.0, 4.0
 
 
 class Standstill(NamedTuple):
@@ -105,8 +105,10 @@ def _skew(window: Window, column: int, before: Floats, came: Floats, seconds: fl
         return Skew(nan, nan, nan, alone=False)
     even, shares = 1.0 / peers.sum(), came / came[peers].sum()
     earlier = before / before[peers].sum() if before[peers].sum() > 0 else np.full(len(came), even)
-    risen = np.count_nonzero((shares >= 1.5 * np.maximum(earlier, even))[peers])
-    alone = bool(risen <= max(1, peers.sum() // 4))
+    usual = np.maximum(earlier, even)
+    chance = _CHANCE * np.sqrt(usual / (came[peers].sum() * seconds))
+    risen = peers & (shares >= np.maximum(HOT * usual, usual + chance))
+    alone = bool(risen[column] and risen.sum() <= max(1, peers.sum() // 4))
     return Skew(float(earlier[column]), float(shares[column]), float(even), alone)
 
 

@@ -4,6 +4,8 @@ from enum import StrEnum
 from typing import NamedTuple
 
 LEAST_STANDSTILL = 40.0
+HOT = 1.25
+"""A partition is hot once its share is this many times what it was."""
 # A backlog in more than this share of the partitions is the whole group's.
 _BROAD = 0.75
 _MUCH_OF_THE_TIME, _ALL_AT_ONCE = 0.4, 0.8
@@ -95,7 +97,7 @@ def _surged(rates: Rates) -> bool:
 def _is_hot(signs: Signs) -> bool:
     before, share, even, alone = signs.skew
     if signs.rates.before >= 0.0:
-        return alone and share >= 1.5 * max(before, even) and _surged(signs.rates)
+        return alone and share >= HOT * max(before, even) and _surged(signs.rates)
     return signs.behind < _BROAD and share >= 2.0 * even
 
 
@@ -113,7 +115,8 @@ def _lost_or_rebalancing(signs: Signs) -> Cause | None:
     # With no count of pods, a crash loop leaves some partitions alone, and a rebalance none.
     if not flapping or signs.lingering or signs.behind < _BROAD:
         return Cause.CONSUMERS_LOST
-    return Cause.REBALANCES if signs.silent >= 0.25 else Cause.UNKNOWN
+    is_plain = signs.silent >= 0.25 or signs.reversals > _REVERSALS
+    return Cause.REBALANCES if is_plain else Cause.UNKNOWN
 
 
 def _is_slow(signs: Signs) -> bool:
