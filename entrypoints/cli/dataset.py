@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from aepo.adapters.datasets.chat import write_transcripts
-from aepo.adapters.learning.extras import require_extra
+from aepo.adapters.extras import require_extra
 from aepo.application.research.demonstrations import FELL_BACK, KEPT, SCORED_LOW, Demonstrate
 from aepo.application.research.evaluation.evaluate import check_sample
 from aepo.application.research.policies.base import Policy
