@@ -74,12 +74,15 @@ class KafkaBrokers:
         )
         self._seconds = float((usual | dict(settings))["socket.timeout.ms"]) / 1000
         self._has_connected = False
+        self.has_failed = False
+        """Whether a request got no answer. After a broker's restart, the next may get none too."""
         self._described: dict[str, _Description] = {}
 
     def read(self, selection: GroupSelection) -> BrokerReading:
         try:
             return self._read(selection)
         except KafkaException as error:
+            self.has_failed = True
             self._admin.poll(0)
             raise self._causes.of(error.args[0]) from None
 
@@ -238,6 +241,9 @@ class KafkaBrokers:
         while True:
             try:
                 return future.result(0.1)
+            except KafkaException as error:
+                self.has_failed |= error.args[0].code() not in _REASONS
+                raise
             except TimeoutError:
                 self._admin.poll(0)
                 if not self._has_connected:

@@ -1,7 +1,8 @@
-"""Keeps the admin client in a process of its own, which is replaced when it dies.
+"""Keeps the admin client in a process of its own, which is replaced when it dies or fails.
 
 librdkafka 2.16 crashes when a group's coordinator moves during a request for its offsets, as in
-a rolling restart: https://github.com/confluentinc/librdkafka/issues/5040.
+a rolling restart: https://github.com/confluentinc/librdkafka/issues/5040. If it lives, its
+requests to a coordinator that has restarted may time out for ever.
 """
 
 import multiprocessing
@@ -37,7 +38,7 @@ def _serve(pipe: Connection, address: str, settings: Mapping[str, str]) -> None:
                 answer = getattr(brokers, method)(argument)
             except AepoError as error:
                 answer = error
-            pipe.send(answer)
+            pipe.send((answer, brokers is None or brokers.has_failed))
 
 
 class BrokersProcess:
@@ -77,7 +78,10 @@ class BrokersProcess:
         with suppress(EOFError, ConnectionError):
             pipe.send((method, argument))
             if pipe.poll(_LONGEST_ANSWER_SECONDS):
-                if isinstance(answer := pipe.recv(), AepoError):
+                answer, has_failed = pipe.recv()
+                if has_failed:
+                    self.close()
+                if isinstance(answer, AepoError):
                     raise answer
                 return answer
         self.close()

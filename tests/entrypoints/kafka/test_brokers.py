@@ -115,7 +115,7 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
     kafka.producer.produce(gone, b"m", timestamp=int((began := time.time() - 900) * 1000))
     kafka.send(gone, [3])
     kafka.commit(pay, gone, [0])
-    flags = *kafka.login("sre", {"socket.timeout.ms": 2000}), "--group", pay
+    flags = *kafka.login("sre", {"socket.timeout.ms": 3000}), "--group", pay
     with (
         recorder(kafka, *flags, "--every", "0.5s") as process,
         running_sidecar(tmp_path, kafka.url, *flags, *SHADOW) as shadow,
