@@ -136,6 +136,7 @@ class KafkaBrokers:
             if not topics[name] <= wanted:
                 gaps[_NO_TOPIC_RIGHT].add(name)
             if len(group.commits) < len(read):
+                group = group._replace(is_whole=False)
                 gaps[_NO_END].add(name)
             if group.commits or (group.members and not topics[name]):  # They may be joining.
                 groups.append(group)

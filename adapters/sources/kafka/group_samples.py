@@ -33,14 +33,21 @@ class GroupSamples:
 
     def samples_of(self, reading: BrokerReading) -> Samples:
         groups = [it for it in reading.groups if it.commits]
-        self._keys = {it.name: self._keys_of(it) for it in groups}
+        unread = {name for names in reading.gaps.values() for name in names}
+        known, gone = self._keys, list[SeriesKey]()
+        self._keys = {name: known[name] for name in unread & known.keys()}
+        for group in groups:
+            before = known.get(group.name, {})
+            own = self._keys[group.name] = {} if group.is_whole else dict(before)
+            own |= {it: before.get(it) or self._keys_of(group.name, *it) for it in group.commits}
+            gone += (key for it in before.keys() - own.keys() for key in before[it])
         values = [sample for group in groups for sample in self._samples(group, reading)]
-        return Samples(values, Ending.SETTLED, age=max(time.time() - reading.time, 0.0))
+        return Samples(values, Ending.SETTLED, age=max(time.time() - reading.time, 0.0), gone=gone)
 
     def _samples(self, group: Group, reading: BrokerReading) -> Iterator[Sample]:
         now = reading.time
-        for partition, (end, committed, age) in self._keys[group.name].items():
-            commit = group.commits[partition]
+        for partition, commit in group.commits.items():
+            end, committed, age = self._keys[group.name][partition]
             yield end, now, reading.ends[partition]
             yield committed, now, nan if commit is None else commit
             if partition in group.ages:
@@ -50,11 +57,7 @@ class GroupSamples:
             known = {label: value for label, value in labels.items() if value}
             yield series_key_of("consumers", Kind.LEVEL, known, self._mapping), now, group.members
 
-    def _keys_of(self, group: Group) -> Keys:
-        known = self._keys.get(group.name, {})
-        return {it: known.get(it) or self._partition_keys(group.name, *it) for it in group.commits}
-
-    def _partition_keys(self, group: str, topic: str, number: int) -> list[SeriesKey]:
+    def _keys_of(self, group: str, topic: str, number: int) -> list[SeriesKey]:
         labels = {_GROUP: group, "topic": topic, "partition": str(number)}
         key = series_key_of("consumed", Kind.OFFSET, labels, self._mapping)
         return [key._replace(measure=measure, kind=kind) for measure, kind in _OF_A_PARTITION]

@@ -19,6 +19,8 @@ class Group(NamedTuple):
     """None if the brokers can't count them, as when consumers choose their own partitions."""
     protocol: str = ""
     assignor: str = ""
+    is_whole: bool = True
+    """If not, a partition that is missing may only have had no leader."""
     ages: Mapping[Partition, float] = {}
     """Of the oldest waiting message, where it came before the first reading."""
 

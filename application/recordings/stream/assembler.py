@@ -112,6 +112,9 @@ class Assembler:
     def take(self, samples: Samples, wall: float) -> list[Reading]:
         """`wall` is the time on a steady clock."""
         reports, by_data = self._reports, self._settings.in_time_order
+        for key in samples.gone:
+            if key in reports:
+                self._drop(reports[key][1], [key])
         touched: dict[_Series, None] = {}
         moment = -inf
         for key, time, value in samples.values:

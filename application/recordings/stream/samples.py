@@ -42,3 +42,5 @@ class Samples(NamedTuple):
     """By reason, the rows that are not here."""
     notes: Sequence[Diagnostic] = ()
     """What the user should know of the source as a whole. Each comes once."""
+    gone: Sequence[SeriesKey] = ()
+    """Series that the source knows to have ended, so that they are not waited for."""

@@ -1,4 +1,4 @@
-"""The file that `aepo record` writes. Its tests on a real broker are in entrypoints/kafka."""
+"""The brokers' readings as a file and as a stream. entrypoints/kafka has the real broker."""
 
 import csv
 from contextlib import closing
@@ -6,8 +6,11 @@ from contextlib import closing
 import pytest
 
 from aepo import pipeline
+from aepo.adapters.sources.kafka.group_samples import GroupSamples
+from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.storage.offsets_file import OffsetsFiles
 from aepo.application.recordings.brokers.ports import BrokerReading, Group
+from aepo.application.recordings.stream.assembler import Assembler, StreamSettings
 from aepo.domain.errors import InvalidInputError
 
 PARTS = [("pay", 0), ("pay", 1)]
@@ -17,7 +20,7 @@ def reading(number, names=("switch",)):
     ends = dict.fromkeys(PARTS, 5000 + 100 * number)
     commits = dict.fromkeys(PARTS, 4990 + 100 * number)
     ages = {} if number else {PARTS[1]: 123.5}
-    groups = [Group(name, commits, 2, "classic", "range", ages) for name in names]
+    groups = [Group(name, commits, 2, "classic", "range", ages=ages) for name in names]
     return BrokerReading(1_790_000_000.25 + 15 * number, ends, groups)
 
 
@@ -35,6 +38,20 @@ def test_a_file_that_is_cut_anywhere_in_its_last_reading_gives_no_wrong_row(tmp_
         (history,) = pipeline.read(path)
         assert (set(history.lag), len(history.times) >= 5) == ({20}, True), whole[:end]
         assert (history.waits[0], history.assignor) == (123.5, "range")
+
+
+@pytest.mark.parametrize(("is_whole", "lag"), [(True, 10), (False, 20)])
+def test_a_stream_lets_a_deleted_partition_go_but_waits_for_one_with_no_leader(is_whole, lag):
+    stream, assembler = GroupSamples(None, choose_mapping(None), 15), Assembler(StreamSettings())
+    readings = [reading(number) for number in range(5)]
+    for it in readings[3:]:
+        it.groups[0] = it.groups[0]._replace(is_whole=is_whole)
+        del it.groups[0].commits[PARTS[0]]
+    first, *_, last = (
+        each for it in readings for _, each in assembler.take(stream.samples_of(it), 0)
+    )
+    assert (first.wait, first.consumers, first.protocol) == (123.5, 2, "classic")
+    assert (last.lag, last.silent_s == 0) == (lag, is_whole)
 
 
 def test_names_stay_text_in_a_spreadsheet_and_apart_when_read(tmp_path):

@@ -239,3 +239,11 @@ def test_series_over_the_limit_wait_until_silent_ones_are_forgotten(monkeypatch)
         values = [(lag(series=(("group", name),)), float(wall), 1.0) for name in names]
         last = assembler.take(Samples(values, Ending.SETTLED), wall)
     assert ([labels[0][1] for labels, _ in last], assembler.skipped) == (["a", "c"], {TOO_MANY: 1})
+
+
+def test_a_series_that_its_source_says_has_gone_is_not_waited_for():
+    assembler, keys = Assembler(StreamSettings()), [ins(0), outs(0), ins(1), outs(1)]
+    for time, held, gone in ((0, keys, []), (10, keys, []), (20, keys[:2], [*keys[2:], lag(7)])):
+        values = [(key, time, time + 5 * (key.measure == "produced")) for key in held]
+        ((_, last),) = assembler.take(Samples(values, Ending.SETTLED, gone=gone), 0.0)
+    assert (last.lag, last.silent_s) == (5, 0)

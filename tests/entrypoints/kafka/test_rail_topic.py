@@ -113,6 +113,7 @@ def test_two_sidecars_split_a_topic_and_lose_nothing_in_the_rebalance(topic):
         eventually(lambda: ids(one, two) == topic.sent)
 
 
+@pytest.mark.release
 def test_bad_messages_are_counted_and_an_outage_is_waited_out(topic):
     for value in (None, b"\xff", b"[]", b'{"other": 1}'):
         topic.producer.produce(topic.name, value)
@@ -147,6 +148,7 @@ def test_advice_goes_to_a_topic_under_its_key_and_latest_skips_the_past(topic):
         assert line["id"] in topic.sent - past
 
 
+@pytest.mark.release
 def test_latest_holds_its_place_while_the_sidecar_is_down(topic):
     topic.send(50)
     past = set(topic.sent)
@@ -159,6 +161,7 @@ def test_latest_holds_its_place_while_the_sidecar_is_down(topic):
         assert ids(second) == topic.sent - past
 
 
+@pytest.mark.release
 def test_a_slow_policy_advises_once_on_each_message(topic):
     (topic.directory / "slow.py").write_text(SLOW_POLICY)
     topic.settings["max.poll.interval.ms"] = 3000
@@ -168,6 +171,7 @@ def test_a_slow_policy_advises_once_on_each_message(topic):
         assert len(sidecar.advice()) == len(ids(sidecar)) == 20
 
 
+@pytest.mark.release
 def test_a_full_disk_is_waited_out_though_the_group_drops_the_sidecar_meanwhile(topic):
     topic.settings["max.poll.interval.ms"] = 3000
     topic.send(10)
