@@ -32,6 +32,7 @@ spec:
               args:
                 - $(PROMETHEUS_URL)
                 - --start=7d
+                - --workers=2 # The default would count the node's cores.
                 - --limits=/etc/aepo/limits.toml
                 - --report=/tmp/scan.html
               envFrom:
