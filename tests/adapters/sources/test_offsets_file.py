@@ -33,7 +33,8 @@ def written(path, readings, names=("switch",), **limits):
 
 def test_a_file_that_is_cut_anywhere_in_its_last_reading_gives_no_wrong_row(tmp_path):
     whole = written(tmp_path / "whole.csv", 6)[0].read_bytes()
-    for end in range(len(whole) - 160, len(whole) + 1, 3):
+    start = len(written(tmp_path / "before.csv", 5)[0].read_bytes())
+    for end in range(start, len(whole) + 1, 3):
         (path := tmp_path / "cut.csv").write_bytes(whole[:end])
         (history,) = pipeline.read(path)
         assert (set(history.lag), len(history.times) >= 5) == ({20}, True), whole[:end]
