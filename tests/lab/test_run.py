@@ -30,10 +30,11 @@ pytestmark = pytest.mark.slow
 
 def start(folder, *arguments):
     (folder / "scratch").mkdir(exist_ok=True)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return subprocess.Popen(
         [sys.executable, LAB, *map(str, arguments)],
         cwd=folder,
-        env=os.environ | {"TMPDIR": str(folder / "scratch")},
+        env=os.environ | {"TMPDIR": str(folder / "scratch"), "PATH": path},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
