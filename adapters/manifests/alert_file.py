@@ -14,7 +14,7 @@ from aepo.adapters.manifests.runbook_file import write_like
 from aepo.adapters.manifests.yaml_documents import Scalar, shown
 from aepo.adapters.promql import milliseconds, parse, tokens_of
 from aepo.adapters.storage.toml_file import read_small_text
-from aepo.application.pipeline.backtest.alerts.rules import Alert
+from aepo.application.pipeline.alerts.rules import Alert
 from aepo.application.pipeline.tune.alerts import Setting
 from aepo.domain.errors import AepoError, InvalidInputError
 from aepo.domain.promql.syntax import Expr

@@ -14,7 +14,7 @@ from aepo.adapters.manifests.secrets import REDACTED
 from aepo.adapters.manifests.yaml_documents import Scalar, documents_in, manifests_in, shown
 from aepo.adapters.promql import milliseconds, parse
 from aepo.adapters.storage.toml_file import read_small_text
-from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.alerts.rules import Alert, AlertRules
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.promql.lowering import RecordingRule
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from aepo.application.pipeline.backtest.alerts.playing import AlertResult
+from aepo.application.pipeline.alerts.playing import AlertResult
 from aepo.application.pipeline.tune.alerts import AlertTuneResult, AlertTuning, Trial
 from aepo.application.words import duration
 

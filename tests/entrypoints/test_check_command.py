@@ -12,7 +12,7 @@ from aepo.adapters import example
 WORKFLOW = Path(__file__).parents[2] / "examples/github-check.yml"
 KEDA = example.RUNBOOKS[0].read_text()
 SMALL = KEDA.replace("maxReplicaCount: 12", "maxReplicaCount: 4")
-FLAGS = ("--site", "example", "--max-wait", "60s")
+FLAGS = ("--site", "example", "--max-wait", "100s")
 
 
 def write(folder, **files):
@@ -34,7 +34,7 @@ def test_a_folder_is_checked_against_its_base(aepo_cli):
         1,
         [("new/keda.yaml", "does-not-keep"), ("new/chart.yaml", "cannot-tell")],
     )
-    in_python = pipeline.check("example", "new", base="old", site="example", max_wait=60)
+    in_python = pipeline.check("example", "new", base="old", site="example", max_wait=100)
     assert in_python.document() == run.json
     assert aepo_cli("check", "example", "new/chart.yaml", *FLAGS).code == 2
 

@@ -1,5 +1,6 @@
 """No answer is surer than its evidence. The truth comes from a generator of whole messages."""
 
+import json
 import subprocess
 import sys
 from dataclasses import replace
@@ -81,14 +82,14 @@ def test_an_inherited_backlog_is_not_blamed_on_the_runbook(aepo_cli):
     surge = Group(fault="traffic", strength=3.0, during=(50, 250), batch=50, in_turns=False)
     flags = totals(play(surge), first=260), "--partitions", 12, "--start-delay", "20s", *fixed(6)
     verdict = aepo_cli("backtest", *flags, "--max-wait", "30s", "--json").json["verdict"]
-    assert ("does not" in verdict, "every runbook inherits" in verdict) == (False, True)
+    assert ("does not" in verdict, "every runbook inherits" in verdict) == (False, True), verdict
 
 
 def test_a_stuck_partition_is_named_and_no_scaling_is_advised(aepo_cli):
     Path("rec.csv").write_text(play(replace(Group(), fault="stuck-partition", victim=5)).csv())
     flags = "rec.csv", *fixed(4), "--max-wait", "60s", "--json"
     assert "partition 5 of orders was stuck" in aepo_cli("backtest", *flags).json["verdict"]
-    tuned = aepo_cli("tune", *flags, "--out", "out.toml", "--max-consumers", 12).json
+    tuned = json.loads(aepo_cli("tune", *flags, "--out", "out.toml", "--max-consumers", 12).out)
     assert (tuned["met"], tuned["remedies"]) == (False, [])
 
 

@@ -33,6 +33,7 @@ def incident(spacing=15):
         topic_partitions=(TopicPartition("pay", 0), TopicPartition("pay", 1)),
         ends=ends,
         commits=commits,
+        oldest_partition=(ends - commits).argmax(axis=1),
         oldest_wait=((ends - commits) / 20).max(axis=1),
     )
 

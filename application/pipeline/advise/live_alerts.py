@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from aepo.application.diagnostics import Diagnostic
-from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer
-from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
-from aepo.application.pipeline.backtest.alerts.scrapes import Scrapes, streamed
+from aepo.application.pipeline.alerts.playing import RECORDED, AlertPlayer
+from aepo.application.pipeline.alerts.rules import Alert, AlertRules
+from aepo.application.pipeline.alerts.scrapes import Scrapes, streamed
 from aepo.application.promql import INTERPRETED
 from aepo.application.recordings.stream.snapshot import Snapshot
 from aepo.domain.promql.machine.alerts import AlertState, inactive, next_state

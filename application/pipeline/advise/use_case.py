@@ -13,7 +13,7 @@ from aepo.application.pipeline.advise.goal import Goal
 from aepo.application.pipeline.advise.group_advisor import GroupAdvisor
 from aepo.application.pipeline.advise.live_alerts import LiveAlerts
 from aepo.application.pipeline.advise.model import ModelOf
-from aepo.application.pipeline.backtest.alerts.rules import AlertRules
+from aepo.application.pipeline.alerts.rules import AlertRules
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.pipeline.pairing import paired, refuse_unpaired

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
-from aepo.application.pipeline.backtest.alerts.rules import AlertRules
-from aepo.application.pipeline.backtest.paging import only_pages
+from aepo.application.pipeline.alerts.rules import AlertRules
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.rows import POINTS
 from aepo.application.pipeline.fit.site_fit import FitOverrides
 from aepo.application.pipeline.fitted_site import FittedSite
+from aepo.application.pipeline.paging import only_pages
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.recordings.history import History
 

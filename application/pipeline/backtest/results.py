@@ -13,13 +13,13 @@ from aepo.application.diagnostics import (
     Severity,
     documented,
 )
-from aepo.application.pipeline.backtest.alerts.playing import AlertResult, alert_verdict
-from aepo.application.pipeline.backtest.paging import Breach, Page
+from aepo.application.pipeline.alerts.playing import AlertResult, alert_verdict
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.table import BacktestTable, Row
 from aepo.application.pipeline.backtest.verdict import obstacles, verdict
 from aepo.application.pipeline.fit.results import FitResult
 from aepo.application.pipeline.groups import left_out_in_words, of_all_groups, title_of
+from aepo.application.pipeline.paging import Breach, Page
 from aepo.application.recordings.history import History
 from aepo.application.recordings.readings.site_units import SiteUnits
 from aepo.application.recordings.times import iso_times

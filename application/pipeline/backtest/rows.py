@@ -17,13 +17,6 @@ from aepo.application.pipeline.backtest.caveats import (
     members_that_would_fit,
 )
 from aepo.application.pipeline.backtest.keeping import Doubt
-from aepo.application.pipeline.backtest.paging import (
-    ONLY_PAGES,
-    judge_pages,
-    judged,
-    pages_sent,
-    recorded_paging,
-)
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.replay_error import (
     LARGEST_FAIR_ERROR,
@@ -31,6 +24,13 @@ from aepo.application.pipeline.backtest.replay_error import (
     replay_error,
 )
 from aepo.application.pipeline.backtest.table import FIELDS, BacktestTable, Row, Series
+from aepo.application.pipeline.paging import (
+    ONLY_PAGES,
+    judge_pages,
+    judged,
+    pages_sent,
+    recorded_paging,
+)
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.simulation import Trace
 from aepo.application.pipeline.timeline import Timeline

@@ -7,12 +7,12 @@ from typing import Any
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic, documented
 from aepo.application.pipeline.backtest.keeping import Doubt, Verdict, verdict_on
-from aepo.application.pipeline.backtest.paging import (
-    Breach,
-    Page,
-)
 from aepo.application.pipeline.backtest.replay_error import (
     LARGEST_FAIR_ERROR,
+)
+from aepo.application.pipeline.paging import (
+    Breach,
+    Page,
 )
 from aepo.application.pipeline.trials import Summary
 from aepo.domain.pipeline.site import Site

@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from aepo.application.diagnostics import DiagnosedError
-from aepo.application.pipeline.backtest.alerts.codes import REFUSED
-from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer
-from aepo.application.pipeline.backtest.alerts.rules import AlertRules
-from aepo.application.pipeline.backtest.alerts.scrapes import (
+from aepo.application.pipeline.alerts.codes import REFUSED
+from aepo.application.pipeline.alerts.playing import RECORDED, AlertPlayer
+from aepo.application.pipeline.alerts.rules import AlertRules
+from aepo.application.pipeline.alerts.scrapes import (
     SCRAPE_SECONDS,
     Scrapes,
     recorded,
     simulated,
 )
-from aepo.application.pipeline.backtest.paging import only_pages
 from aepo.application.pipeline.backtest.policy_backtest import NamedPolicy
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import BacktestResult, GroupBacktest
@@ -26,6 +25,7 @@ from aepo.application.pipeline.fitted_site import FittedSite, site_for
 from aepo.application.pipeline.group_facts import facts_of
 from aepo.application.pipeline.groups import fingerprint, for_each_group
 from aepo.application.pipeline.pacing import PacedSimulator
+from aepo.application.pipeline.paging import only_pages
 from aepo.application.pipeline.pairing import groups_of, paired, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Memory, Progress
 from aepo.application.pipeline.runbooks import NamedRunbook

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from aepo.application.diagnostics import Severity
-from aepo.application.pipeline.backtest.alerts import codes
-from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertResult
-from aepo.application.pipeline.backtest.alerts.rules import AlertRules
+from aepo.application.pipeline.alerts import codes
+from aepo.application.pipeline.alerts.playing import RECORDED, AlertResult
+from aepo.application.pipeline.alerts.rules import AlertRules
 from aepo.application.pipeline.backtest.keeping import Verdict
 from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.table import Row

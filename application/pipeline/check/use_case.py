@@ -5,9 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from aepo.application.diagnostics import Code, Diagnostic, Severity
-from aepo.application.pipeline.backtest.alerts.rules import AlertRules
+from aepo.application.pipeline.alerts.rules import AlertRules
 from aepo.application.pipeline.backtest.keeping import Verdict
-from aepo.application.pipeline.backtest.paging import only_pages
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import FITTED_FIRST, GroupBacktest
 from aepo.application.pipeline.backtest.use_case import Backtest
@@ -17,6 +16,7 @@ from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series
 from aepo.application.pipeline.fit.use_case import FitRequest
 from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.limits import WaitLimits
+from aepo.application.pipeline.paging import only_pages
 from aepo.application.pipeline.pairing import groups_of, is_for, refuse_unpaired
 from aepo.application.pipeline.ports import UNATTENDED, Progress, Value
 from aepo.application.pipeline.runbooks import NamedRunbook, Refusal

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from aepo.application.diagnostics import diagnosis
-from aepo.application.pipeline.backtest.paging import only_pages
 from aepo.application.pipeline.binding import Binding
 from aepo.application.pipeline.fit.site_fit import FitOverrides, by_series
 from aepo.application.pipeline.fit.use_case import Fit, FitRequest
@@ -12,6 +11,7 @@ from aepo.application.pipeline.fitted_site import FittedSite
 from aepo.application.pipeline.group_facts import facts_of
 from aepo.application.pipeline.limits import WaitLimits
 from aepo.application.pipeline.pacing import PacedSimulator
+from aepo.application.pipeline.paging import only_pages
 from aepo.application.pipeline.pairing import groups_of, paired
 from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.runbooks import NamedRunbook, TunableRunbook

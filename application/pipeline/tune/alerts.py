@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from aepo.application.diagnostics import Code, Diagnostic, Severity, documented
-from aepo.application.pipeline.backtest.alerts import scrapes
-from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer, AlertResult
-from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules
-from aepo.application.pipeline.backtest.paging import Breach
+from aepo.application.pipeline.alerts import scrapes
+from aepo.application.pipeline.alerts.playing import RECORDED, AlertPlayer, AlertResult
+from aepo.application.pipeline.alerts.rules import Alert, AlertRules
 from aepo.application.pipeline.backtest.rows import RecordedRows
+from aepo.application.pipeline.paging import Breach
 from aepo.application.pipeline.ports import UNATTENDED, Progress
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.promql import Machine

@@ -2,8 +2,8 @@ import pytest
 from alerting import LAG, incident, opened, rule
 
 from aepo.application.pipeline.advise.live_alerts import LiveAlerts
-from aepo.application.pipeline.backtest.alerts.playing import RECORDED, AlertPlayer
-from aepo.application.pipeline.backtest.alerts.scrapes import recorded
+from aepo.application.pipeline.alerts.playing import RECORDED, AlertPlayer
+from aepo.application.pipeline.alerts.scrapes import recorded
 from aepo.application.promql import INTERPRETED
 from aepo.application.recordings.stream.snapshot import PartitionReading, Snapshot
 

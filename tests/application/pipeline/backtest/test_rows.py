@@ -6,10 +6,10 @@ import pytest
 from pipelines import PLAIN, SITE, known, recording, steps
 
 from aepo.application.diagnostics import messages
-from aepo.application.pipeline.backtest.paging import Breach, judge_pages
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.use_case import Backtest
 from aepo.application.pipeline.fitted_site import Draw, Estimate, Origin
+from aepo.application.pipeline.paging import Breach, judge_pages
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.trials import Trials
 from aepo.domain.errors import InvalidInputError

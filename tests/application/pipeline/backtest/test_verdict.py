@@ -3,12 +3,12 @@ import pytest
 from alerting import incident
 
 from aepo.application.pipeline.backtest.keeping import Doubt
-from aepo.application.pipeline.backtest.paging import Breach, Page
 from aepo.application.pipeline.backtest.request import BacktestRequest
 from aepo.application.pipeline.backtest.results import GroupBacktest
 from aepo.application.pipeline.backtest.rows import RecordedRows
 from aepo.application.pipeline.backtest.table import BacktestTable, Row
 from aepo.application.pipeline.backtest.verdict import obstacles, verdict
+from aepo.application.pipeline.paging import Breach, Page
 from aepo.application.pipeline.runbooks import NamedRunbook
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History

@@ -37,6 +37,8 @@ STEP = 10
 class OneQueue:
     """A consumer handles `concurrency` messages a second."""
 
+    each = map
+
     def run(self, site, load, runbook, consumers, every=0):
         memory = [0.0] * memory_cells(runbook)
         orders, lag, rows = first_orders(runbook, consumers, memory), load.first_lag, []

@@ -9,10 +9,10 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Diagnostic
-from aepo.application.pipeline.backtest.alerts import codes
-from aepo.application.pipeline.backtest.alerts.rules import Alert, AlertRules, Reads
-from aepo.application.pipeline.backtest.alerts.scrapes import SCRAPE_SECONDS, Scrapes
-from aepo.application.pipeline.backtest.paging import Breach, Page, judged
+from aepo.application.pipeline.alerts import codes
+from aepo.application.pipeline.alerts.rules import Alert, AlertRules, Reads
+from aepo.application.pipeline.alerts.scrapes import SCRAPE_SECONDS, Scrapes
+from aepo.application.pipeline.paging import Breach, Page, judged
 from aepo.application.pipeline.timeline import spans
 from aepo.application.promql import Evaluation, Machine, evaluate, firing
 from aepo.application.words import counted
