@@ -56,7 +56,7 @@ def test_a_file_of_many_groups_opens_on_the_fleet_and_a_row_leads_to_its_backtes
     assert "at risk" in rows.first.inner_text()
     assert fits_its_width(tab)
     if count < 100:
-        report = saved(tab, "Download scan.html").decode()
+        report = saved(tab, "Get the report").decode()
         command = arguments_of(re.search("<pre>(.*)</pre>", report)[1])
         step(tab, "Recording")
         current(tab, "This is what was read")

@@ -30,7 +30,7 @@ EVIDENCE = {
     "cpu": "from its CPU",
     "lower-bound": "the fastest that it was seen to work",
 }
-_OPEN_AT_FIRST, _INCIDENTS_SHOWN = 3, 5
+_INCIDENTS_SHOWN = 5
 _CLOCK = "%Y-%m-%d %H:%M %Z"
 
 
@@ -70,7 +70,7 @@ def _incident(incident: Incident, units: SiteUnits) -> dict[str, str]:
     return {
         "when": units.clock(incident.opened, _CLOCK),
         "cause": incident.cause.value.replace("unknown", "cause unknown").replace("-", " "),
-        "wait": duration(incident.longest_wait_s),
+        "wait": duration(round(incident.longest_wait_s)),
         "evidence": " ".join(incident.evidence) or incident.why,
     }
 
@@ -105,7 +105,6 @@ def _values(result: ScanResult, choices: Collection[str], front_end: FrontEnd) -
         "statuses": STATUSES,
         "causes": [(it.replace("-", " "), count) for it, count in causes.most_common()],
         "rows": [_row(it, choices, front_end) for it in result.groups],
-        "opened": max(1, min(_OPEN_AT_FIRST, result.count(Status.AT_RISK))),
         "notes": [it.worded(front_end) for it in result.diagnostics],
         "box": (WIDTH, HEIGHT),
     }

@@ -37,12 +37,16 @@ def _path(xs: list[int], heights: Floats, *, in_steps: bool) -> str:
     return "".join(moves)
 
 
+def _whole_seconds(wait: float) -> str:
+    return duration(round(wait))
+
+
 def charts_of(group: GroupScan) -> Iterator[SmallChart]:
     if (chart := group.chart) is None:
         return
     xs, advised = _across(chart, chart.times), group.advice and group.advice.consumers
     for title, values, words, level, name in (
-        ("Wait", chart.wait, duration, group.max_wait_s, "limit"),
+        ("Wait", chart.wait, _whole_seconds, group.max_wait_s, "limit"),
         ("Messages a second", chart.produced_per_s, figure, None, ""),
         ("Lag", chart.lag, figure, None, ""),
         ("Pods", chart.consumers, figure, advised, "advised"),

@@ -28,7 +28,7 @@ export function fleetStep(work) {
       "section.card.fleet-settings",
       fields.map((it) => it.element),
       html("div", control("search", "Find a group", search), count),
-      button("", "Download scan.html", save),
+      button("", "Get the report", save),
     ),
     result.element,
   );
