@@ -183,7 +183,7 @@ def test_messages_that_expired_are_no_speed(aepo_cli):
 def test_the_recorded_wait_of_a_backtest_is_its_slowest_partitions(aepo_cli):
     path = written("in.csv", each(partitions=20, stuck=300, **CALM))
     recorded = aepo_cli("backtest", path, "--site", "example", "--json").json
-    assert recorded["backtests"][0]["results"][0]["max_wait_s"] == pytest.approx(588, abs=1)
+    assert recorded["results"][0]["max_wait_s"] == pytest.approx(588, abs=1)
 
 
 @pytest.mark.release
@@ -198,4 +198,5 @@ def test_a_fit_of_250_groups_is_saved_and_opens(aepo_cli):
 
 def speed_in(aepo_cli, path, *flags):
     (site,) = aepo_cli("fit", path, "--json", *flags).json["sites"]
-    return site["parameters"]["consumer_speed"]["value"]
+    numbers = {name: it["value"] for name, it in site["numbers"].items()}
+    return numbers["concurrency"] / (numbers["own"] + numbers["crowding"])

@@ -66,7 +66,8 @@ def test_manifests_pair_the_pods_and_one_file_is_tuned_for_both_its_groups(aepo_
     assert [it["speed_from"] for it in document["groups"]] == [None, "busy", "busy"]
     assert (document["out"], "gone" in document["warnings"][0]) == (["tuned/pay/keda.yaml"], True)
     tuned = Path("tuned/pay/keda.yaml").read_text()
-    assert [tuned.count(f"minReplicaCount: {it}  # To be safe.") for it in (2, 4)] == [2, 1]
+    assert [tuned.count(f"maxReplicaCount: {it}\n") for it in (2, 4)] == [2, 1]
+    assert tuned.count("  # To be safe.") == 3
 
 
 @pytest.mark.slow

@@ -85,7 +85,7 @@ class _Relay(BaseHTTPRequestHandler):
     def do_POST(self):
         proxy = self.server
         form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
-        if proxy.aligning:
+        if proxy.aligning and "step" in form:
             step = float(form["step"])
             form |= {end: float(form[end]) // step * step for end in ("start", "end")}
         try:

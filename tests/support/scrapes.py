@@ -13,7 +13,7 @@ def named(metric, **labels):
 
 
 def surge(second):
-    """With two members, a backlog of about 3,000 whose oldest message waits for 50 s."""
+    """With two members, a backlog of about 3,000 whose oldest message waits for 75 s."""
     return 60 if 300 <= second < 450 else 20
 
 

@@ -86,7 +86,17 @@ class PrometheusClient:
 
         Each series is decoded when it is reached, since that makes it several times larger.
         """
-        reply = self._ask(query, times, step)
+        span = {"start": f"{times[0]:.3f}", "end": f"{times[-1]:.3f}", "step": f"{step:.3f}"}
+        return self._opened(self._ask("query_range", {"query": query, **span}))
+
+    def samples(
+        self, selector: str, times: Floats, step: float
+    ) -> tuple[Iterator[Points], list[str], bool]:
+        """As `points`, but one metric as it was scraped, from a step before the first time."""
+        query = f"{selector}[{round(1000 * (times[-1] - times[0] + step))}ms]"
+        return self._opened(self._ask("query", {"query": query, "time": f"{times[-1]:.3f}"}))
+
+    def _opened(self, reply: _Reply) -> tuple[Iterator[Points], list[str], bool]:
         warnings = list(map(self._quotable, reply.warnings or ()))
         return self._decoded(reply.data.result or []), warnings, reply.is_partial
 
@@ -96,12 +106,11 @@ class PrometheusClient:
         except (ValueError, RecursionError):
             raise AepoError(f"{self.name} gave a series that can't be read") from None
 
-    def _ask(self, query: str, times: Floats, step: float) -> _Reply:
-        span = {"start": f"{times[0]:.3f}", "end": f"{times[-1]:.3f}", "step": f"{step:.3f}"}
+    def _ask(self, path: str, asked: Mapping[str, str]) -> _Reply:
         # With its cache on, VictoriaMetrics moves a long range. Other servers ignore this field.
-        form = {"query": query, **span, "nocache": "1"}
+        form = {**asked, "nocache": "1"}
         try:
-            reply = self._client.post("api/v1/query_range", data=form)
+            reply = self._client.post(f"api/v1/{path}", data=form)
         except httpx2.HTTPError as error:
             reason = self._quotable(str(error) or type(error).__name__)
             raise UnreachableError(f"cannot reach Prometheus at {self.name}: {reason}") from None

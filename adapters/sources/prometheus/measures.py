@@ -12,12 +12,12 @@ from aepo.adapters.sources.prometheus.client import PrometheusClient
 from aepo.adapters.sources.prometheus.freshness import Freshness
 from aepo.adapters.sources.prometheus.queries import (
     Answer,
-    ask_timed,
     is_one_metric,
     labels_of,
     moments,
     naming,
 )
+from aepo.adapters.sources.prometheus.scraped import ask_scraped
 from aepo.adapters.sources.tables.measure_columns import is_total
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
@@ -93,7 +93,7 @@ def first_answered(
         chosen = None
         for source in (each for each in sources if each.query):
             with naming(f"measures.{measure}"):
-                answer = ask_timed(client, str(source.query), times, step)
+                answer = ask_scraped(client, str(source.query), times, step)
             if answer.series or chosen is None:
                 chosen = measure, source, answer
             if answer.series:

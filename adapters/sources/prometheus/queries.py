@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import compress, repeat
 from operator import itemgetter
@@ -25,6 +25,7 @@ from aepo.domain.errors import AepoError
 _ONE_METRIC = re.compile(r'\s*[A-Za-z_:][\w:]*\s*(\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\})?\s*')
 _SAME_MOMENT = 0.0005
 _TAG = "aepo_part"
+Reply = tuple[Iterator[Points], list[str], bool]
 _encoder = msgspec.json.Encoder(order="sorted")
 
 
@@ -112,16 +113,16 @@ def _pages(times: Floats, step: float) -> Iterator[slice]:
         first = end
 
 
-def _replies(
-    client: PrometheusClient, query: str, times: Floats, step: float
-) -> Iterator[tuple[slice, tuple[Iterator[Points], list[str], bool]]]:
+def replies(
+    fetch: Callable[[str, Floats, float], Reply], query: str, times: Floats, step: float
+) -> Iterator[tuple[slice, Reply]]:
     """A page that is more than the server will load is halved."""
     for whole in _pages(times, step):
         first, size = whole.start, whole.stop - whole.start
         while first < whole.stop:
             page = slice(first, min(first + size, whole.stop))
             try:
-                reply = client.points(query, times[page], step)
+                reply = fetch(query, times[page], step)
             except TooLargeError:
                 if not (size := size // 2):
                     raise
@@ -137,7 +138,7 @@ def _evaluate(
     gathered: defaultdict[str, _Gathered] = defaultdict(lambda: _Gathered(client.name))
     warnings: dict[str, Bools] = {}
     partial = np.zeros(len(times), np.bool_)
-    for page, (series, warned, is_partial) in _replies(client, query, times, step):
+    for page, (series, warned, is_partial) in replies(client.points, query, times, step):
         partial[page] = is_partial
         for warning in warned:
             warnings.setdefault(warning, np.zeros_like(partial))[page] = True
@@ -158,7 +159,7 @@ def moments(client: PrometheusClient, times: Floats, step: float) -> Floats:
     points with copies of an older one. Asking for the time itself shows both.
     """
     clock = _Gathered(client.name)
-    for _, (series, _, _) in _replies(client, "vector(time())", times, step):
+    for _, (series, _, _) in replies(client.points, "vector(time())", times, step):
         for points in series:
             clock.add(points)
     stamps = np.asarray(clock.stamps)
@@ -177,7 +178,7 @@ def most_of_each(
     """Each series' highest count, from the first of `times` to the last, every `step` or so."""
     span = times[-1] - step * np.arange(np.ceil((times[-1] - times[0]) / step) + 1)[::-1]
     most: dict[bytes, int] = {}
-    for _, (series, _, _) in _replies(client, query, span, step):
+    for _, (series, _, _) in replies(client.points, query, span, step):
         for points in series:
             labels, highest = (
                 _encoder.encode(points.metric),

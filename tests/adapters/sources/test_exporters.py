@@ -31,7 +31,7 @@ def scrapes(exporter, group="billing"):
 
 def check(history, exporter):
     assert (history.lag.max(), len(history.topic_partitions)) == (3020, 4)
-    assert history.waits.max() == pytest.approx(50, abs=2)
+    assert history.waits.max() == pytest.approx(75, abs=2)
     assert (history.consumers[9], history.replicas[9]) == (2 if exporter.members else 1, 1)
     effort = history.busy[9], history.cpu[9], history.handled_per_s[9]
     assert (effort, history.diagnostics) == (pytest.approx((0.5, 0.5, 20)), ())
