@@ -125,7 +125,7 @@ def test_a_kill_and_an_outage_lose_and_repeat_no_line_and_no_incident(prometheus
 @pytest.mark.parametrize(
     ("mapping", "flags", "complaint"),
     [
-        (None, ["--group", "nobody"], "none of that group"),
+        (None, ["--group", "nobody"], "no group 'nobody'"),
         ('lag.query = "absent_metric"\nconsumed = {query = "up", kind = "offset"}', [], "nothing"),
         ('lag.query = "sum("\nconsumed = {query = "up", kind = "offset"}', [], "measures.lag"),
     ],
