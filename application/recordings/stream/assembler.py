@@ -70,16 +70,13 @@ class _Series:
         self.first = self.latest = self.closed = -inf
         self.spacing = self.touched = 0.0
         self.far_behind: set[float] = set()
+        self.committed: set[object] = set()
+        """The parts that have shown a commit."""
         self.own_heard, self.own_spacing = -inf, 0.0
         """Of its readings that had a lag or a commit."""
 
     def has_fallen_silent(self, time: float) -> bool:
         return 0 < _READINGS_OF_SILENCE * self.own_spacing <= time - self.own_heard
-
-    def lag_of(self, key: SeriesKey) -> float:
-        """What a lag of -1 is: none beside a commit, whose end was read early, or else unknown."""
-        commits = (it for it in self.by_topic[key.topic] if it.key.measure == "consumed")
-        return 0.0 if any(it.key.part == key.part and it.last[1] >= 0 for it in commits) else nan
 
     def is_whole(self) -> bool:
         return all(report.heard > mark for report, mark in self.awaited.items())
@@ -127,8 +124,8 @@ class Assembler:
             if time < report.heard:
                 self._note_late(series, time)
                 continue
-            if value < 0:
-                value = series.lag_of(key)
+            if value < 0:  # Beside a commit, a lag of -1 is only an end that was read early.
+                value = 0.0 if key.part in series.committed else nan
             if time == report.last[0] and abs(value - report.last[1]) > 0:
                 self.skipped[CLASHING] += 1
             is_alone = key.measure == "consumers" and value > 0 and series.has_fallen_silent(time)
@@ -142,6 +139,8 @@ class Assembler:
                 series.awaited[report] = time
             if report.last[0] == -inf and not isnan(value):
                 self._changed(series)
+                if key.measure == "consumed":
+                    series.committed.add(key.part)
             report.take(time, value)
             report.touched, series.touched = time if by_data else wall, wall
             touched[series] = None
