@@ -62,8 +62,11 @@ def _add_name(facts, name):
 def _add_environment(facts, spec):
     env = gymnasium.make(spec.id)
     seen = env.observation_space
+    facts.add(spec.id, f"env={spec.kwargs['env']}")
+    if isinstance(seen, gymnasium.spaces.Text):
+        return
     bounds = f"{seen.dtype}{list(seen.shape)}:{np.min(seen.low)}..{np.max(seen.high)}"
-    facts.add(spec.id, f"env={spec.kwargs['env']}", str(env.action_space), bounds)
+    facts.add(spec.id, str(env.action_space), bounds)
     facts.add(f"{spec.id} renders", *env.metadata["render_modes"])
     _add_members(facts, "gymnasium.make()", type(env.unwrapped))
     env.reset(seed=0)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from fakes import RAIL
 
+from aepo.adapters.schemas.briefing import instructions_for
 from aepo.entrypoints.wiring import CoreContainer
 
 ACTION = dict.fromkeys(RAIL.codec.action_model.model_fields, 0) | {
@@ -98,6 +99,7 @@ def in_process(environment, task, seed):
         ]
         for episode in episodes
     ]
+    seen[0][3] |= {"briefing": instructions_for(environment, task)}
     return [codec.action_json(action) for action in actions], json.loads(json.dumps(seen))
 
 

@@ -197,9 +197,9 @@ def test_whatever_is_done_the_lines_add_up_and_nobody_beats_the_ideal(name):
         assert sum(task.info(moment.state)["reward_breakdown"].values()) == pytest.approx(
             moment.reward
         )
-    assert sum(ratio[0] for ratio in task.measures(state).values()) == pytest.approx(
-        state.player.earned
-    )
+    measures = {name: ratio.part for name, ratio in task.measures(state).items()}
+    lines = sum(part for name, part in measures.items() if name.endswith("_per_usual_fee"))
+    assert [lines, measures["profit"]] == pytest.approx([state.player.earned] * 2)
     assert max(state.player.earned, idle.player.earned) < state.ideal == idle.ideal
     assert (state.twin, task.score(idle)) == (idle.player, 0.0)
     assert "at 7:30" in task.render(state)
