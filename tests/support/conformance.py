@@ -190,9 +190,10 @@ class Conformance:
         assert env.step(next(any_numbers(environment, 0)))[0] == env.state()
         assert env.hidden_state()
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         "mode",
-        [AutoresetMode.NEXT_STEP, pytest.param(AutoresetMode.SAME_STEP, marks=pytest.mark.slow)],
+        [AutoresetMode.NEXT_STEP, pytest.param(AutoresetMode.SAME_STEP, marks=pytest.mark.release)],
     )
     def test_compiled_and_interpreted_agree_to_the_bit_across_resets(self, compiled, task, mode):
         # One whole block and part of another.

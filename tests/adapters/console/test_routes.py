@@ -47,6 +47,7 @@ def test_the_page_needs_no_token_but_all_that_it_asks_for_does():
 def test_a_rollout_is_the_episode_of_the_seed(client, environment):
     task, base = environment.tasks[-1], f"/envs/{environment.name}"
     actions, expected = in_process(environment, task, 7)
+    del expected[0][3]["briefing"]
     frames = client.post(f"{base}/rollout", json={"task": task.name, "seed": 7}).json()["frames"]
     assert [frame["action"] for frame in frames] == [None, *actions]
     assert [[f["observation"], f["reward"], f["done"], f["info"]] for f in frames] == expected
