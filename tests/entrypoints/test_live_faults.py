@@ -38,6 +38,7 @@ def advised(lines):
     return [line["advice"]["consumers"] for line in lines if line["advice"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "strength", "partition"),
     [
@@ -64,6 +65,7 @@ def test_the_wait_is_the_oldest_messages_and_each_breach_has_an_incident_with_it
     assert partition in (None, incident["partition"])
 
 
+@pytest.mark.slow
 def test_a_stuck_partition_is_named_and_no_more_pods_are_advised(follow):
     group = Group(120, 20, 12, 48, fault="stuck-partition", during=(300, 1800), victim=5)
     lines = follow(play(replace(group, seconds=1501)).csv())
@@ -139,6 +141,7 @@ def test_offsets_that_stop_while_the_rest_go_on_open_an_incident(follow, silent)
     assert "There has been no reading of" in last["incident"]["why"]
 
 
+@pytest.mark.slow
 def test_a_calm_day_gives_no_size_below_what_it_showed(follow, aepo_cli):
     run = play(Group(rate=36, speed=20, pods=2, partitions=6, batch=10, commit_s=0, seconds=1800))
     Path("calm.csv").write_text(run.csv(pods=False))

@@ -47,7 +47,7 @@ def test_headroom_grows_with_the_surge_the_scrape_the_start_delay_and_the_batche
     assert ready(220.0, max_wait=20.0)[0] > 2
     assert ready(100.0, every=60.0)[0] > 2
     assert ready(100.0, SITE._replace(start_delay=120.0))[0] > 2
-    assert ready(100.0, JAVA)[0] > 2
+    assert ready(100.0, JAVA, 25.0)[0] > ready(100.0, max_wait=25.0)[0]
 
 
 def test_a_surge_that_no_size_keeps_up_with_cannot_be_held():
