@@ -9,6 +9,7 @@ from aepo.adapters import example
 FLAGS = ("--max-wait", "40s", "--json")
 
 
+@pytest.mark.slow
 def test_a_runbook_that_only_pages_does_not_freeze_the_group(aepo_cli):
     Path("page.toml").write_text('[[rules]]\nwhen = "lag > 8000"\nfor = "30s"\npage = "lag high"')
     run = aepo_cli("backtest", "example", "--site", "example", "--runbook", "page.toml", *FLAGS)

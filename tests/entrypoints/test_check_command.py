@@ -39,7 +39,7 @@ def test_a_folder_is_checked_against_its_base(aepo_cli):
     assert aepo_cli("check", "example", "new/chart.yaml", *FLAGS).code == 2
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_example_workflow_is_valid_and_its_command_fails_a_bad_change(tmp_path, monkeypatch):
     from lab.stack.tools import program
 

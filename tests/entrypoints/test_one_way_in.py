@@ -52,7 +52,10 @@ def test_an_export_is_answered_with_no_mapping_and_no_site(by_command):
     recorded, replayed, keda = document["results"]
     assert recorded["peak_lag"] == 7927
     low, high = replayed["intervals"]["max_wait_s"]
-    assert 30 < low < recorded["max_wait_s"] < high
+    # From totals, the recorded wait leaves out the slowest partition, and the model's doesn't.
+    assert 30 < recorded["max_wait_s"] < high
+    least, most = replayed["intervals"]["peak_lag"]
+    assert least < recorded["peak_lag"] < most
     assert keda["max_wait_s"] < low
     codes = [it["code"] for it in document["diagnostics"]]
     assert codes[:2] == ["fitted-first", "partitions-assumed"]

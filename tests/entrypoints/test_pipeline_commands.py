@@ -90,8 +90,8 @@ def test_a_reports_command_has_no_secret_and_no_relative_time():
     made = provenance("fit", recording, [History(name="", times=np.array([0, 60.0]), **unread)], {})
     assert "hunter2" not in str(made)
     assert made.command == (
-        "aepo fit https://prometheus.invalid/base --group 'a b' "
-        "--start 1970-01-01T00:00:00Z --end 1970-01-01T00:01:00Z --header 'X-Key: ...'"
+        "aepo fit https://prometheus.invalid/base --start 1970-01-01T00:00:00Z "
+        "--end 1970-01-01T00:01:00Z --group 'a b' --header 'X-Key: ...'"
     )
 
 

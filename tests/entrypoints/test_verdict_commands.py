@@ -21,8 +21,8 @@ def fixed(pods):
 
 def totals(run, first=0, sizes=True):
     pairs = enumerate(zip(run.ends.sum(axis=1), run.commits.sum(axis=1), run.members, strict=True))
-    rows = [f"{1790000000 + at},{a},{b}" + f",{c}" * sizes for at, (a, b, c) in pairs][first::5]
-    Path("rec.csv").write_text("\n".join(["time,produced,consumed" + ",consumers" * sizes, *rows]))
+    rows = [f"{1790000000 + at},{a},{a - b}" + f",{c}" * sizes for at, (a, b, c) in pairs][first::5]
+    Path("rec.csv").write_text("\n".join(["time,produced,lag" + ",consumers" * sizes, *rows]))
     return "rec.csv"
 
 
@@ -93,6 +93,7 @@ def test_a_stuck_partition_is_named_and_no_scaling_is_advised(aepo_cli):
     assert (tuned["met"], tuned["remedies"]) == (False, [])
 
 
+@pytest.mark.release
 def test_a_report_is_written_though_nobody_reads_the_output(tmp_path):
     command = f"'{sys.executable}' -m aepo backtest example --site example --report r.html | true"
     subprocess.run(["sh", "-c", command], cwd=tmp_path, check=True)

@@ -199,7 +199,8 @@ def test_a_minimum_that_the_file_leaves_out_is_offered():
 def test_a_backlog_at_the_start_is_named():
     result = tuned(File(2, 4), 5, sale(first_lag=9000.0))
     assert not result.met
-    assert any("starts with a wait of 600 s" in warning for warning in messages(result.diagnostics))
+    # The first minute's 2,000 messages give the rate at which the 9,000 came.
+    assert any("starts with a wait of 270 s" in warning for warning in messages(result.diagnostics))
 
 
 @pytest.mark.parametrize(("file", "most"), [(File(2, 4), 3), (File(2, 4, written=[0]), 8)])
