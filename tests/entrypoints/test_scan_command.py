@@ -32,6 +32,7 @@ def fleet(names, application="{}"):
         yield state[0], row
 
 
+@pytest.mark.slow
 def test_a_scan_ranks_every_group_and_python_gives_the_same(aepo_cli):
     path = written("fleet.csv", fleet(["a", "b"]))
     document = aepo_cli("scan", path, "--json").json
@@ -86,7 +87,7 @@ def test_a_prometheus_is_scanned_in_batches_by_several_processes(
     assert [it["status"] for it in document["groups"]] == ["unknown", *["over-provisioned"] * 2]
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_example_fleet_has_its_incidents_causes(aepo_cli):
     groups = aepo_cli("scan", "example", "--json").json["groups"]
     causes = {

@@ -36,7 +36,8 @@ def sustained(times: Floats, count: Floats, seconds: float) -> Floats:
     """For each row, the count's rise a second over the time before it, or over all the rows."""
     seconds = min(seconds, times[-1] - times[0])
     ends = np.maximum(times, times[0] + seconds)
-    return (np.interp(ends, times, count) - np.interp(ends - seconds, times, count)) / seconds
+    rises = np.interp(ends, times, count) - np.interp(ends - seconds, times, count)
+    return np.asarray(rises / seconds)
 
 
 def busiest_stretches(history: History, calm_wait: float) -> list[History]:

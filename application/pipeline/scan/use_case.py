@@ -66,7 +66,7 @@ class Scan:
         fleet = others | groups_of(request.recordings)
         for place, histories in enumerate(groups):
             progress.progress(f"Scanning {len(groups):,} groups", place / len(groups))
-            found.append(self._scanned(histories, request, fleet, _Quiet(progress)))  # type: ignore[arg-type]
+            found.append(self._scanned(histories, request, fleet, _Quiet(progress)))
         return ScanResult.of(found, request.traffic)
 
     def _scanned(
@@ -104,7 +104,9 @@ class Scan:
             evidence = evidence_in(histories, group.incidents, fitted, simulator)
             group, named = _under(group, own, evidence)
             sizing = Sizing(evidence.timelines, evidence.site, simulator, limit)
-            group = judged(group, evidence, sizing, named and named.runbook, request.traffic)
+            group = judged(
+                group, evidence, sizing, named.runbook if named else None, request.traffic
+            )
             if file := next(
                 (it for it in request.to_tune if own and it.named.origin == own[0].origin), None
             ):
