@@ -210,3 +210,15 @@ def test_a_limit_on_a_hot_merchant_ends_the_wait_but_not_at_the_oracles_profit()
     shift.call("resolve", service="edge", cause="hot-merchant")
     assert shift.task.truth(shift.now.state)["timeline"]["timed_out"][-1] == 0
     assert 0.1 < shift.now.state.verdict.saved < 0.9
+
+
+def test_the_logs_show_a_block_and_no_commits_from_a_group_that_makes_none():
+    shift = shift_with(Cause.POLL_TIMEOUT)
+    network = shift.incident.system.networks[-1].name
+    shift.call("act", action="block", target=network)
+    assert "1% of the traffic" in shift.call("act", action="reroute", target="1")
+    shift.call("wait", minutes=8)
+    assert f"refusing all of {network}" in shift.call("logs", service="edge")
+    assert "checkpoint" in shift.call("logs", service="database")
+    lines = shift.call("logs", service=shift.service.name, minutes=1)
+    assert ("poll timeout" in lines, "committed offsets" in lines) == (True, False)

@@ -147,6 +147,8 @@ def _named(what: str, given: str, names: Sequence[str]) -> str:
 
 def carried_out(incident: Incident, earlier: Sequence[Order], act: Act, step: int) -> Done:
     system, action = incident.system, act.action
+    if action in ("shed", "reroute", "verify") and not act.value:
+        act = act._replace(value=act.target)  # They have no target, so that is what was meant.
     others = [each for each in incident.orders if each.step <= step]
     standing = Settings(system, [*others, *earlier], step + 2 * ROLLOUT_STEPS)
     match action:

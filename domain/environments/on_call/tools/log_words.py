@@ -72,6 +72,12 @@ WORDS = {
         "IllegalArgumentException: the record has no field 'currency'",
         "incoming message lacks 'ccy'",
     ),
+    "large": (
+        "WARN",
+        "records on {topic} are many times their usual size",
+        "incoming messages on {topic} have grown a lot",
+    ),
+    "refusing": ("INFO", "403: refusing all of {name}", "deny list in force for {name}"),
     "regression": (
         "ERROR",
         "DuplicateKeyException on the payment's reference",

@@ -86,13 +86,15 @@ class Logs:
             yield self._while(fault, event, flood * fault.size)
         elif (fault.kind == "queries" or fault.cause is Cause.DATABASE) and service.uses_database:
             yield self._while(fault, "slow query", 40.0, name=system.database)
+        elif fault.kind == "slow" and fault.cause is Cause.BAD_DEPLOY:
+            if fault.victim == place != fault.service:
+                yield self._while(fault, "large", 3.0)
         elif fault.kind == "replay" and fault.service == place:
             yield self._while(fault, "replay", 2.0, name=system.side_topic)
 
     def _noise(self, place: int, first: int, draws: Draws) -> Iterator[Lines]:
         """Alarming lines that have always been there, or that came once and meant nothing."""
         service = self.incident.system.services[place]
-        yield Lines("batch", 0, _ALWAYS, 3.0 * service.pods, {})
         yield Lines("invalid", 0, _ALWAYS, 0.015 * self.incident.system.rate, {})
         facts: dict[str, Any] = {"percent": round(100 * service.memory_used)}
         for event in ("deprecated", "heap", "tracing", "expiring"):
@@ -111,6 +113,10 @@ class Logs:
     def of_service(self, place: int, draws: Draws) -> Iterator[Lines]:
         system, first = self.incident.system, first_columns(self.incident.system)[place]
         yield from self._noise(place, first, draws)
+        steps = range(self.since, self.run.step + 1)
+        if busy := [step for step in steps if self.run.scrape(step)[first + at.OUTPUT] > 0]:
+            a_step = 3.0 * system.services[place].pods * len(busy) / (busy[-1] - busy[0] + 1)
+            yield Lines("batch", busy[0], busy[-1], a_step, {})
         yield from self._counted("rebalance", first + at.REBALANCES)
         yield from self._counted("killed", first + at.RESTARTS)
         yield from self._counted("evicted", first + at.EVICTIONS)
@@ -152,6 +158,10 @@ class Logs:
             yield Lines("network", 0, _ALWAYS, 0.25, facts)
         for name, share in sorted(merchants.items(), key=lambda each: -each[1])[:3]:
             yield Lines("merchant", 0, _ALWAYS, 0.25, {"name": name, "percent": round(100 * share)})
+        settings = Settings(system, self.orders, self.run.step)
+        for name in settings.names(Key.BLOCK):
+            if order := settings.last(Key.BLOCK, name=name):
+                yield Lines("refusing", order.step, _ALWAYS, 0.25, {"name": name})
         yield from self._counted("timeout", at.TIMED_OUT)
 
     def of_database(self) -> Iterator[Lines]:
@@ -166,7 +176,7 @@ def search(logs: Logs, name: str, pattern: str, draws_for: Sequence[Draws]) -> s
     system, now = logs.incident.system, logs.run.step
     count = len(system.services)
     names = [*(each.name for each in system.services), EDGE, system.database]
-    place = one_of("service", name, names)
+    place = one_of("service", system.database if name == "database" else name, names)
     if place < count:
         found = logs.of_service(place, draws_for[place])
     else:

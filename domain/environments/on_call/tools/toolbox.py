@@ -15,21 +15,25 @@ be up to two causes.
 The shift lasts 30 simulated minutes or {MOST_CALLS} calls. A call takes 15 s (logs: 30 s), and \
 the system runs on meanwhile. Once you resolve or stop, it runs to the shift's end as you left \
 it. Your score is 80% the money saved compared with nobody acting, and 20% your diagnosis. A \
-payment earns a fee unless it fails or waits 45 s in one topic. Fraud, overdue and lost payments, \
-pods and every change cost money.
+payment earns 1 fee unless it fails or waits 45 s in one topic. In fees, a customer who leaves or \
+is shed costs 0.25, one who is blocked 2, a fraud 2.5, a message that is skipped 20, an overdue \
+one 0.03 a minute, the backup rail 0.12 and full verification 0.3. Doubling a service's pods costs \
+a few per cent of all the fees, and every change 0.2%.
 
 Tools:
 - query(promql, minutes): a table of six times over the last minutes.
-- logs(service, pattern, minutes): the lines of a service, the edge or the database.
-- describe(subject): topology, metrics, changes, alerts, notes, or a service's manifest.
+- logs(service, pattern, minutes): all or matching lines of a service, edge or database.
+- describe(subject): topology, metrics, changes, alerts, notes (which may be stale), or a \
+service's manifest.
 - act(action, target, value): one change.
 - wait(minutes)
-- resolve(service, cause, second_service, second_cause): ends the shift. Name where each cause \
-lies. Causes: {", ".join(CAUSES)}.
+- resolve(service, cause, second_service, second_cause): ends the shift. Name root causes \
+only, each with the service that has the fault: edge for traffic, the caller for a bank, and none \
+for a false page. Causes: {", ".join(CAUSES)}.
 
 Actions, as action(target, value):
-- scale(service, pods)
-- set(service, "name=value,..."): {", ".join(SETTINGS)}
+- scale(service, pods): as kubectl scale
+- set(service, "name=value,..."): {", ".join(SETTINGS)}. Memory is in Mi
 - restart(service), renew_certificate(service)
 - rollback(change id): a second time puts the change back
 - dead_letter(service, partition): moves its next message aside
