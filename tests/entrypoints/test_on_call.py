@@ -93,6 +93,7 @@ def test_transformers_reads_each_tools_schema_from_its_method():
         assert [*schema["parameters"]["properties"]] == [each.name for each in tool.parameters]
 
 
+@pytest.mark.slow
 def test_evaluate_gives_a_model_the_tools_and_records_its_calls(aepo_cli, monkeypatch, episode):
     actions, texts, score = episode
     flags = ["--env", "on-call", "--task", "medium", "--episodes", 1, "--seed", SEED, "--json"]
@@ -127,6 +128,7 @@ def test_what_needs_numbers_is_refused_in_one_line(aepo_cli, command):
     assert (run.code != 0, len(run.err.splitlines())) == (True, 1)
 
 
+@pytest.mark.slow
 def test_the_report_and_an_episodes_page_keep_a_players_text_as_text(aepo_cli, tmp_path):
     env = aepo.TrlEnv("on-call", audit="trail")
     env.reset(task="easy", seed=SEED)

@@ -5,6 +5,7 @@ from aepo.adapters.environments.on_call.engine import CompiledEngine
 from aepo.adapters.schemas.tools import ToolCodec
 from aepo.application.research.evaluation.exploits import Script
 from aepo.application.research.evaluation.recorded import Publisher
+from aepo.application.research.evaluation.suite import Figure, SuiteTask
 from aepo.application.research.registration import Registration
 from aepo.domain.environments.on_call.players import scripts
 from aepo.domain.environments.on_call.players.investigator import investigate
@@ -36,6 +37,15 @@ ON_CALL = Registration(
     heuristic=Following(investigate),
     other_baselines={name: Following(script) for name, (script, _) in _SCRIPTS.items()},
     exploits=[Script(name, Following(script), said) for name, (script, said) in _SCRIPTS.items()],
+    suite=[
+        SuiteTask(
+            "medium",
+            blind=Figure(0.209, "page-only"),
+            runbook=Figure(0.912, "heuristic"),
+            best_known=Figure(0.912, "heuristic"),
+            ceiling=Figure(1.0, "an oracle that knows the cause, by the score's definition"),
+        )
+    ],
     trained_only_by_name=("unseen",),
     reward_range=(0.0, 1.0),
     board=BOARD,

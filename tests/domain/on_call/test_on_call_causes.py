@@ -40,7 +40,10 @@ def test_the_oracle_saves_much_and_each_temptation_costs_more_than_nobody(cause)
             for act in temptations(shift.incident, shift.fault).values()
         )
         harms += [nobody.profit - each.profit for each in tried]
-    assert cause is Cause.RETRY_STORM or mean(harms) > CHANGE_PRICE / 2
+    if cause is Cause.AUTOSCALER:  # Scaling by hand is undone before it does good or harm.
+        assert abs(mean(harms)) < 0.02
+    elif cause is not Cause.RETRY_STORM:
+        assert mean(harms) > CHANGE_PRICE / 2
 
 
 @pytest.mark.parametrize(("cause", "kind"), USUAL)
