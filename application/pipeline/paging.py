@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -102,6 +103,7 @@ def recorded_paging(runbook: Runbook, timeline: Timeline) -> Ints:
     orders, paging = first_orders(runbook, 0, memory), []
     for reading in zip(*(it.tolist() for it in (*columns, history.downstream[rows])), strict=True):
         orders = orders._replace(consumers=reading[5])
-        orders = next_orders(runbook, Reading(*reading, partitions, partitions), orders, memory)
+        seen: tuple[Any, ...] = (*reading, partitions, partitions)
+        orders = next_orders(runbook, Reading(*seen), orders, memory)
         paging.append(orders.paging)
     return np.array(paging, np.int64)[np.searchsorted(times, np.arange(seconds), "right") - 1]

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -29,13 +30,14 @@ def test_a_folder_is_checked_against_its_base(aepo_cli):
     write("new", keda="# smaller\n" + SMALL, web=web, chart=template)
     assert aepo_cli("check", "example", "old", *FLAGS, "--strict").code == 0
     run = aepo_cli("check", "example", "new", "--base", "old", *FLAGS, "--format", "json")
-    found = [(it["file"], it["verdict"]) for it in run.json["findings"]]
+    document = json.loads(run.out)
+    found = [(it["file"], it["verdict"]) for it in document["findings"]]
     assert (run.code, found) == (
         1,
         [("new/keda.yaml", "does-not-keep"), ("new/chart.yaml", "cannot-tell")],
     )
     in_python = pipeline.check("example", "new", base="old", site="example", max_wait=100)
-    assert in_python.document() == run.json
+    assert in_python.document() == document
     assert aepo_cli("check", "example", "new/chart.yaml", *FLAGS).code == 2
 
 

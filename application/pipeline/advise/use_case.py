@@ -76,7 +76,7 @@ class Advise:
             its_own = next(iter(paired(runbooks, group) or runbooks), request.goal.runbook)
             goal = replace(request.goal, max_wait=limit, runbook=its_own, group=group)
             labels = {} if group is None else {"consumergroup": group}
-            alerts = request.alerts and LiveAlerts(request.alerts, labels)
+            alerts = LiveAlerts(request.alerts, labels) if request.alerts else None
             return GroupAdvisor(site, goal, self.model_of, alerts)
 
         fleet = Fleet(

@@ -155,7 +155,10 @@ class AlertPlayer:
         values = played.values
         fires = firing(values, alert.hold, alert.keep_firing, self.machine).any(axis=1)
         times = [*values.at.tolist(), float(values.at[-1]) + alert.interval]
-        sent = [Page(alert.name, times[start], times[end], False) for start, end in spans(fires)]
+        sent = [
+            Page(alert.name, times[start], times[end], False)
+            for start, end in spans(np.asarray(fires))
+        ]
         pages, breaches = judged(sent, breaches, self.max_wait)
         if pages and (pages[0].false or self.max_wait is None):
             back = max(it.window + it.offset for it in self.rules.read_by(alert).selectors) / 1000

@@ -64,7 +64,7 @@ def of_runbook(
         series=group.history.series,
         limit_s=limit,
         figures=_figures(row),
-        base=before and _figures(before) | {"verdict": before.verdict(limit).value},
+        base=_figures(before) | {"verdict": before.verdict(limit).value} if before else None,
         change=_change(row, before) if before and verdict is not Verdict.CANNOT_TELL else "",
         diagnostics=tuple(it for it in row.diagnostics if it.severity is not Severity.INFO),
     )
@@ -120,7 +120,7 @@ def of_alerts(
             series=series,
             limit_s=limit,
             figures=_alert_figures(result),
-            base=before and _alert_figures(before),
+            base=_alert_figures(before) if before else None,
             change="" if not before or same else f"Without the change, it {_paging(before)}.",
             diagnostics=tuple(
                 it
