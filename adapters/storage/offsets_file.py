@@ -17,10 +17,10 @@ from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.monitoring.exporter_names import KAFKA_EXPORTER as NAMES
 
-# The numbers are not last, so a row that a kill cut short lacks a cell, and is passed over.
+# A row that a kill cut short lacks a cell or has half a protocol's name, and either is passed over.
 COLUMNS = (
     *("time", NAMES.group_label, NAMES.topic_label, NAMES.partition_label),
-    *(NAMES.end, NAMES.committed, "age_s", NAMES.members, "protocol", "assignor"),
+    *(NAMES.end, NAMES.committed, "age_s", NAMES.members, "assignor", "protocol"),
 )
 _LONGEST_NAME = 200
 _ODD_SPACE = re.compile(r"^ | $|(?<= ) ")
@@ -41,7 +41,7 @@ def _rows(reading: BrokerReading) -> Iterator[tuple[object, ...]]:
     for group in (it for it in reading.groups if it.commits):
         name, ages = _as_cell(group.name), group.ages
         if group.members is not None:
-            yield now, name, *[""] * 5, group.members, group.protocol, _as_cell(group.assignor)
+            yield now, name, *[""] * 5, group.members, _as_cell(group.assignor), group.protocol
         for it, commit in group.commits.items():
             yield now, name, topics[it[0]], it[1], ends[it], commit, ages.get(it), "", "", ""
 

@@ -118,8 +118,12 @@ class TimeSeries:
         return self.key.described()
 
 
+_CUT_SHORT = {it[:end] for it in ("classic", "consumer") for end in range(1, len(it))}
+
+
 def protocol_in(abouts: Iterable[Labels]) -> dict[str, str | None]:
     """The last that is said counts."""
+    abouts = [it for it in abouts if dict(it).get("protocol") not in _CUT_SHORT]
     said = {label: value for about in abouts for label, value in about}
     return {label: said.get(label) for label in ("protocol", "assignor")}
 

@@ -12,7 +12,7 @@ from aepo.adapters.reports.provenance import provenance_of
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("count", [1, 60, 1000])
+@pytest.mark.parametrize("count", [1, 60, pytest.param(1000, marks=pytest.mark.release)])
 def test_the_report_fits_a_phone_and_a_desk_and_each_row_opens(browser, tmp_path, count):
     report = scan_report(scanned_fleet(count), provenance_of("scan", ["fleet.csv"], {}))
     (path := tmp_path / "scan.html").write_text(report, encoding="utf-8")

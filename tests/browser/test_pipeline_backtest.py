@@ -195,6 +195,7 @@ def test_work_survives_a_restart_and_the_planner_repeats_too(visit, serve, aepo_
         repeat_on_the_command_line(tab, aepo_cli, tmp_path, verdict)
 
 
+@pytest.mark.slow
 def test_the_browser_keeps_a_manifest_without_its_secrets(visit):
     tab = visit("#backtest")
     secret = "        password: hunter2\n---\nkind: Secret\nstringData: {password: hunter2}\n"

@@ -154,7 +154,7 @@ def test_corrections_and_a_mappings_own_text_overrule_the_guesses(client):
 )
 def test_a_wrong_correction_still_gets_the_form_and_names_its_control(client, corrections, control):
     found = read(client, {"a.csv": EXAMPLE.read_bytes()}, **corrections)
-    assert (controls_of(found), len(found["measures"])) == ([control], 7)
+    assert (controls_of(found), len(found["measures"])) == ([control], 8)
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,7 @@ def test_a_file_that_is_cut_anywhere_in_its_last_reading_gives_no_wrong_row(tmp_
         (path := tmp_path / "cut.csv").write_bytes(whole[:end])
         (history,) = pipeline.read(path)
         assert (set(history.lag), len(history.times) >= 5) == ({20}, True), whole[:end]
-        assert (history.waits[0], history.assignor) == (123.5, "range")
+        assert (history.waits[0], history.assignor, history.protocol) == (123.5, "range", "classic")
 
 
 @pytest.mark.parametrize(("is_whole", "lag"), [(True, 10), (False, 20)])
