@@ -18,7 +18,7 @@ class RayWorkers(Generic[Job, Done]):
         address: str,
         needs_gpu: Callable[[Job], bool] = lambda _job: False,
     ) -> None:
-        require_extra("ray", "--ray-address")
+        require_extra("ray", "a Ray cluster")
         self._work, self._address, self._needs_gpu = work, address, needs_gpu
 
     def carry_out(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, Done | str]]:

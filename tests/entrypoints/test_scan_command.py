@@ -71,13 +71,18 @@ def test_manifests_pair_the_pods_and_one_file_is_tuned_for_both_its_groups(aepo_
     assert tuned.count("  # To be safe.") == 3
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    "where", ["--workers=2", pytest.param("--ray=local", marks=pytest.mark.release)]
+    "where",
+    [
+        pytest.param("--workers=2", marks=pytest.mark.slow),
+        pytest.param("--ray=local", marks=pytest.mark.release),
+    ],
 )
 def test_a_prometheus_is_scanned_in_batches_by_several_processes(
     aepo_cli, tmp_path, monkeypatch, where
 ):
+    if "ray" in where:
+        pytest.importorskip("ray")
     monkeypatch.setattr("aepo.adapters.sources.batches._GROUPS_IN_A_BATCH", 1)
     began = int(time.time()) - 2000
     samples = sorted((name, began + at, it) for at, row in fleet("ab") for name, it in row.items())
