@@ -14,6 +14,7 @@ from aepo.domain.environments.switch.dashboard import Observation
 from aepo.domain.environments.switch.decisions import Decisions
 from aepo.domain.environments.switch.engine import HISTORY, Game, Outcome
 from aepo.domain.environments.switch.incidents import SCRIPTED, Botnet
+from aepo.domain.environments.switch.queues import MAX_BATCHES
 from aepo.domain.environments.switch.scenario import Scenario
 from aepo.domain.environments.switch.world import (
     Physics,
@@ -22,11 +23,13 @@ from aepo.domain.environments.switch.world import (
     draw_shares,
     draw_world,
 )
-from aepo.domain.pipeline.queues import MAX_BATCHES
 
-_OWN = "bank customers dashboard decisions engine incidents money scenario screening switch world"
+_OWN = (
+    "bank customers dashboard decisions engine incidents money queues scenario screening switch"
+    " world"
+)
 RULES = (
-    *(f"aepo.domain.pipeline.{name}" for name in ("control", "queues", "site")),
+    *(f"aepo.domain.pipeline.{name}" for name in ("control", "site")),
     *(f"aepo.domain.environments.switch.{name}" for name in _OWN.split()),
 )
 _compiler = episode_compiler(*RULES, variant=repr(FULL_SCALE))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from aepo.domain.environments.switch.queues import State
 from aepo.domain.numbers import at_least, clamp
-from aepo.domain.pipeline.queues import State
 from aepo.domain.pipeline.site import Site, message_seconds
 
 # Of those who mean to try again, the share who do so in each step.

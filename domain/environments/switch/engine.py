@@ -7,7 +7,7 @@ cells, and `HISTORY` produced counts.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aepo.domain.environments.switch import money
+from aepo.domain.environments.switch import money, queues
 from aepo.domain.environments.switch.dashboard import (
     USUAL_RISKY,
     Observation,
@@ -33,11 +33,10 @@ from aepo.domain.environments.switch.incidents import (
     draw_incident,
     next_weather,
 )
+from aepo.domain.environments.switch.queues import Cells, wait_seconds
 from aepo.domain.environments.switch.scenario import Scenario
 from aepo.domain.environments.switch.switch import Database, Rollout, Switch, operate
 from aepo.domain.environments.switch.world import World, site_of
-from aepo.domain.pipeline import queues
-from aepo.domain.pipeline.queues import Cells, wait_seconds
 
 HISTORY = 9
 """Produced counts, a step apart. A wait that is longer than they cover is extrapolated."""

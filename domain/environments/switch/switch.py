@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aepo.domain.environments.switch import bank, customers, screening
+from aepo.domain.environments.switch import bank, customers, queues, screening
 from aepo.domain.environments.switch.dashboard import Scrape
 from aepo.domain.environments.switch.decisions import (
     ADMITTED,
@@ -24,12 +24,11 @@ from aepo.domain.environments.switch.money import (
     consumer_second,
     usual_fees,
 )
+from aepo.domain.environments.switch.queues import Cells, Group
 from aepo.domain.environments.switch.scenario import Scenario
 from aepo.domain.environments.switch.world import World, site_of
 from aepo.domain.numbers import at_least
-from aepo.domain.pipeline import queues
 from aepo.domain.pipeline.control import Orders
-from aepo.domain.pipeline.queues import Cells, Group
 from aepo.domain.pipeline.site import message_seconds
 
 # A full verification takes as long as this many usual messages.

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 from aepo.domain.environments.core.sealed import as_json
 from aepo.domain.environments.core.task import Dice, Ratio, TimeStep
-from aepo.domain.environments.switch import engine, money
+from aepo.domain.environments.switch import engine, money, queues
 from aepo.domain.environments.switch.dashboard import Observation
 from aepo.domain.environments.switch.decisions import NOTHING, STEP_SECONDS, Decisions
 from aepo.domain.environments.switch.incidents import SCRIPTED, Botnet, Kind, strength
 from aepo.domain.environments.switch.money import Money
 from aepo.domain.environments.switch.scenario import Scenario, unheld
 from aepo.domain.environments.switch.world import World, draw_physics, draw_shares, draw_world
-from aepo.domain.pipeline import queues
 
 ENV = "pipeline"
 LEAST_SERVED = 0.6

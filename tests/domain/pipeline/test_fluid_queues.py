@@ -2,8 +2,15 @@ import random
 
 import pytest
 
+from aepo.domain.environments.switch.queues import (
+    MAX_BATCHES,
+    cell_count,
+    lag,
+    start,
+    tick,
+    wait_seconds,
+)
 from aepo.domain.pipeline.control import Orders
-from aepo.domain.pipeline.queues import MAX_BATCHES, cell_count, lag, start, tick, wait_seconds
 from aepo.domain.pipeline.site import Site, message_seconds, sustainable_rate, throughput
 
 TEN_A_SECOND = Site((1 / 12,) * 12, 1.0, 0.08, 0.02)
