@@ -68,7 +68,7 @@ def test_librdkafka_takes_turns_only_over_what_waited_when_it_got_the_partitions
     [
         ({}, 21, 21),
         ({"cooperative": True}, 19, 30),
-        ({"cooperative": True, "consumer_protocol": True}, 19, 21),
+        ({"cooperative": True, "consumer_protocol": True}, 19, 30),
     ],
 )
 def test_a_rebalance_waits_for_batches(protocol, kept, moved):
