@@ -1,11 +1,17 @@
-"""A site with another number of partitions."""
+"""How many partitions a recording has, and a site with another number of them."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
+from aepo.application.recordings.history import History
 from aepo.domain.pipeline.site import Site
+
+
+def partitions_of(history: History) -> int | None:
+    """Those of all its topics. `History.partitions` counts those of one number once."""
+    return max(len(history.topic_partitions), history.partitions or 0) or None
 
 
 def respread(

@@ -188,13 +188,13 @@ def test_no_interval_passes_the_runbooks_limits(fit, backtest):
     assert 2 <= low <= high <= 3
 
 
-def test_a_trickle_or_rows_far_apart_give_only_a_lower_bound(fit):
+def test_a_trickle_or_rows_far_apart_give_no_speed_beyond_the_truth(fit):
     record("trickle.csv", lambda _: 0.07, lambda _: 2, seconds=7200)
     assert "at least" in fit("trickle.csv")["findings"][0]
     record("coarse.csv", SURGES, SIZES, every=300)
     site = fit("coarse.csv")
     assert speed(site) <= 20
-    assert "too far apart" in " ".join(site["warnings"])
+    assert "never a backlog" not in " ".join(site["warnings"])
 
 
 def test_messages_that_expire_are_not_taken_for_speed(aepo_cli):

@@ -6,6 +6,7 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic, Severity
+from aepo.application.pipeline.layout import partitions_of
 from aepo.application.pipeline.pods import has_replicas
 from aepo.application.pipeline.settings import MEMBERS_PER_POD
 from aepo.application.pipeline.simulation import Trace
@@ -149,5 +150,5 @@ def flaws(trials: Trials) -> Iterator[Diagnostic]:
         yield MISHAPS_MET(mishaps=mishaps)
     if not timeline.has_sizes:
         yield SITE_UNCHECKED()
-    if timeline.history.partitions not in (None, partitions):
-        yield OTHER_PARTITIONS(recorded=timeline.history.partitions, fitted=partitions)
+    if (recorded := partitions_of(timeline.history)) not in (None, partitions):
+        yield OTHER_PARTITIONS(recorded=recorded, fitted=partitions)

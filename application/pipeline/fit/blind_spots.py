@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.fitted_site import FittedSite, Origin
+from aepo.application.pipeline.layout import partitions_of
 from aepo.application.pipeline.settings import CLIENT
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
@@ -134,9 +135,9 @@ def blind_spots(
             yield GAPS_LEFT_OUT(history.name, gaps=gaps)
         if history.skipped is not None and history.skipped[-1]:
             yield EXPIRY_LEFT_OUT(history.name, messages=history.skipped[-1])
-        if history.partitions not in (None, site.partitions):
+        if partitions_of(history) not in (None, site.partitions):
             yield PARTITIONS_OVERRIDDEN(
-                history.name, recorded=history.partitions, given=site.partitions
+                history.name, recorded=partitions_of(history), given=site.partitions
             )
     if (played := sum(part.rows[-1] for part in parts)) < recorded.seconds / 2:
         yield PART_FITTED(used_hours=played / 3600, hours=recorded.seconds / 3600)

@@ -52,7 +52,8 @@ def batch_settings(timelines: Sequence[Timeline]) -> dict[str, Value]:
     found: dict[str, Value] = {}
     if batch := _common_divisor(steps, _BATCHES):
         found[keys.BATCH], steps = batch, steps[steps % batch != 0]
-    sizes, counts = np.unique(steps[steps > _BATCHES[0]], return_counts=True)
+    # Had a fetch been smaller than a batch, no step would show the batch.
+    sizes, counts = np.unique(steps[steps > (batch or 3 * _BATCHES[0])], return_counts=True)
     repeated = sizes[np.argsort(-counts)[:8]]
     if fetched := _common_divisor(steps, repeated, beyond=2 * _BEYOND_CHANCE):
         found[keys.MESSAGE_BYTES] = round(float(SETTINGS[keys.FETCH_BYTES].default) / fetched)

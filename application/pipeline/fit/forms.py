@@ -20,7 +20,7 @@ _CLEARLY_BETTER = {
     keys.ASSIGNOR: 0.9,
     "uneven": 0.8,
 }
-_CLEARLY_WORSE, _DESPITE_STEPS = 1.05, 0.7
+_CLEARLY_WORSE, _DESPITE_STEPS = 1.05, 0.5
 
 
 def completed(settings: Settings, steps: Settings) -> dict[str, Value]:
@@ -95,11 +95,14 @@ def best_form(
         chosen = {keys.CLIENT: "java", **steps, **chosen}
     found = search.best(found)
     if search.unknowns.even and Score.CROWDING not in search.unknowns.unseen:
-        other = Search(_uneven(search.unknowns), search.mismatch)
+        # Batches would drown what a busy partition does to the totals.
+        smooth = completed({keys.CLIENT: "other", **known}, steps)
+        other = Search(replace(_uneven(search.unknowns), settings=smooth), search.mismatch)
         if _error(its_best := other.best(other.first())) < _CLEARLY_BETTER["uneven"] * _error(
             found
         ):
-            search, found = other, its_best
+            # What the even shares chose was only making up for them.
+            search, found, chosen = other, its_best, {}
         search.mismatch.calibrate(found.errors)
     return search, found, chosen
 

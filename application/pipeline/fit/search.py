@@ -46,11 +46,15 @@ class Search:
         patterns = 1 if self.unknowns.shares or self.unknowns.even else _PATTERNS
         beliefs = random.normal(size=(patterns, self.unknowns.count))
         beliefs[:, : None if patterns == 1 else len(Score)] = 0.0
+        if patterns > 1:  # Each has one busy partition, in another place.
+            beliefs /= 2
+            places = np.arange(patterns) * (self.unknowns.count - len(Score)) // patterns
+            beliefs[np.arange(patterns), len(Score) + places] = 2.0
         found = []
-        for at, belief in enumerate(beliefs):
+        for belief in beliefs:
             starts = np.tile(belief, (9, 1))
             starts[:, Score.SPEED] = (-0.8, -0.4, -0.25, -0.12, 0.0, 0.15, 0.35, 0.6, 1.0)
-            starts[:, Score.UNEVENNESS] = at % 2
+            starts[:, Score.UNEVENNESS] = float(patterns > 1)
             found.append(
                 self.improved(min(map(self.at, starts), key=self.cost), 3 + 3 * (patterns > 1))
             )

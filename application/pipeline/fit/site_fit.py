@@ -22,6 +22,7 @@ from aepo.application.pipeline.fitted_site import (
     Recorded,
     rounded,
 )
+from aepo.application.pipeline.layout import partitions_of
 from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.settings import Value
 from aepo.application.pipeline.simulation import Simulator
@@ -153,7 +154,7 @@ def _unknowns(
 
 
 def _partitions(histories: Sequence[History], given: FitOverrides) -> int:
-    shown = {history.partitions for history in histories if history.partitions}
+    shown = set(filter(None, map(partitions_of, histories)))
     if given.partitions is None and not shown:
         raise refusals.PARTITIONS_UNKNOWN.error()
     if given.partitions is None and len(shown) > 1:
@@ -185,7 +186,9 @@ def _topics(histories: Sequence[History], partitions: int) -> dict[str, int]:
 def _shares(histories: Sequence[History], partitions: int) -> tuple[float, ...] | None:
     counts = np.zeros(partitions)
     for history in histories:
-        if history.shares is not None and len(history.shares) == partitions:
+        if history.ends is not None and history.ends.shape[1] == partitions:
+            counts += np.nansum(np.diff(history.ends, axis=0), axis=0)
+        elif history.shares is not None and len(history.shares) == partitions:
             counts += history.shares * history.produced[-1]
     return tuple(map(rounded, counts / counts.sum())) if counts.sum() > 0 else None
 

@@ -13,6 +13,7 @@ from aepo.application.recordings.codes import PODS_FOR_MEMBERS
 from aepo.domain.pipeline.site import throughput
 
 RUSHES = steps((60, 12), (240, 55), (200, 12), (200, 70), (200, 12))
+RUSHES = np.random.default_rng(0).poisson(RUSHES)
 SIZES = steps((205, 1), (150, 2), (100, 4), (150, 2), (295, 4))
 
 
@@ -27,13 +28,15 @@ def codes(site):
 
 def test_the_steps_of_the_commits_show_the_batch_and_the_fetch():
     java = JAVA._replace(own=0.0117)
-    site = java._replace(max_poll_records=200.0, fetch_records=257.0)
     for made_by, shown in (
         (java, {"max.poll.records": 100}),
-        (site, {"max.poll.records": 200, "message_bytes": 4080}),
+        (java._replace(max_poll_records=1e5, fetch_records=57.0), {"message_bytes": 18396}),
         (SITE._replace(own=0.013), {}),
     ):
-        assert evidence.batch_settings([Timeline(by_partition(RUSHES, 1, made_by))]) == shown
+        assert (
+            evidence.batch_settings([Timeline(by_partition(RUSHES, 1, made_by, spacing=4))])
+            == shown
+        )
 
 
 @pytest.mark.parametrize("replicas", [True, False])
@@ -56,7 +59,7 @@ def test_what_the_exporter_says_is_taken():
     assert evidence.stated_settings([uncounted]) == {"protocol": "consumer"}
 
 
-@pytest.mark.parametrize("made_by", [JAVA, SITE._replace(fetch_records=1e4)])
+@pytest.mark.parametrize("made_by", [JAVA, SITE._replace(own=0.0107, fetch_records=1e4)])
 def test_the_waits_tell_the_client(made_by):
     site = fitted(by_partition(RUSHES, SIZES, made_by))
     assert (site.best().prefetches, site.assumes("client")) == (made_by.prefetches, False)
@@ -84,4 +87,4 @@ def test_rows_in_which_messages_expired_are_left_out():
     expired = np.maximum.accumulate(expired)
     site = fitted(replace(history, lag=history.lag - expired, skipped=expired))
     assert "expiry-left-out" in codes(site)
-    assert throughput(site.best(), 1, 0) == pytest.approx(20, 0.1)
+    assert throughput(site.best(), 1, 0.04) == pytest.approx(20, 0.1)

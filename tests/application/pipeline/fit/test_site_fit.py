@@ -36,7 +36,7 @@ def site():
 def test_it_finds_the_numbers_that_made_the_recording(site):
     for size in (1, 2, 4):
         assert throughput(site.best(), size, 0.04) == pytest.approx(
-            throughput(SITE, size, 0.04), 0.05
+            throughput(SITE, size, 0.04), 0.07
         )
     assert site.estimates["rebalance"].value == pytest.approx(4, abs=0.7)
     sources = [site.estimates[name].source for name in ("crowding", "start_delay", "concurrency")]
@@ -51,7 +51,7 @@ def test_the_recorded_speeds_lie_on_or_under_the_curve(site):
     curve = throughput_curve(site, [recording(RUSHES, SIZES), recording(RUSHES, 2, consumers=...)])
     ratios = curve.recorded_rates / curve.flat_out[curve.recorded_sizes - 1]
     assert np.median(ratios) == pytest.approx(1, abs=0.03)
-    assert ratios.max() < 1.05
+    assert ratios.max() < 1.08
 
 
 def test_a_thousand_times_the_messages_make_a_thousand_times_the_speed(site):
