@@ -222,7 +222,7 @@ class FittedSite:
         topics = tuple(self.topics.values())
         topics = topics if len(topics) > 1 and sum(topics) == len(weights) else ()
         shares, topics = respread((weights / weights.sum()).tolist(), topics, self.partitions)
-        return Site(shares, topics=topics, **numbers, **self._fields())
+        return Site(shares, topics=topics, **(self._fields() | numbers))
 
 
 def rounded(value: float) -> float:

@@ -34,7 +34,7 @@ def _pods_lost(timeline: Timeline) -> list[tuple[float, int, int]]:
             crashed = timeline.standing is None or bool(timeline.standing[soon].all(axis=0).any())
         event = Event.CRASH if crashed else Event.RESTART
         events.append((round((rows[row - 1] + rows[row]) / 2), int(event), int(down[row])))
-    return events  # type: ignore[return-value]
+    return events
 
 
 def _lately(holds: Bools, pairs: int) -> Bools:

@@ -42,7 +42,7 @@ class Buffers:
 
         self.first_rate = rate = load.first_rate
         lags = load.first_lag * shares[0] if load.first_lags is None else load.first_lags
-        waits = load.first_waits
+        waits: Any = load.first_waits
         if waits is None:
             waits = (lags >= 0.5) * (load.first_lag / rate if rate else 0.0)
         self.first = _flat(lags, partitions), _flat(waits, partitions)

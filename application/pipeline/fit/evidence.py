@@ -67,7 +67,7 @@ def _steps(timeline: Timeline) -> Ints:
     else:
         steps, behind = np.diff(history.commits, axis=0), waits[1:] > 2 * timeline.calm_wait
     steps = steps[behind & (steps > 0)]
-    return steps[steps % 1 == 0].astype(np.int64)
+    return np.asarray(steps[steps % 1 == 0], np.int64)
 
 
 def _common_divisor(steps: Ints, candidates: Ints, beyond: float = _BEYOND_CHANCE) -> int | None:

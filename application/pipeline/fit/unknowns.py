@@ -82,7 +82,7 @@ class Unknowns:
         if shares is None:
             weights = np.resize(np.exp(logarithms), self.partitions)
             shares = tuple((weights / weights.sum()).tolist())
-        return Site(shares, topics=self.topics, **numbers, **self._fields)
+        return Site(shares, topics=self.topics, **(self._fields | numbers))
 
     def delay(self, scores: Floats) -> float:
         """How much later than halfway between two rows the size changed.
