@@ -14,7 +14,7 @@ from aepo.adapters.sources.kafka.properties import read_properties
 from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
 from aepo.adapters.sources.tables.series_reader import SeriesReader
-from aepo.application.recordings.brokers.polling import BrokerPoller
+from aepo.application.brokers.polling import BrokerPoller
 from aepo.application.recordings.history import History
 from aepo.application.recordings.pipelines import Recorded
 from aepo.application.recordings.readings.ports import BatchSource, Log

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from aepo.adapters.storage.appender import Appender, AppendError
-from aepo.application.recordings.brokers.ports import BrokerReading
+from aepo.application.brokers.ports import BrokerReading
 from aepo.application.recordings.readings.ports import MAX_ROWS
 from aepo.application.recordings.times import iso_times
 from aepo.domain.errors import InvalidInputError

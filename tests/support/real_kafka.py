@@ -79,6 +79,7 @@ class Kafka:
         self.prefix = f"t{next(_numbers)}-"
         self.url = f"kafka://{broker.secure_address}"
         self.client = broker.client() | {"log_level": 0, "reconnect.backoff.max.ms": 500}
+        self.client["allow.auto.create.topics"] = False  # Or it would bring a deleted one back.
         self.producer = Producer(self.client | {"enable.idempotence": True})
 
     @property

@@ -16,11 +16,11 @@ from confluent_kafka import (
     KafkaException,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka.admin import AdminClient, OffsetSpec  # type: ignore[attr-defined]
 
 from aepo.adapters.sources.kafka.causes import Causes
 from aepo.adapters.sources.kafka.client import open_client
-from aepo.application.recordings.brokers.ports import BrokerReading, Group, Moment, Partition, Stamp
+from aepo.application.brokers.ports import BrokerReading, Group, Moment, Partition, Stamp
 from aepo.application.recordings.selection import GroupSelection
 
 # Asking for the ends of a topic that has just been deleted would otherwise make it again.
@@ -72,7 +72,7 @@ class KafkaBrokers:
         self._admin = open_client(
             settings, self._causes.hear, AdminClient, usual, _READ_ONLY, "nothing may be changed"
         )
-        self._seconds = float((usual | dict(settings))["socket.timeout.ms"]) / 1000
+        self._seconds = float(str({**usual, **settings}["socket.timeout.ms"])) / 1000
         self._has_connected = False
         self.has_failed = False
         """Whether a request got no answer. After a broker's restart, the next may get none too."""
@@ -173,7 +173,7 @@ class KafkaBrokers:
 
         The call is deprecated. Should it go, or fail, every group is described by itself.
         """
-        groups = []
+        groups: list[Any] = []
         with suppress(KafkaException, AttributeError), warnings.catch_warnings(action="ignore"):
             groups = self._admin.list_groups(timeout=self._seconds)
         for it in groups:
@@ -182,7 +182,7 @@ class KafkaBrokers:
                 yield it.id, hash((it.protocol_type, it.protocol, members))
 
     def _commits(self, names: Collection[str], gaps: Gaps) -> dict[str, dict[Partition, int]]:
-        began, futures = time.monotonic(), {}
+        began, futures = time.monotonic(), dict[str, Future[Any]]()
         for name in names:  # The client takes one group a call.
             request = [ConsumerGroupTopicPartitions(name)]
             futures |= self._admin.list_consumer_group_offsets(
@@ -200,7 +200,7 @@ class KafkaBrokers:
         }
 
     def _ends(self, topics: Iterable[Any]) -> dict[Partition, int]:
-        latest = OffsetSpec.latest()
+        latest = OffsetSpec.latest()  # type: ignore[no-untyped-call]
         specs = {
             (topic.topic, number): latest
             for topic in topics

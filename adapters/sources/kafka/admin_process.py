@@ -13,7 +13,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from aepo.application.recordings.brokers.ports import BrokerReading, Moment, Stamp
+from aepo.application.brokers.ports import BrokerReading, Moment, Stamp
 from aepo.application.recordings.selection import GroupSelection
 from aepo.domain.errors import AepoError
 

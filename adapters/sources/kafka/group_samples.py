@@ -7,8 +7,8 @@ from math import nan
 from aepo.adapters.sources.files import live_expectations
 from aepo.adapters.sources.mappings.labelled import series_key_of
 from aepo.adapters.sources.mappings.mapping import PipelineMapping
-from aepo.application.recordings.brokers.polling import BrokerPoller
-from aepo.application.recordings.brokers.ports import BrokerReading, Group, Partition
+from aepo.application.brokers.polling import BrokerPoller
+from aepo.application.brokers.ports import BrokerReading, Group, Partition
 from aepo.application.recordings.stream.samples import Ending, Sample, Samples
 from aepo.application.recordings.time_series import Kind, SeriesKey
 from aepo.domain.pipeline.monitoring.exporter_names import KAFKA_EXPORTER

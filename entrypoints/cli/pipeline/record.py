@@ -12,7 +12,7 @@ from pathlib import Path
 
 from aepo.adapters.sources.opening import poll_brokers
 from aepo.adapters.storage.offsets_file import OffsetsFiles
-from aepo.application.recordings.brokers.record import record
+from aepo.application.brokers.record import record
 from aepo.application.recordings.selection import GroupSelection
 from aepo.application.words import counted, listed
 from aepo.domain.errors import InvalidInputError

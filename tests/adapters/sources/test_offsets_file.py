@@ -9,7 +9,7 @@ from aepo import pipeline
 from aepo.adapters.sources.kafka.group_samples import GroupSamples
 from aepo.adapters.sources.mappings.known_names import choose_mapping
 from aepo.adapters.storage.offsets_file import OffsetsFiles
-from aepo.application.recordings.brokers.ports import BrokerReading, Group
+from aepo.application.brokers.ports import BrokerReading, Group
 from aepo.application.recordings.stream.assembler import Assembler, StreamSettings
 from aepo.domain.errors import InvalidInputError
 

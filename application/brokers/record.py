@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from aepo.application.recordings.brokers.polling import BrokerPoller
-from aepo.application.recordings.brokers.ports import ReadingFiles
+from aepo.application.brokers.polling import BrokerPoller
+from aepo.application.brokers.ports import ReadingFiles
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.shadow.troubles import Troubles
 from aepo.application.words import counted, duration

@@ -5,10 +5,10 @@ from fakes import FakeClock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from aepo.application.recordings.brokers.ages import SEARCH_SECONDS
-from aepo.application.recordings.brokers.polling import BrokerPoller
-from aepo.application.recordings.brokers.ports import BrokerReading, Group, Stamp
-from aepo.application.recordings.brokers.record import record
+from aepo.application.brokers.ages import SEARCH_SECONDS
+from aepo.application.brokers.polling import BrokerPoller
+from aepo.application.brokers.ports import BrokerReading, Group, Stamp
+from aepo.application.brokers.record import record
 from aepo.application.recordings.selection import GroupSelection
 from aepo.domain.errors import AepoError, InvalidInputError
 

@@ -5,14 +5,14 @@ The brokers give the first offset at or after a time, so a commit's time is foun
 
 from dataclasses import dataclass
 
-from aepo.application.clock import Clock
-from aepo.application.recordings.brokers.ports import (
+from aepo.application.brokers.ports import (
     BrokerReading,
     Brokers,
     Group,
     Partition,
     Stamp,
 )
+from aepo.application.clock import Clock
 from aepo.domain.pipeline.monitoring.waits import MARKERS_IN_A_PARTITION
 
 TOLERANCE_SECONDS, TOLERANCE = 0.5, 0.01

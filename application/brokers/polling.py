@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from math import floor, inf
 
+from aepo.application.brokers.ages import BacklogAges
+from aepo.application.brokers.ports import BrokerReading, Brokers
 from aepo.application.clock import Clock
-from aepo.application.recordings.brokers.ages import BacklogAges
-from aepo.application.recordings.brokers.ports import BrokerReading, Brokers
 from aepo.application.recordings.readings.ports import Log
 from aepo.application.recordings.selection import GroupSelection
 from aepo.application.shadow.troubles import RefusedError, Troubles
