@@ -222,7 +222,8 @@ class FittedSite:
         topics = tuple(self.topics.values())
         topics = topics if len(topics) > 1 and sum(topics) == len(weights) else ()
         shares, topics = respread((weights / weights.sum()).tolist(), topics, self.partitions)
-        return Site(shares, topics=topics, **(self._fields() | numbers))
+        fields: dict[str, Any] = {**self._fields(), **numbers}
+        return Site(shares, topics=topics, **fields)
 
 
 def rounded(value: float) -> float:

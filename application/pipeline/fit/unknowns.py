@@ -82,7 +82,8 @@ class Unknowns:
         if shares is None:
             weights = np.resize(np.exp(logarithms), self.partitions)
             shares = tuple((weights / weights.sum()).tolist())
-        return Site(shares, topics=self.topics, **(self._fields | numbers))
+        fields: dict[str, Any] = {**self._fields, **numbers}
+        return Site(shares, topics=self.topics, **fields)
 
     def delay(self, scores: Floats) -> float:
         """How much later than halfway between two rows the size changed.
