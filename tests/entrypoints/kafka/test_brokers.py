@@ -136,6 +136,8 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
         kafka.send(pay, [0, 0, 10])
         kafka.commit(pay, pay, [2, 7, 4])
         both_see(9, (pay, 5, 2), (pay, 7, 7), (pay, 10, 4))
+        # A partition with a single reading would be taken for a stray row.
+        eventually(lambda: sum(it[COMMIT] == "4" for it in rows(path)) > 3)
         process.kill()
         assert shadow.stop() == 0
         for log in (shadow.log(), (tmp_path / "record.log").read_text()):
