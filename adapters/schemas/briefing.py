@@ -54,7 +54,8 @@ class JsonBriefing:
         )
 
     def reply_format(self) -> str:
-        schema = _schema_of(self.codec.action_model)
+        model: Any = self.codec.action_model
+        schema = _schema_of(model)
         return f"Reply with one JSON object that fits this schema, and nothing else:\n{schema}"
 
     def describe(self, observation: Any) -> str:

@@ -68,7 +68,7 @@ class _Cache(caching.FunctionCache):
     _impl_class = _Storage
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._cache_file: Any = _CheckedFiles(self.cache_path, self._impl.filename_base)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
@@ -76,7 +76,7 @@ class _Cache(caching.FunctionCache):
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # A full disk only means that the next process compiles too.
-            super().save_overload(sig, data)
+            super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
 
 def keep_on_disk(dispatcher: Any, function: Callable[..., Any]) -> None:
