@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from aepo.adapters import example
 from aepo.adapters.environments.switch.options import LIMITS, MOST_RECORDED_SECONDS
 from aepo.adapters.schemas.base import quoted
 from aepo.adapters.sources.content import file_chunks
@@ -18,6 +17,9 @@ from aepo.application.pipeline.trials import Trials
 from aepo.application.recordings.history import History
 from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.site import Site
+
+# Not the example's latest fit: `aepo/Pipeline-v0` keeps its episodes.
+EXAMPLE_SITE = Path(__file__).with_name("example_site.toml")
 
 
 def _path(name: str, given: object, shipped: Path | None = None) -> Path:
@@ -87,7 +89,7 @@ def with_files_read(options: Mapping[str, Any]) -> dict[str, Any]:
         raise InvalidInputError("option mapping is for a recording's file")
     if "site" not in rest:
         raise InvalidInputError("a recording's file, and intervals, need a site given with them")
-    path, intervals = _path("site", rest.pop("site"), example.SITE), rest.pop("intervals", False)
+    path, intervals = _path("site", rest.pop("site"), EXAMPLE_SITE), rest.pop("intervals", False)
     if not isinstance(intervals, bool):
         raise InvalidInputError(f"option intervals must be true or false, not {quoted(intervals)}")
     sites = read_sites(path)

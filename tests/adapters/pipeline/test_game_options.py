@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from playing import play
 
+import aepo
 from aepo.adapters import example
-from aepo.adapters.environments.switch.files import read_history
+from aepo.adapters.environments.switch.files import EXAMPLE_SITE, read_history
 from aepo.adapters.environments.switch.recall import PipelineRecall
 from aepo.adapters.environments.switch.registration import PIPELINE
 from aepo.adapters.manifests.runbook_file import RunbookFile
@@ -51,10 +52,10 @@ def test_with_fraud_and_retries_off_the_lag_is_near_a_backtests():
 
 
 def test_a_site_gives_its_numbers_or_its_intervals_and_an_option_overrules_it():
-    fitted = read_sites(example.SITE)[0]
+    fitted = read_sites(EXAMPLE_SITE)[0]
     pause = fitted.estimates["rebalance"]
     assert task_with(site="example").scenario.site.rebalance == (pause.value, pause.value)
-    ranges = task_with(site=example.SITE, intervals=True, start_delay=(3, 9)).scenario.site
+    ranges = task_with(site=EXAMPLE_SITE, intervals=True, start_delay=(3, 9)).scenario.site
     assert (ranges.rebalance, ranges.start_delay) == ((pause.low, pause.high), (3, 9))
 
 
@@ -99,3 +100,9 @@ def test_a_networks_inputs_are_finite_and_forget_the_last_episode():
     )
     assert np.isfinite(first).all()
     assert np.array_equal(first, second)
+
+
+def test_the_example_site_gives_the_episodes_that_it_was_released_with():
+    env = aepo.TypedEnv("pipeline", task="mixed", site="example", intervals=True)
+    env.reset(seed=1)
+    assert sum(env.step({})[1] for _ in range(30)) == pytest.approx(0.3502918815427878)
