@@ -14,6 +14,7 @@ from aepo.domain.errors import InvalidInputError
 MAX_DAYS = 62
 _GAP_ROWS, _GAP_SECONDS = 5, 60.0
 USUAL_COMMIT_INTERVAL = 5.0
+_MOST_CALM_LAG = 3.0
 _LEAST_BACKLOG_SECONDS, _LEAST_BACKLOG_MESSAGES = 2.0, 8.0
 _SHORTEST_PERIOD_SECONDS = 10.0
 
@@ -199,7 +200,11 @@ class Timeline:
         calm = (self.waits <= max(rare, USUAL_COMMIT_INTERVAL + 1)) & (rates > 0)
         if np.count_nonzero(calm) < 3:
             return max(seen if rare else 0.0, USUAL_COMMIT_INTERVAL)
-        interval = 2 * float(self.history.lag[calm].sum() / rates[calm].sum())
+        # The first and last rows of each backlog pass for calm, so they are trimmed away.
+        lag, rates = self.history.lag[calm], rates[calm]
+        usual = lag <= _MOST_CALM_LAG * rates * np.median(lag / rates)
+        usual |= np.count_nonzero(lag[usual]) < 3
+        interval = 2 * float(lag[usual].sum() / rates[usual].sum())
         # Scrapes that keep step with Kafka's default see the same part of it each time.
         in_step = round(self.spacing) % USUAL_COMMIT_INTERVAL == 0 and not rare
         if in_step and interval > 2.0:

@@ -11,6 +11,7 @@ from aepo.adapters.environments.root_cause.registration import ROOT_CAUSE
 from aepo.adapters.environments.triage.registration import TRIAGE
 from aepo.entrypoints.registry import ENVIRONMENTS
 
+pytestmark = pytest.mark.slow
 STEP = re.compile(
     r"\[STEP] step=\d+ action=\{\S+} reward=-?\d+\.\d\d done=(?:true|false) error=(\S+)"
 )

@@ -15,6 +15,8 @@ from websockets.asyncio.client import connect as connect_async
 from websockets.exceptions import ConnectionClosed, ConnectionClosedOK, InvalidStatus
 from websockets.sync.client import connect
 
+pytestmark = pytest.mark.slow
+
 
 async def play_over_socket(server, seed, actions, everyone):
     async with connect_async(server.ws, proxy=None, open_timeout=120) as socket:
@@ -140,7 +142,6 @@ def test_the_logs_reader_changes_no_reply_nor_the_exit_code(reader):
             process.kill()
 
 
-@pytest.mark.slow
 def test_a_signal_answers_long_work_with_503_and_does_not_wait_for_it():
     def ask_much():
         url, body = f"{server.url}/envs/forensics/baseline", {"episodes": 200}

@@ -20,7 +20,7 @@ _CLEARLY_BETTER = {
     keys.ASSIGNOR: 0.9,
     "uneven": 0.8,
 }
-_CLEARLY_WORSE, _DESPITE_STEPS = 1.05, 0.5
+_CLEARLY_WORSE, _DESPITE_STEPS, _BEYOND_STEADY = 1.05, 0.5, 1.5
 
 
 def completed(settings: Settings, steps: Settings) -> dict[str, Value]:
@@ -65,6 +65,9 @@ def best_form(
     search: Search, known: Settings, steps: Settings, protocols: tuple[str, ...], *, rescaled: bool
 ) -> tuple[Search, Found, dict[str, Value]]:
     """The search of the best form, its best scores, and the settings that the recording chose."""
+    # A steady client's commits move in equal steps too, but never by more than an interval's work.
+    steady_step = search.unknowns.speed * search.unknowns.commit_interval
+    batched = float(steps.get(keys.BATCH, 0)) > _BEYOND_STEADY * steady_step
     found, chosen = search.first(), dict[str, Value]()
     search.mismatch.calibrate(found.errors)
     found = search.improved(found, 3, ROUGHLY)
@@ -85,10 +88,13 @@ def best_form(
                 search.mismatch.calibrate(found.errors)
                 tried.append((other, other.improved(start, 3, ROUGHLY), option))
         errors = [_error(it[1]) / max(_error(found), 1e-9) for it in tried]
-        needed = _DESPITE_STEPS if steps and name == keys.CLIENT else _CLEARLY_BETTER[name]
+        needed = _DESPITE_STEPS if batched and name == keys.CLIENT else _CLEARLY_BETTER[name]
         if errors and min(errors) < needed:
             search, found, option = tried[int(np.argmin(errors))]
             chosen |= option
+            if name == keys.CLIENT:
+                # The protocols were compared under another client's batches.
+                questions += [it for it in questions if it[0] == keys.PROTOCOL]
         elif name != keys.BATCH and min(errors, default=np.inf) > _CLEARLY_WORSE:
             chosen[name] = search.unknowns.settings[name]
     if search.unknowns.settings[keys.CLIENT] == "java" and steps:
@@ -98,9 +104,8 @@ def best_form(
         # Batches would drown what a busy partition does to the totals.
         smooth = completed({keys.CLIENT: "other", **known}, steps)
         other = Search(replace(_uneven(search.unknowns), settings=smooth), search.mismatch)
-        if _error(its_best := other.best(other.first())) < _CLEARLY_BETTER["uneven"] * _error(
-            found
-        ):
+        its_best = other.best(other.first())
+        if _error(its_best) < _CLEARLY_BETTER["uneven"] * _error(found):
             # What the even shares chose was only making up for them.
             search, found, chosen = other, its_best, {}
         search.mismatch.calibrate(found.errors)

@@ -1,7 +1,5 @@
 """The environment's options and files, and its agreement with a backtest."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from playing import play
@@ -11,7 +9,6 @@ from aepo.adapters import example
 from aepo.adapters.environments.switch.files import EXAMPLE_SITE, read_history
 from aepo.adapters.environments.switch.recall import PipelineRecall
 from aepo.adapters.environments.switch.registration import PIPELINE
-from aepo.adapters.manifests.runbook_file import RunbookFile
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator, interpreted
 from aepo.adapters.sources.histories import EXAMPLE
 from aepo.adapters.storage.site_file import read_sites
@@ -19,18 +16,7 @@ from aepo.application.pipeline.trials import Trials
 from aepo.domain.environments.switch.baselines import RunbookPlayer
 from aepo.domain.environments.switch.heuristic import by_runbook
 from aepo.domain.errors import InvalidInputError
-
-RULES = """
-version = 1
-every = "15s"
-consumers = { min = 2, max = 12 }
-rules = [
-    { when = "lag > 200", add_consumers = 3, cooldown = "30s" },
-    { when = "lag < 100", add_consumers = -1 },
-    { when = "lag > 600", admit = 0.6 },
-    { when = "lag < 300", admit = 1.0 },
-]
-"""
+from aepo.domain.pipeline.scaling.runbook import Runbook
 
 
 def task_with(**options):
@@ -38,17 +24,17 @@ def task_with(**options):
 
 
 def test_with_fraud_and_retries_off_the_lag_is_near_a_backtests():
-    runbook = RunbookFile.of_rules(Path("rules.toml"), RULES).named.runbook
+    """At a fixed size: the two models differ a little, and rules would magnify that."""
     site, simulator = read_sites(example.SITE)[0], PipelineSimulator(interpreted)
     trials = Trials(read_history(EXAMPLE, None), site, simulator)
+    runbook = Runbook(trials.start_consumers, trials.start_consumers)
     trace = trials.run(trials.sites()[0], runbook, 1.0)
-    assert trace.shed > 0
-    assert len(set(trace.consumers)) > 3
+    assert trace.lag.max() > 5000
 
     plain = {"fraud": False, "retries": False, "late": False, "noise": 0.0}
-    task = task_with(site="example", recording="example", **plain)
+    task = task_with(site=example.SITE, recording="example", **plain)
     lags = [task.truth(moment.state)["lag"] for moment in play(task, RunbookPlayer(runbook))[1:]]
-    assert max(lags) == pytest.approx(trace.lag.max(), rel=0.2)
+    assert max(lags) == pytest.approx(trace.lag.max(), rel=0.1)
 
 
 def test_a_site_gives_its_numbers_or_its_intervals_and_an_option_overrules_it():

@@ -107,7 +107,8 @@ def test_only_unseen_draws_the_novel_causes_names_and_shapes():
 def test_the_interpreter_plays_the_plant_as_the_compiler_does(cause, kind, acts):
     shift = shift_with(cause, kind, "easy")
     incident = shift.incident._replace(faults=(shift.fault._replace(onset=1),), orders=())
-    done = [Act(name, shift.service.name, "9" if name == "scale" else "") for name in acts]
+    values = {"scale": "9", "verify": "on"}
+    done = [Act(name, shift.service.name, values.get(name, "")) for name in acts]
     orders = [order for act in done for order in carried_out(incident, (), act, 11).orders]
     ours, theirs = (
         np.concatenate(played(engine, incident, Run(), orders, 15).scrapes)

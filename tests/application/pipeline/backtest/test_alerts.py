@@ -13,7 +13,9 @@ from aepo.domain.errors import InvalidInputError
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
 FIGURES = ("pages", "false_pages", "missed_breaches", "lead_s")
-TOTALS = dict.fromkeys(("ends", "commits", "oldest_wait")) | {"topic_partitions": ()}
+TOTALS = dict.fromkeys(("ends", "commits", "oldest_wait", "oldest_partition")) | {
+    "topic_partitions": ()
+}
 
 
 def played(*rules, history=None, max_wait=60, runbooks=(), sites=None):

@@ -54,9 +54,12 @@ def test_the_recorded_speeds_lie_on_or_under_the_curve(site):
     assert ratios.max() < 1.08
 
 
-def test_a_thousand_times_the_messages_make_a_thousand_times_the_speed(site):
-    history = recording(RUSHES, SIZES)
-    larger = fitted(replace(history, produced=history.produced * 1000, lag=history.lag * 1000))
+def test_a_thousand_times_the_messages_make_a_thousand_times_the_speed():
+    """For a client with no batches, since those are counted in messages."""
+    history, steady = recording(RUSHES, SIZES), {"settings": (("client", "other"),), "draws": 2}
+    site = fitted(history, **steady)
+    larger = replace(history, produced=history.produced * 1000, lag=history.lag * 1000)
+    larger = fitted(larger, **steady)
     assert throughput(larger.best(), 4, 0.1) == pytest.approx(
         1000 * throughput(site.best(), 4, 0.1), 0.03
     )
