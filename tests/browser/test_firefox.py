@@ -20,7 +20,7 @@ def test_firefox_goes_from_files_to_a_tuned_runbook(server, aepo_cli, tmp_path):
         tab.choose([EXAMPLE, example.RUNBOOKS[0]])
         assert "Lag peaks at 6,158" in tab.text(CURRENT, "This is what was read")
         tab.click("button", "Next: fit a model")
-        tab.text('[data-control="partitions"] .problem')
+        tab.text(CURRENT, "partitions")
         tab.click('[data-control="partitions"] input')
         tab.type("12")
         tab.click(f"{CURRENT} button", "Next: try runbooks")

@@ -54,7 +54,7 @@ def test_the_example_goes_from_files_to_a_tuned_runbook_by_touch(visit, aepo_cli
     current(tab, "Lag peaks at 6,158")
     for button, words in (
         ("Next: fit a model", "The model fits"),
-        ("Next: try runbooks", "may or may not keep the wait under 40 s"),
+        ("Next: try runbooks", "shed keeps the wait under 40 s"),
     ):
         assert fits_its_width(tab)
         tab.press(button)
