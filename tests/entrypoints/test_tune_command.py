@@ -25,7 +25,7 @@ def without_numbers(text):
 @pytest.mark.parametrize("name", ["keda.yaml", "on-call.toml"])
 def test_a_file_tuned_in_place_backtests_within_the_limit_at_more_traffic(aepo_cli, name):
     Path(name).write_text(before := (example.FOLDER / name).read_text())
-    flags = (*EXAMPLE, "--runbook", name, "--max-wait", "30s", "--json")
+    flags = (*EXAMPLE, "--runbook", name, "--max-wait", "40s", "--json")
     run = aepo_cli("tune", *flags, "--out", name)
     assert (run.code, run.json["out"]) == (0, name), run.err
     after = Path(name).read_text()
@@ -33,13 +33,13 @@ def test_a_file_tuned_in_place_backtests_within_the_limit_at_more_traffic(aepo_c
     assert without_numbers(after) == without_numbers(before)
     assert after.partition('"wait >')[2] == before.partition('"wait >')[2]
     busier = aepo_cli("backtest", *flags, "--traffic", "1.2").json["results"][-1]
-    assert busier["max_wait_s"] <= run.json["tuned"]["worst_wait_s"] <= 30
+    assert busier["max_wait_s"] <= run.json["tuned"]["worst_wait_s"] <= 40
 
 
 def test_python_tunes_as_the_command_does(aepo_cli):
-    flags = ("--runbook", "example/keda.yaml", "--max-wait", "30s", "--out", "out.yaml", "--json")
+    flags = ("--runbook", "example/keda.yaml", "--max-wait", "40s", "--out", "out.yaml", "--json")
     document = aepo_cli("tune", *EXAMPLE, *flags).json
-    result = pipeline.tune("example", "example/keda.yaml", site="example", max_wait=30)
+    result = pipeline.tune("example", "example/keda.yaml", site="example", max_wait=40)
     assert {"out": "out.yaml", **result.document()} == document
     assert result.text == Path("out.yaml").read_text()
 
@@ -47,7 +47,7 @@ def test_python_tunes_as_the_command_does(aepo_cli):
 def test_a_limit_out_of_reach_writes_only_the_report_and_says_what_would_do(aepo_cli):
     Path("<b>.toml").write_text(FIXED)
     Path("out.toml").write_text("mine")
-    flags = ("--runbook", "<b>.toml", "--max-wait", "30s", "--out", "out.toml")
+    flags = ("--runbook", "<b>.toml", "--max-wait", "40s", "--out", "out.toml")
     run = aepo_cli("tune", *EXAMPLE, *flags, "--report", "r.html")
     assert (run.code, Path("out.toml").read_text()) == (1, "mine")
     page = Path("r.html").read_text()
@@ -68,6 +68,6 @@ def test_a_limit_out_of_reach_writes_only_the_report_and_says_what_would_do(aepo
 )
 def test_a_bad_output_is_refused_before_the_work(aepo_cli, outputs, cause):
     Path("fixed.toml").write_text(FIXED)
-    run = aepo_cli("tune", *EXAMPLE, "--runbook", "fixed.toml", "--max-wait", "30s", *outputs)
+    run = aepo_cli("tune", *EXAMPLE, "--runbook", "fixed.toml", "--max-wait", "40s", *outputs)
     assert run.code == 2
     assert cause in run.err

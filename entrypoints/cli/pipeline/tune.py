@@ -30,7 +30,7 @@ class Settings:
 
 def add_flags(command: ArgumentParser) -> None:
     command.epilog = (
-        "Try `aepo tune example --site example --runbook example/keda.yaml --max-wait 30s "
+        "Try `aepo tune example --site example --runbook example/keda.yaml --max-wait 40s "
         "--out tuned.yaml`."
     )
     flags.add_recording_flags(command)
