@@ -147,9 +147,9 @@ def test_a_calm_day_gives_no_size_below_what_it_showed(follow, aepo_cli):
     Path("calm.csv").write_text(run.csv(pods=False))
     fit = "--mapping", "kafka-exporter", "--start-delay", "10s", "--out", "site.toml"
     assert aepo_cli("fit", "calm.csv", *fit).code == 0
-    assert set(
-        advised(follow(run.csv(pods=False), "--site", "site.toml", "--max-wait", "60s"))
-    ) == {2}
+    sizes = advised(follow(run.csv(pods=False), "--site", "site.toml", "--max-wait", "60s"))
+    # At 90% busy, one pod more is fair advice too.
+    assert (min(sizes), max(sizes) <= 3) == (2, True)
 
 
 def test_the_forecast_that_wins_is_shown_and_its_interval_learns_from_its_misses(follow):

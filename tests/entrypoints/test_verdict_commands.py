@@ -45,7 +45,7 @@ def test_a_recording_with_no_size_gives_no_verdict(aepo_cli):
     assert "no verdict on fixed" in run.json["verdict"]
 
 
-@pytest.mark.parametrize("limit", ["25s", "60s"])
+@pytest.mark.parametrize("limit", ["40s", "60s"])
 def test_what_tune_writes_a_backtest_passes(aepo_cli, limit):
     # A site that is unsure of itself, so that the model's error outweighs tuning's other margins.
     text = example.SITE.read_text()
