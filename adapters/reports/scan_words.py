@@ -25,7 +25,8 @@ def headline(result: ScanResult) -> str:
     changes = [f"{spare:,} could go"] * bool(spare)
     if needed := result.consumers_advised - now + spare:
         changes.append(f"{needed:,} more {'is' if needed == 1 else 'are'} needed")
-    pods = f" Of {counted(now, 'pod')}, {listed(changes)}." if changes else ""
+    lead = "Of" if spare else "Beyond"
+    pods = f" {lead} {counted(now, 'pod')}, {listed(changes)}." if changes else ""
     return f"{counted(len(result.groups), 'group')}{load}: {listed(counts)}.{pods}"
 
 

@@ -96,13 +96,28 @@ def _row(group: GroupScan, choices: Collection[str], front_end: FrontEnd) -> dic
     }
 
 
+def _scope(result: ScanResult) -> str:
+    """What a reader who didn't run the scan needs first: the period, and the limit."""
+    waits = [it.max_wait_s for it in result.groups]
+    least, most = duration(min(waits, default=0)), duration(max(waits, default=0))
+    limit = f"The limit on a message's wait is {least}"
+    limit += "." if least == most else f" to {most}, by group."
+    charts = [(it.chart.times, it.timezone) for it in result.groups if it.chart]
+    if not charts:
+        return limit
+    units = SiteUnits(timezone=charts[0][1])
+    first, last = min(it[0] for it, _ in charts), max(it[-1] for it, _ in charts)
+    return f"Recorded from {units.clock(first, _CLOCK)} to {units.clock(last, _CLOCK)}. {limit}"
+
+
 def _values(result: ScanResult, choices: Collection[str], front_end: FrontEnd) -> dict[str, Any]:
     causes = Counter(it.cause.value for group in result.groups for it in group.incidents)
     return {
         "result": result,
         "headline": headline(result),
         "key": KEY,
-        "statuses": STATUSES,
+        "scope": _scope(result),
+        "statuses": {it: name for it, name in STATUSES.items() if result.count(it)},
         "causes": [(it.replace("-", " "), count) for it, count in causes.most_common()],
         "rows": [_row(it, choices, front_end) for it in result.groups],
         "notes": [it.worded(front_end) for it in result.diagnostics],

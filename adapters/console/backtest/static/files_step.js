@@ -3,6 +3,7 @@
 import { button, html } from "../dom.js";
 import { attempt } from "../notice.js";
 import { once } from "../requests.js";
+import { number } from "../words.js";
 import { job } from "./jobs.js";
 import { recordingStep } from "./recording_step.js";
 import { MAX_RUNBOOKS, newState } from "./work.js";
@@ -82,7 +83,8 @@ export function filesStep(work, { screen, limits, refresh }) {
       "div.verdict",
       { "data-tone": hint ? "warn" : "plain" },
       html("p", hint ?? what, html("small", note)),
-      state.fleet && button("", `See all ${groups.length} groups`, () => work.go("fleet")),
+      state.fleet &&
+        button("", `See all ${number(groups.length)} groups`, () => work.go("fleet")),
       button(".primary", "Next: fit a model", () => work.go("fit")),
     );
   }

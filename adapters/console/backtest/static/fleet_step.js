@@ -3,6 +3,7 @@
 import { afterPause, clearProblems, control, download, textInput } from "../controls.js";
 import { button, html } from "../dom.js";
 import { answer } from "../requests.js";
+import { number } from "../words.js";
 
 const USUAL_LIMIT = "60s";
 
@@ -32,7 +33,7 @@ export function fleetStep(work) {
     ),
     result.element,
   );
-  let drawn = null;
+  let [drawn, leftBy] = [null, null];
 
   function scan(report) {
     const { max_wait, traffic } = state;
@@ -43,19 +44,28 @@ export function fleetStep(work) {
     };
   }
 
+  const chosenStatus = () => view.querySelector(".show :checked")?.value;
+
   function filter() {
     const [wanted, rows] = [search.value.trim().toLowerCase(), [...view.querySelectorAll(".row")]];
     const fits = (part) => part.textContent.toLowerCase().includes(wanted);
     for (const row of rows)
       row.hidden = ![...row.querySelectorAll("summary > :is(b, .status)")].some(fits);
-    const shown = rows.filter((row) => !row.hidden).length;
-    count.textContent = wanted ? `${shown} of ${rows.length}` : "";
+    const status = chosenStatus();
+    const shown = rows.filter((row) => !row.hidden && (!status || row.dataset.status === status));
+    count.textContent =
+      wanted || status ? `${number(shown.length)} of ${number(rows.length)} groups` : "";
   }
 
   function draw({ view: markup }) {
     // It is the report's own template, which escapes every name, and the page runs no inline script.
+    const status = chosenStatus();
     if (markup !== drawn) view.innerHTML = drawn = markup;
+    for (const it of view.querySelectorAll(".show input")) it.checked ||= it.value === status;
     filter();
+    // Whoever comes back from a group's backtest goes on from its row.
+    leftBy?.focus();
+    leftBy = null;
   }
 
   function ask() {
@@ -73,8 +83,10 @@ export function fleetStep(work) {
     work.ask(result, scan(true), keep, { waiting: "Making the report…" });
   }
 
+  view.addEventListener("change", filter);
   view.addEventListener("click", ({ target }) => {
     if (!target.matches("button")) return;
+    leftBy = target;
     state.recording.group = target.value;
     Object.assign(state, { part: 0, max_wait: state.max_wait || USUAL_LIMIT });
     work.changed();
