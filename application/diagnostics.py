@@ -8,7 +8,7 @@ An area declares its codes beside the code that finds them, or in a `codes.py` o
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from enum import Enum, StrEnum
 from string import Formatter
 from typing import Any
@@ -76,11 +76,25 @@ class Code:
     control: str = ""
     """The page's control that puts it right."""
 
+    def __post_init__(self) -> None:
+        _DECLARED.setdefault(self, self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Like an enum's member, it is still itself when it comes to another process."""
+        return _declared, astuple(self)
+
     def __call__(self, subject: str = "", /, **figures: Any) -> "Diagnostic":
         return Diagnostic(self, self.severity, subject, _plain(figures))
 
     def error(self, subject: str = "", /, **figures: Any) -> "DiagnosedError":
         return DiagnosedError(Diagnostic(self, Severity.ERROR, subject, _plain(figures)))
+
+
+_DECLARED: dict[Code, Code] = {}
+
+
+def _declared(*fields: Any) -> Code:
+    return _DECLARED[Code(*fields)]
 
 
 def _plain(value: Any) -> Any:

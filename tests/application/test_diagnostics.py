@@ -90,3 +90,7 @@ def test_an_error_can_be_worded_for_python():
 def test_any_wrong_input_has_a_diagnosis():
     found = diagnosis(InvalidInputError("no {such} file"), "orders")
     assert (found.code, found.message, found.control) == ("invalid-input", "no {such} file", "")
+
+
+def test_a_code_is_still_itself_when_it_comes_from_another_process():
+    assert pickle.loads(pickle.dumps(SLOW("a", seconds=1))).kind is SLOW
