@@ -41,9 +41,12 @@ class RayWorkers(Generic[Job, Done]):
 
     def _connect(self) -> Any:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        own_cluster = {"include_dashboard": False} if self._address == "local" else {}
+        if own_cluster:
+            # Ray runs whatever it is sent. Despite its name, this keeps Linux on loopback too.
+            os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
         import ray
 
-        own_cluster = {"include_dashboard": False} if self._address == "local" else {}
         start: Any = ray.init
         try:
             start(self._address, log_to_driver=False, logging_level="ERROR", **own_cluster)

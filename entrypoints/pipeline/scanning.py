@@ -125,6 +125,8 @@ class ScanOptions:
             (), limits, runbooks=runbooks, traffic=self.traffic, overrides=overrides
         )
         progress.progress("Reading", 0.0)
+        if tune and self.ray:  # Its nodes lack our files, but it can send what pickle can't.
+            whole, tune = replace(whole, to_tune=inputs.runbook_files(manifests)), False
         jobs, groups = self._jobs(recordings, whole)
         jobs = [it._replace(to_tune=tuple(manifests) * tune) for it in jobs]
         total, failures = len(groups) + sum(len(it.series) for it in jobs), []

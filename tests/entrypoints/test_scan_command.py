@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from metrics_server import MetricsServer
+from real_ray import printed_on_ray, ray_head
 from scrapes import LAG, listeners, named, scrape, states, written
 
 from aepo import pipeline
@@ -71,25 +72,38 @@ def test_manifests_pair_the_pods_and_one_file_is_tuned_for_both_its_groups(aepo_
     assert tuned.count("  # To be safe.") == 3
 
 
-@pytest.mark.parametrize(
-    "where",
-    [
-        pytest.param("--workers=2", marks=pytest.mark.slow),
-        pytest.param("--ray=local", marks=pytest.mark.release),
-    ],
-)
-def test_a_prometheus_is_scanned_in_batches_by_several_processes(
-    aepo_cli, tmp_path, monkeypatch, where
-):
-    if "ray" in where:
-        pytest.importorskip("ray")
-    monkeypatch.setattr("aepo.adapters.sources.batches._GROUPS_IN_A_BATCH", 1)
+def prometheus_of(rows, folder):
     began = int(time.time()) - 2000
-    samples = sorted((name, began + at, it) for at, row in fleet("ab") for name, it in row.items())
+    samples = sorted((name, began + at, it) for at, row in rows for name, it in row.items())
     loaded = [(name, value, at) for name, at, value in samples]
-    with closing(MetricsServer("prometheus", tmp_path, loaded)) as server:
-        document = aepo_cli("scan", server.url, "--json", where).json
+    return closing(MetricsServer("prometheus", folder, loaded))
+
+
+@pytest.mark.slow
+def test_a_prometheus_is_scanned_in_batches_by_several_processes(aepo_cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("aepo.adapters.sources.batches._GROUPS_IN_A_BATCH", 1)
+    with prometheus_of(fleet("ab"), tmp_path) as server:
+        document = aepo_cli("scan", server.url, "--json", "--workers=2").json
     assert [it["status"] for it in document["groups"]] == ["unknown", *["over-provisioned"] * 2]
+
+
+@pytest.mark.release
+def test_one_process_two_and_ray_give_the_same_scan(aepo_cli, tmp_path):
+    alone = aepo_cli("scan", "example", "--json", "--workers=1").json
+    assert aepo_cli("scan", "example", "--json", "--workers=2").json == alone
+    assert printed_on_ray(tmp_path, "scan", "example", "--json", "--ray=local") == alone
+
+
+@pytest.mark.release
+def test_a_ray_cluster_reads_a_prometheus_and_tunes_files_that_it_lacks(aepo_cli, tmp_path):
+    Path("keda.yaml").write_text("---\n".join(map(MANIFEST.format, "ab")))
+    with prometheus_of(fleet("ab", "{}-app"), tmp_path) as server, ray_head(tmp_path) as address:
+        now = int(time.time())
+        scan = ["scan", server.url, "keda.yaml", f"--start={now - 2100}", f"--end={now}", "--json"]
+        here = aepo_cli(*scan, "--out=here").json
+        there = printed_on_ray(tmp_path, *scan, "--out=there", f"--ray={address}")
+    assert there == here | {"out": ["there/keda.yaml"]}
+    assert Path("there/keda.yaml").read_text() == Path("here/keda.yaml").read_text()
 
 
 @pytest.mark.release

@@ -1,10 +1,9 @@
-import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from real_ray import printed_on_ray
 
 from aepo.adapters.workers.local_workers import LocalWorkers
 
@@ -39,12 +38,5 @@ def test_local_processes_and_ray_give_the_same_scores(aepo_cli, tmp_path):
     assert Path("sweep/sweep.png").read_bytes().startswith(b"\x89PNG")
     assert aepo_cli("evaluate", "--policy", local["results"][0]["runs"][0]["policy"]).code == 0
 
-    # Without this file a new Ray asks cloud metadata servers where it is, even with usage stats
-    # off; the variable keeps it on loopback.
-    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-    variables = {**os.environ, "HOME": str(tmp_path), "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
     (tmp_path / "other").mkdir()
-    command = [sys.executable, "-m", "aepo", *SWEEP, "--ray-address", "local"]
-    done = subprocess.run(command, cwd="other", env=variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert json.loads(done.stdout) == local
+    assert printed_on_ray(tmp_path / "other", *SWEEP, "--ray-address", "local") == local
