@@ -10,7 +10,12 @@ from aepo.application.recordings.offsets import measures_by_partition
 from aepo.application.recordings.stream.parts import Part
 from aepo.application.recordings.stream.snapshot import PartitionReading
 from aepo.application.recordings.time_series import FALLS, Kind
-from aepo.domain.pipeline.monitoring.readings import is_abandoned, is_new_log, outruns_traffic
+from aepo.domain.pipeline.monitoring.readings import (
+    is_abandoned,
+    is_new_log,
+    may_be_a_rewind,
+    outruns_traffic,
+)
 from aepo.domain.pipeline.monitoring.waits import MARKERS_IN_A_PARTITION, TopicPartition, WaitClock
 
 
@@ -27,6 +32,7 @@ class Queue:
     __slots__ = (
         *("_commit_rise", "_doubted", "_end_rise", "_read", "_seconds", "_shift", "again", "clock"),
         *("commit", "counted", "end", "fell", "first_commit", "first_end", "name", "parts", "time"),
+        *("_brought_back", "_rewound_from", "undone"),
     )
 
     def __init__(self, name: TopicPartition) -> None:
@@ -40,7 +46,10 @@ class Queue:
         self.counted: tuple[float, float] | None = None
         """The arrivals and the lag with which it is in the group's totals."""
         self.fell = False
+        self.undone = 0.0
+        """What a rewind that was believed at once had brought back, if this reading undid it."""
         self._doubted: tuple[float, float, float] | None = None
+        self._rewound_from, self._brought_back = inf, 0.0
         self._read = nan, nan
         self._shift = self._end_rise = self._commit_rise = 0.0
         self._seconds = 1.0
@@ -49,8 +58,23 @@ class Queue:
     def is_doubted(self) -> bool:
         return self._doubted is not None
 
+    @property
+    def seems_rewound(self) -> bool:
+        if self._doubted is None or "consumed" not in self.parts:
+            return False
+        (_, end, commit), (last_end, last_commit) = self._doubted, self._read
+        shift = self._shift
+        return may_be_a_rewind(commit, last_commit - commit - shift, end + shift - last_end)
+
+    def believe(self) -> None:
+        """Takes the fall that is doubted for a rewind."""
+        if self._doubted:
+            self._rewound_from, before = self._read[1], self.again
+            self._take(*self._doubted, is_read=True)
+            self._doubted, self._brought_back, self.fell = None, self.again - before, True
+
     def read(self, now: float) -> None:
-        parts, self.fell = self.parts, False
+        parts, self.fell, self.undone = self.parts, False, 0.0
         lag, commit = _level(parts.get("lag"), now), _level(parts.get("consumed"), now)
         end, is_read = _level(parts.get("produced"), now), not isnan(commit)
         if not is_read:
@@ -63,6 +87,9 @@ class Queue:
         if self.time == -inf:
             self._read, self.first_end, self.first_commit = (end, commit), end, commit
         doubted, self._doubted = self._doubted, None
+        if commit + self._shift >= self._rewound_from:
+            self.undone = self._brought_back
+        self._rewound_from = inf
         if self._has_fallen(end, commit, is_read=is_read):
             if doubted is None:  # If the next reading undoes it, it was a bad scrape.
                 self._doubted = now, end, commit
@@ -144,6 +171,11 @@ class Queues:
         """The lag, the partitions that are in it, and the longest that one has been silent."""
         for queue in self._queues.values():
             queue.read(now)
+            self.skipped += queue.undone
+        # Partitions that go back together bear each other out, and their messages wait already.
+        if len(rewound := [it for it in self._queues.values() if it.seems_rewound]) > 1:
+            for queue in rewound:
+                queue.believe()
         there = [(it, it.reading(now)) for it in self._queues.values() if it.time > -inf]
         if self._unproven:
             self._set_aside(there, notes)

@@ -47,6 +47,11 @@ def outruns_traffic(more_lag: float, arrived: float) -> bool:
     return more_lag > 4 * arrived + 100
 
 
+def may_be_a_rewind(commit: float, fall: float, arrived: float) -> bool:
+    """A bad scrape takes a commit for 0, and a stale one has an older end too, or falls little."""
+    return commit > 0 and fall > arrived >= 0
+
+
 def is_new_log(end: float, before: float) -> bool:
     """Whether a topic was made anew. A lesser fall comes from two figures read a moment apart."""
     return end < before / 2

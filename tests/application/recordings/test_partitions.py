@@ -327,3 +327,24 @@ def test_groups_are_chosen_by_pattern_and_one_that_cannot_be_read_stops_no_other
     recorded = Recorded(Origin("rec"), [*time_series, series("lag", ENDS, group="pay.c")])
     histories, ((_, why),) = groups_in(recorded, GroupSelection.of("pay.*", ["*b"]), Pairing())
     assert ([it.group for it in histories], why.code) == (["pay.a"], "too-few-measures")
+
+
+def rewound(commits):
+    return [it for at in range(2) for it in queue(commits=commits, partition=at)]
+
+
+def test_partitions_that_go_back_together_are_believed_at_once():
+    _, snapshots = both(*rewound(ENDS - np.where(ROWS < 8, 20, 900)), since=1)
+    assert [it.wait for it in snapshots[7:9]] == [2, 90]
+
+
+@pytest.mark.parametrize("commit", [0, ENDS[7] - 100], ids=["zero", "a little"])
+def test_partitions_that_fall_together_as_in_a_bad_scrape_are_doubted(commit):
+    _, snapshots = both(*rewound(np.where(ROWS == 8, commit, ENDS - 20)), alike="")
+    assert max(it.wait or 0 for it in snapshots) == 2
+
+
+def test_a_rewind_that_the_next_reading_undoes_is_no_work_done():
+    _, snapshots = both(*rewound(ENDS - np.where(ROWS == 8, 900, 20)), alike="")
+    consumed = [it.produced - it.lag - it.skipped for it in snapshots]
+    assert ({*np.diff(consumed)}, snapshots[9].wait) == ({300}, 2)
