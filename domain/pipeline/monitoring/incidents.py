@@ -20,8 +20,8 @@ SETTLING_SECONDS = CALM_SECONDS + 120.0
 """An incident that opens this soon after the first reading may have been open before it."""
 NEARING, _STILL_HIGH = 0.5, 0.75
 ROWS_REMEMBERED, _UNUSUAL = 11, 2.5
-# The limit may be passed unseen before the next row, and a wait is read a little short.
-_UNSEEN_ROWS = 1.4
+# The limit may be passed unseen before the next row, and a row may be most of a scrape old.
+_UNSEEN_ROWS = 1.75
 _RISE_SECONDS, _WARNING_SECONDS = 10.0, 60.0
 
 
