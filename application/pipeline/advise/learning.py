@@ -24,6 +24,7 @@ _LEAST_OWN = 0.05
 # The share of a message's work that fewer consumers may be expected to save.
 _MOST_CROWDING = 0.3
 _JAVA_BATCH = 500.0
+_SURGE = 1.2
 
 
 class SiteLearner:
@@ -33,6 +34,8 @@ class SiteLearner:
         self._pauses: deque[float] = deque(maxlen=5)
         self._settled_at = -inf
         self._seconds = self._consumed = self._worked = self._pause = 0.0
+        self._kept_up = inf
+        """The traffic of the last calm row, until the backlog after it has given a sample."""
         self._batch = 0.0
         """The most that a partition's commit moved, once members were seen to take turns."""
         self._concurrency = self._downstream = 0.0
@@ -68,6 +71,8 @@ class SiteLearner:
         if last is None or now.consumers != last.consumers:
             self._settled_at = now.time + 1.5 * self.rebalance if last else -inf
         behind = last and all(map(self._is_behind, (last, now)))
+        if last and not self._is_behind(now) and now.consumed_per_s:
+            self._kept_up = min(now.consumed_per_s, now.produced_per_s)
         if not (last and behind and now.consumers) or last.time < self._settled_at or not learns:
             self._seconds = self._consumed = self._worked = 0.0
             return None
@@ -79,7 +84,10 @@ class SiteLearner:
             return None
         seconds, consumed, busy = self._seconds, self._consumed, self._worked / self._seconds
         self._seconds = self._consumed = self._worked = 0.0
-        if consumed < 1.0:
+        kept_up, self._kept_up = self._kept_up, inf
+        # As a surge begins the batches grow, so that the commits fall behind the work.
+        is_onset = consumed / seconds < kept_up < now.produced_per_s / _SURGE
+        if consumed < 1.0 or is_onset:
             return None
         call = now.downstream.value if now.downstream else self._downstream
         self._add_sample(seconds, members if now.queues else busy, busy * seconds / consumed, call)
