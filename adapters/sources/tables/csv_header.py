@@ -49,7 +49,10 @@ def told_apart(names: Sequence[str]) -> list[str]:
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    (cells,) = csv_reader([line[: csv.field_size_limit()]], separator)
+    try:
+        (cells,) = csv_reader([line], separator)
+    except csv.Error:  # With the wrong separator, a wide table's line is one overlong cell.
+        (cells,) = csv_reader([line[: csv.field_size_limit()]], separator)
     return [cell.strip() for cell in cells]
 
 
