@@ -64,3 +64,7 @@ def test_the_pages_that_code_names_exist():
         for name in re.findall(r"docs/[\w/-]+\.md", file.read_text(encoding="utf-8"))
     }
     assert {name for name in named if not (ROOT / name).exists()} == set()
+
+
+def test_the_manual_says_that_flink_is_not_modelled():
+    assert any("Flink is not modelled" in " ".join(prose(page).split()) for page in PAGES)

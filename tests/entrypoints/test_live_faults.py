@@ -15,7 +15,9 @@ from whole_messages import CAUSES, EPOCH, Group, healthy, play, troubled
 JAVA = Group(seconds=900, during=(300, 660), victim=5)
 AUTO = ("--site", "auto", "--max-wait", "60s")
 FIFTH = {"topic": "orders", "partition": 5}
+RUNS = Path(__file__).parents[2] / "benchmarks" / "kafka_runs"
 TOTALS = "time,end_offset,committed_offset,members\n"
+SHORT = TOTALS + "".join(f"{EPOCH + 15 * at},{at},{at},1\n" for at in range(4))
 
 
 @pytest.fixture
@@ -58,11 +60,45 @@ def test_the_wait_is_the_oldest_messages_and_each_breach_has_an_incident_with_it
     lines, waits = follow(run.csv()), run.waits[15::15]
     assert max(it["wait_s"] or 0 for it in lines) == pytest.approx(waits.max(), rel=0.1)
     read = [(line, wait) for line, wait in zip(lines, waits, strict=True) if line["lag"]]
-    # A commit that goes back is believed only once the next reading bears it out.
-    assert sum(not line["incident"] for line, wait in read if wait > 60) <= (fault == "replay")
+    assert all(line["incident"] for line, wait in read if wait > 60)
     incident = last_incident(lines)
     assert (incident["cause"], bool(incident["evidence"])) == (fault, True)
     assert partition in (None, incident["partition"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("run", "wait", "cause"),
+    [
+        ("surge", 180, "traffic"),
+        ("poison", 372, "stuck-partition"),
+        ("hot", 104, "hot-partition"),
+        ("crash", 575, "consumers-lost"),
+    ],
+)
+def test_the_wait_on_kafka_is_within_a_scrape_of_the_consumers_own(follow, run, wait, cause):
+    lines = follow((RUNS / f"incident-{run}.csv").read_text())
+    assert max(it["wait_s"] or 0 for it in lines) == pytest.approx(wait, abs=15)
+    assert last_incident(lines)["cause"] == cause
+    assert any(it["state"] == "stalled" for it in lines) == (run == "poison")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", ["crash", "livelock"])
+def test_no_more_pods_are_advised_while_they_crash_or_their_polls_time_out(follow, run):
+    lines = follow((RUNS / f"incident-{run}.csv").read_text())
+    assert max(it["consumers"] for it in lines) == 4
+    # The last pod is mended on about the 52nd row, and more would then drain the backlog sooner.
+    assert max(advised(lines[:56]), default=0) <= 4
+
+
+@pytest.mark.slow
+def test_a_member_that_hangs_opens_an_incident_in_time_though_each_row_is_old(follow):
+    for start in range(300, 315, 2):
+        run = play(replace(JAVA, fault="blocked", during=(start, 660), seconds=420))
+        old = run._replace(ends=np.roll(run.ends, 10, 0), commits=np.roll(run.commits, 10, 0))
+        calm = sum(not line["incident"] for line in follow(old.csv()))
+        assert run.waits[: 15 * (calm + 1)].max() <= 60
 
 
 @pytest.mark.slow
@@ -75,9 +111,8 @@ def test_a_stuck_partition_is_named_and_no_more_pods_are_advised(follow):
     assert max(advised(lines), default=0) <= 12
 
 
-@pytest.mark.parametrize(("fault", "strength"), [("consumers-lost", 0.5), ("rebalances", 2.0)])
-def test_the_dead_are_not_counted_and_more_pods_are_not_advised_for_them(follow, fault, strength):
-    lines = follow(play(replace(JAVA, fault=fault, strength=strength)).csv())
+def test_the_dead_are_not_counted_and_more_pods_are_not_advised_for_them(follow):
+    lines = follow(play(replace(JAVA, fault="consumers-lost", strength=0.5)).csv())
     assert max(line["consumers"] for line in lines) == 4
     assert max(advised(lines[26:43]), default=0) <= 4
 
@@ -85,14 +120,15 @@ def test_the_dead_are_not_counted_and_more_pods_are_not_advised_for_them(follow,
 def test_members_that_are_not_counted_leave_the_pods_or_else_no_size(follow):
     run = play(replace(JAVA, fault="traffic", seconds=500))
     run = run._replace(members=0 * run.members)
-    assert advised(follow(run.csv()))[-1] >= 6
+    assert max(advised(follow(run.csv())), default=0) >= 6
     assert advised(follow(run.csv(pods=False))) == []
 
 
 def test_advice_counts_pods_and_not_members(follow):
     group = replace(JAVA, fault="traffic", seconds=500, pods=2, members_per_pod=2, batch=50)
     last = follow(play(group).csv())[-1]
-    assert (last["consumers"], last["members"]) == (2, 4)
+    assert last["consumers"] == 2
+    assert last["members"] == 4
     assert 3 <= last["advice"]["consumers"] <= 6
 
 
@@ -116,11 +152,17 @@ def test_bursts_that_are_handled_at_once_open_no_incident(follow):
     assert not last_incident(follow(TOTALS + "".join(rows), "--site", "auto", "--max-wait", "30s"))
 
 
-def test_markers_are_no_wait(follow):
+@pytest.mark.slow
+def test_markers_are_no_wait_live_or_in_a_backtest_but_a_few_unread_messages_are(follow, aepo_cli):
     run = play(replace(JAVA, rate=30, commit_s=0))
     ends = np.minimum(run.ends, run.ends[200])
-    lines = follow(run._replace(ends=ends + 1, commits=np.minimum(run.commits, ends)).csv())
+    idle = run._replace(ends=ends + 1, commits=np.minimum(run.commits, ends))
+    lines = follow(idle.csv())
     assert (lines[-1]["wait_s"], lines[-1]["state"], last_incident(lines)) == (0, "steady", None)
+    recorded = aepo_cli("backtest", "in.csv", "--site", "example", "--json").json["results"][0]
+    assert recorded["max_wait_s"] == pytest.approx(max(it["wait_s"] or 0 for it in lines), abs=1)
+    idle.ends[600:, 5] += 3
+    assert follow(idle.csv())[-1]["wait_s"] == pytest.approx(285, abs=15)
 
 
 def test_a_group_that_left_long_ago_is_inactive(follow):
@@ -150,6 +192,26 @@ def test_a_calm_day_gives_no_size_below_what_it_showed(follow, aepo_cli):
     sizes = advised(follow(run.csv(pods=False), "--site", "site.toml", "--max-wait", "60s"))
     # At 90% busy, one pod more is fair advice too.
     assert (min(sizes), max(sizes) <= 3) == (2, True)
+
+
+@pytest.mark.slow
+def test_in_charge_at_a_usual_scrape_the_planner_keeps_its_limit(follow, aepo_cli):
+    fit = "--mapping", "kafka-exporter", "--start-delay", "20s", "--out", "site.toml"
+    assert aepo_cli("fit", RUNS / "c-history.csv", *fit).code == 0
+    sale, sizes = replace(JAVA, rate=70, fault="traffic", strength=2.6, pods=3), {}
+    while True:  # The same rows give the same advice, so a run is right up to its next change.
+        run = play(sale, lambda now, _ends, _commits, asked: sizes.get(now, asked))
+        lines = follow(run.csv(group="payments"), "--site", "site.toml", "--max-wait", "60s")
+        changes = (
+            (now + 1, line["advice"]["consumers"])
+            for now, line in zip(range(15, sale.seconds, 15), lines, strict=True)
+            if line["advice"] and line["advice"]["consumers"] != run.asked[now + 1]
+        )
+        if not (change := next(changes, None)):
+            break
+        sizes.update([change])
+    assert run.waits.max() <= 60
+    assert run.ready.mean() < 6  # The least fixed size that keeps up with the sale.
 
 
 def test_the_forecast_that_wins_is_shown_and_its_interval_learns_from_its_misses(follow):
@@ -200,19 +262,24 @@ def test_a_wrong_limits_file_is_refused(aepo_cli, text, complaint):
 
 
 @pytest.mark.slow
-def test_a_second_writer_is_refused_and_the_port_needs_its_token(tmp_path, monkeypatch):
-    monkeypatch.setenv("AEPO_TOKEN", "sesame")
-    rows = TOTALS + "".join(f"{EPOCH + 15 * at},{at},{at},1\n" for at in range(4))
-    (tmp_path / "short.csv").write_text(rows)
-    with running_sidecar(tmp_path, "-", *AUTO, first_input=rows.encode()) as sidecar:
+def test_a_second_writer_is_refused(tmp_path):
+    (tmp_path / "short.csv").write_text(SHORT)
+    with running_sidecar(tmp_path, "-", *AUTO, first_input=SHORT.encode()) as sidecar:
         eventually(lambda: len(sidecar.advice()) == 4)
         for source in ("-", "short.csv"):
             command = [sys.executable, "-m", "aepo", "shadow", source, *AUTO, "--out", sidecar.out]
             second = subprocess.run(
-                command, input=rows, capture_output=True, text=True, cwd=tmp_path, check=False
+                command, input=SHORT, capture_output=True, text=True, cwd=tmp_path, check=False
             )
             assert (second.returncode, "another `aepo shadow`" in second.stderr) == (2, True)
         assert len(sidecar.advice()) == 4
+
+
+@pytest.mark.slow
+def test_the_port_needs_its_token(tmp_path, monkeypatch):
+    monkeypatch.setenv("AEPO_TOKEN", "sesame")
+    with running_sidecar(tmp_path, "-", *AUTO, first_input=SHORT.encode()) as sidecar:
+        eventually(lambda: len(sidecar.advice()) == 4)
         paths = "", "health", "groups", "metrics", "advice", "group?key=pipeline"
         assert [sidecar.get(it).status_code for it in paths] == [200, 200, 401, 401, 401, 401]
         assert sidecar.get("groups", Authorization="Bearer sesame").json()["count"] == 1

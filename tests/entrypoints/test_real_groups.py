@@ -2,6 +2,8 @@
 
 import bisect
 import csv
+import json
+import random
 import re
 from pathlib import Path
 
@@ -79,6 +81,15 @@ def backtest(aepo_cli):
     return rows
 
 
+@pytest.fixture
+def follow(aepo_cli):
+    def lines(recording, site):
+        run = aepo_cli("shadow", recording, *EXPORTER, "--site", site, "--max-wait", "60s")
+        return list(map(json.loads, run.out.splitlines()))
+
+    return lines
+
+
 def speed(site):
     return float(re.search(r"handles (?:at least )?([\d.]+)", site["findings"][0])[1])
 
@@ -126,22 +137,27 @@ def test_an_incident_is_replayed_and_only_a_surge_is_mended_by_pods(
 def test_crashed_pods_are_not_counted_and_crash_again_under_any_runbook(fit, backtest):
     fit(RUNS / "c-history.csv", "20s")
     rows = backtest(RUNS / "incident-crash.csv", "--runbook", fixed(12))
+    assert rows["recorded"]["max_wait_s"] == pytest.approx(575, abs=15)
     assert rows["recorded"]["mean_consumers"] == pytest.approx(3.36, abs=0.1)
     assert rows["replayed"]["mean_consumers"] == pytest.approx(3.36, abs=0.1)
     assert rows["fixed-12"]["intervals"]["max_wait_s"][1] > 60
 
 
-def test_a_partition_that_is_hot_for_a_while_is_replayed(fit, backtest):
+def test_a_partition_that_is_hot_for_a_while_is_replayed(fit, backtest, follow):
     def share(now, partition):
-        return (0.5 if partition == 2 else 0.1) if 1200 <= now < 1600 else 1 / 6
+        return (0.5 if partition == 2 else 0.1) if 1200 <= now < 1553 else 1 / 6
 
-    wait = record("hot.csv", lambda _: 60, lambda _: 6, share=share)
-    assert speed(fit("hot.csv")) == 20
-    assert holds(backtest("hot.csv", "--runbook", fixed(6))["fixed-6"], "max_wait_s", wait + 3)
+    assert record("hot.csv", lambda _: 60, lambda _: 6, share=share) == pytest.approx(175, abs=2)
+    site = fit("hot.csv")
+    live = max(line["wait_s"] or 0 for line in follow("hot.csv", "site.toml"))
+    assert live == pytest.approx(175, abs=15)
+    assert holds(backtest("hot.csv", "--runbook", fixed(6))["fixed-6"], "max_wait_s", 175)
+    assert speed(site) == 20
 
 
-def test_the_partitions_of_every_topic_count(fit):
+def test_the_partitions_of_every_topic_count(fit, follow):
     record("in.csv", SURGES, SIZES, [(topic, it) for topic in "abc" for it in range(2)])
+    assert follow("in.csv", "auto")[1250 // 15]["advice"]["consumers"] == 6
     site = fit("in.csv")
     assert speed(site) == 20
     assert site["findings"][1].startswith("A group of 6 keeps up")
@@ -188,13 +204,24 @@ def test_no_interval_passes_the_runbooks_limits(fit, backtest):
     assert 2 <= low <= high <= 3
 
 
-def test_a_trickle_or_rows_far_apart_give_no_speed_beyond_the_truth(fit):
-    record("trickle.csv", lambda _: 0.07, lambda _: 2, seconds=7200)
-    assert "at least" in fit("trickle.csv")["findings"][0]
-    record("coarse.csv", SURGES, SIZES, every=300)
+def test_a_trickle_gives_only_a_lower_bound_on_the_speed(aepo_cli):
+    dice, end, rows = random.Random(0), 0, ["time,end_offset,committed_offset,members"]
+    for now in range(0, 43_200, 15):
+        came = [dice.random() < 1 / 60 for _ in range(15)]
+        end += sum(came)
+        rows.append(f"{1_790_000_000 + now},{end},{end - sum(came[-5:])},2")
+    Path("trickle.csv").write_text("\n".join(rows))
+    (site,) = aepo_cli("fit", "trickle.csv", "--partitions", 6, "--json").json["sites"]
+    assert "at least" in site["findings"][0]
+
+
+def test_rows_far_apart_are_named_as_why_the_speed_is_unknown(fit):
+    sizes = steps((0, 2), (850, 3), (1100, 6), (1700, 2), (2250, 6), (2650, 4), (2950, 2))
+    record("coarse.csv", SURGES, sizes, every=300)
     site = fit("coarse.csv")
     assert speed(site) <= 20
-    assert "never a backlog" not in " ".join(site["warnings"])
+    said = " ".join(site["warnings"])
+    assert ("never a backlog" in said, "the rows are too far apart" in said) == (False, True)
 
 
 def test_messages_that_expire_are_not_taken_for_speed(aepo_cli):

@@ -24,6 +24,10 @@ def each(change=scrape, **settings):
     return [(state[0], change(state)) for state in states(**settings)]
 
 
+def fleet(state):
+    return {name: it for group in range(250) for name, it in scrape(state, f"g{group}").items()}
+
+
 def most(lines, key):
     return max(line[key] or 0 for line in lines)
 
@@ -76,11 +80,52 @@ def test_one_scrape_that_takes_a_commit_for_zero_leaves_no_trace(followed):
     assert (most(lines, "lag"), lines[-1]["produced_per_s"]) == (40, 20)
 
 
-def test_a_lag_below_zero_beside_a_commit_is_none(followed):
-    def early(state):
-        return scrape((state[0], [it - 1 - at for at, it in enumerate(state[2])], *state[2:]))
+def ends_read_early(state):
+    """Outside a backlog, each end is from before its commit."""
+    second, ends, commits, members = state
+    early = [it - 1 - at for at, it in enumerate(commits)]
+    return scrape((second, ends if sum(ends) - sum(commits) > 200 else early, commits, members))
 
-    assert {it["lag"] for it in followed(each(early, seconds=200, **CALM))[1:]} == {0}
+
+def test_a_lag_below_zero_beside_a_commit_is_none(followed):
+    lags = [it["lag"] for it in followed(each(ends_read_early))]
+    assert (lags.count(None), lags[-1]) == (0, 0)
+
+
+@pytest.mark.slow
+def test_rows_with_a_lag_below_zero_count_in_the_mean(aepo_cli):
+    lags = [sum(ends) - sum(commits) for _, ends, commits, _ in states()]
+    mean = sum(it for it in lags if it > 200) / len(lags)
+    path = written("in.csv", each(ends_read_early))
+    recorded = aepo_cli("backtest", path, "--site", "example", "--json").json["results"][0]
+    assert recorded["mean_lag"] == pytest.approx(mean, rel=0.03)
+
+
+@pytest.mark.slow
+def test_one_scrape_that_takes_a_commit_for_zero_gives_no_speed(aepo_cli):
+    def spiked(state):
+        return scrape((*state[:2], [0, *state[2][1:]], 2) if state[0] == 752 else state)
+
+    assert speed_in(aepo_cli, written("in.csv", each(spiked))) == pytest.approx(20, rel=0.1)
+
+
+def test_another_exporters_partitions_are_not_taken_for_reporters_of_one(followed):
+    end, commit = "redpanda_kafka_max_offset", "redpanda_kafka_consumer_group_committed_offset"
+
+    def redpanda(state):
+        found = {}
+        for at, offsets in enumerate(zip(*state[1:3], strict=True)):
+            part = {"redpanda_topic": "orders", "redpanda_partition": at}
+            names = named(end, **part), named(commit, redpanda_group="billing", **part)
+            found.update(zip(names, offsets, strict=True))
+        return found
+
+    Path("own.toml").write_text(
+        f'version = 2\n[measures]\nproduced = {{ from = "{end}", kind = "offset" }}\n'
+        f'consumed = {{ from = "{commit}", kind = "offset" }}\n'
+    )
+    for flags in (("--mapping", "own.toml"), ()):
+        assert most(followed(each(redpanda), *flags), "lag") == 3020
 
 
 def test_two_clusters_with_one_groups_name_are_two_pipelines(followed):
@@ -125,6 +170,12 @@ def test_no_members_while_commits_go_on_is_the_pods_or_unknown(followed):
     assert followed((time, it | pods(2)) for time, it in uncounted)[-1]["consumers"] == 2
 
 
+def test_a_backlog_with_no_members_counted_is_not_fitted_as_no_backlog(aepo_cli):
+    run = aepo_cli("fit", written("in.csv", each(lambda it: scrape((*it[:3], 0)))))
+    assert "never a backlog" not in run.out
+    assert (run.code, "doesn't show the number of consumers" in run.err) == (2, True)
+
+
 def test_the_dead_are_no_consumers(followed):
     def crashing(state):
         return scrape((*state[:3], 6)) | pods(2, 4) if state[0] > 100 else scrape(state) | pods(4)
@@ -140,10 +191,10 @@ def test_offsets_that_stop_while_the_members_go_on_still_give_lines(followed):
     assert (last["time"], last["lag"]) == ("2026-09-21T14:29:47Z", None)
 
 
-def test_too_many_rows_are_refused_before_any_is_read(aepo_cli, monkeypatch):
-    monkeypatch.setattr("aepo.adapters.sources.content.MAX_ROWS", 100)
-    Path("big.csv").write_text("nothing,known\n" * 300)
-    assert "more than 100 rows" in aepo_cli("fit", "big.csv").err
+def test_too_many_rows_are_refused_before_any_is_read(aepo_cli):
+    # Had its first rows been read, the complaint would be that no column is known.
+    Path("big.csv").write_text("a,b\n" * 5_001_000)
+    assert "more than 5,000,000 rows" in aepo_cli("fit", "big.csv").err
 
 
 @pytest.mark.slow
@@ -186,11 +237,13 @@ def test_the_recorded_wait_of_a_backtest_is_its_slowest_partitions(aepo_cli):
     assert recorded["results"][0]["max_wait_s"] == pytest.approx(588, abs=1)
 
 
+@pytest.mark.slow
+def test_a_column_for_each_series_of_250_groups_is_read(followed):
+    assert most(followed(each(fleet, seconds=40, **CALM), "--group", "g249"), "lag") == 40
+
+
 @pytest.mark.release
 def test_a_fit_of_250_groups_is_saved_and_opens(aepo_cli):
-    def fleet(state):
-        return {name: it for group in range(250) for name, it in scrape(state, f"g{group}").items()}
-
     path = written("in.csv", each(fleet))
     assert aepo_cli("fit", path, "--out", "site.toml").code == 0
     assert aepo_cli("backtest", path, "--site", "site.toml", "--group", "g249").code == 0

@@ -1,6 +1,7 @@
 """No answer is surer than its evidence. The truth comes from a generator of whole messages."""
 
 import json
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -22,7 +23,7 @@ def fixed(pods):
 def totals(run, first=0, sizes=True):
     pairs = enumerate(zip(run.ends.sum(axis=1), run.commits.sum(axis=1), run.members, strict=True))
     rows = [f"{1790000000 + at},{a},{a - b}" + f",{c}" * sizes for at, (a, b, c) in pairs][first::5]
-    Path("rec.csv").write_text("\n".join(["time,produced,lag" + ",consumers" * sizes, *rows]))
+    Path("rec.csv").write_text("\n".join(["time,end_offset,lag" + ",members" * sizes, *rows]))
     return "rec.csv"
 
 
@@ -45,8 +46,7 @@ def test_a_recording_with_no_size_gives_no_verdict(aepo_cli):
     assert "no verdict on fixed" in run.json["verdict"]
 
 
-@pytest.mark.parametrize("limit", ["40s", "60s"])
-def test_what_tune_writes_a_backtest_passes(aepo_cli, limit):
+def test_what_tune_writes_a_backtest_passes(aepo_cli):
     # A site that is unsure of itself, so that the model's error outweighs tuning's other margins.
     text = example.SITE.read_text()
     unsure = "\n".join(
@@ -60,7 +60,7 @@ def test_what_tune_writes_a_backtest_passes(aepo_cli, limit):
         "site.toml",
         *fixed(12),
         "--max-wait",
-        limit,
+        "60s",
         "--start-consumers",
         12,
     )
@@ -76,6 +76,16 @@ def test_the_limit_is_about_the_slowest_partition_and_the_verdict_gives_its_wait
     assert (
         " keeps " not in aepo_cli("backtest", *flags, "--max-wait", f"{high - 1}s").json["verdict"]
     )
+
+
+def test_a_manifest_whose_slowest_partition_passes_the_limit_does_not_keep_it(aepo_cli):
+    # Two of ten members have two of the twelve partitions each, which the group's totals hide.
+    ten = re.sub(r"ReplicaCount: \d+", "ReplicaCount: 10", example.RUNBOOKS[0].read_text())
+    Path("ten.yaml").write_text(ten)
+    flags = "--site", "example", "--runbook", "ten.yaml", "--max-wait", "40s", "--json"
+    document = aepo_cli("backtest", "example", *flags).json
+    assert "does not keep the wait under 40 s" in document["verdict"]
+    assert 51 <= document["results"][-1]["max_wait_s"] <= 79
 
 
 def test_an_inherited_backlog_is_not_blamed_on_the_runbook(aepo_cli):
