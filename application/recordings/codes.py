@@ -24,6 +24,11 @@ SILENT_PARTS = Code(
     "silent-parts",
     "{subject} has a value in hardly any row. The totals leave out {count:count such part}.",
 )
+LONE_PARTITIONS = Code(
+    "lone-partitions",
+    "{subject} has only one of a lag, a commit and an end offset, and two are needed. The lag and"
+    " the wait leave out {count:count such partition}.",
+)
 ABSENT_PARTITIONS = Code(
     "absent-partitions",
     "{absent:,} of the {partitions:,} partitions, such as {first}, are in no row, so the totals"

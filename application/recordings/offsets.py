@@ -108,6 +108,10 @@ def offsets_in(time_series: Sequence[TimeSeries], totals: Totals) -> Offsets | N
     if not (parts := measures_by_partition(it.key for it in time_series)):
         return None
     held: dict[Part, dict[str, TimeSeries]] = {part: {} for part in parts}
+    numbered = (it for it in time_series if it.measure in OWN and it.partition is not None)
+    if lone := [it.part for it in numbered if it.part not in held]:
+        first = TopicPartition(lone[0][0], lone[0][1] or 0)
+        totals.note(codes.LONE_PARTITIONS(str(first), count=len({*lone})), "lag")
     for measure in QUEUE:
         own = (it for it in time_series if it.measure == measure and it.part in held)
         for reports in by_part(it for it in own if measure == "lag" or it.kind is Kind.OFFSET):

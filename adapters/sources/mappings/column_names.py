@@ -26,7 +26,7 @@ _DURATION = re.compile(
     r"|\b(?<!real )time lag\b|\blag (?:in )?time\b"
 )
 _SUMMARY = re.compile(r"\b(?:total|sum|all|max|avg|average|mean)\b")
-_LABEL = re.compile(r'(\w+) ?= ?"([^"]*)"')
+_LABEL = re.compile(r'(\w+(?: \w+)?) ?= ?"([^"]*)"')
 
 
 def some_of(names: Sequence[str]) -> str:

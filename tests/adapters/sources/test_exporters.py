@@ -10,6 +10,7 @@ import pytest
 from metrics_server import MetricsServer
 from scrapes import COMMIT, LAG, START, listeners, named, pods, scrape_of, states, written
 
+from aepo import pipeline
 from aepo.adapters.sources.batches import batches_of, read_groups
 from aepo.adapters.sources.opening import follow_samples, read_histories
 from aepo.application.recordings.request import ReadRequest, Upload
@@ -145,3 +146,10 @@ def test_a_live_run_waits_for_an_exporter_that_is_down(tmp_path, monkeypatch):
     ):
         assert any(it.values for it in islice(source.batches(), 300))
     assert "waiting for Prometheus" in log.warning.call_args_list[0].args[0]
+
+
+def test_labels_that_were_retyped_with_spaces_still_tell_groups_apart(tmp_path):
+    names = [f'"{it}{{Group Id=""{group}""}}"' for group in "ab" for it in ("lag", "end_offset")]
+    rows = [f"{1_790_000_000 + 15 * at},5,{100 * at},70,{300 * at}" for at in range(1, 9)]
+    (path := tmp_path / "retyped.csv").write_text("\n".join([",".join(["time", *names]), *rows]))
+    assert {it.group: it.lag.max() for it in pipeline.read(path)} == {"a": 5, "b": 70}

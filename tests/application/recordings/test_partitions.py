@@ -348,3 +348,10 @@ def test_a_rewind_that_the_next_reading_undoes_is_no_work_done():
     _, snapshots = both(*rewound(ENDS - np.where(ROWS == 8, 900, 20)), alike="")
     consumed = [it.produced - it.lag - it.skipped for it in snapshots]
     assert ({*np.diff(consumed)}, snapshots[9].wait) == ({300}, 2)
+
+
+def test_a_partition_with_nothing_but_a_lag_is_named():
+    lone = queue(commits=ENDS - 5000, partition=2, pair="lag")
+    history, _ = both(*queue(), *queue(partition=1), *lone, since=1)
+    assert ({*history.lag}, codes(history)) == ({40}, {"lone-partitions"})
+    assert str(TopicPartition("t", 2)) in history.diagnostics[0].message
