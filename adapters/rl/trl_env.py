@@ -17,6 +17,7 @@ ACT = Tool(
     [Parameter("action", "Your action, in the format that the instructions ask for.")],
 )
 """As TRL reads it from `ToolSession.act`."""
+OVER = "The episode is over."
 
 
 def shown_text(environment: Environment, episode: Episode) -> str:
@@ -24,7 +25,7 @@ def shown_text(environment: Environment, episode: Episode) -> str:
     if environment.toolbox:
         return str(seen.text)
     if episode.done:
-        return "The episode is over."
+        return OVER
     return f"Step {episode.steps_taken + 1}\n{briefing_of(environment).describe(seen)}"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from inspect import Parameter, Signature
 from typing import Any, Literal
 
+from aepo.adapters.rl.trl_env import OVER, shown_text
 from aepo.application.research.episodes.session import Session
 from aepo.domain.environments.core.tools import Tool, ToolCall
 
@@ -14,9 +15,9 @@ def _method(tool: Tool) -> Callable[..., str]:
     def call(self: Any, **arguments: Any) -> str:
         session: Session = self._session
         if not session.running:
-            return "The episode is over."
+            return OVER
         action = session.environment.codec.parse_action(ToolCall(tool.name, arguments), None)
-        return str(session.step(action).now.observation.text)
+        return shown_text(session.environment, session.step(action))
 
     parameters = [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
     for name, _, default, choices, span in tool.parameters:
