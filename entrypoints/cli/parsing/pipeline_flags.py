@@ -115,6 +115,12 @@ def add_max_wait_flag(command: _ActionsContainer, *, required: bool = False) -> 
     )
 
 
+def add_alerts_flag(command: _ActionsContainer, meaning: str) -> None:
+    command.add_argument(
+        "--alerts", type=Path, action="extend", nargs="+", default=[], metavar="FILE", help=meaning
+    )
+
+
 def add_limits_flag(command: _ActionsContainer) -> None:
     command.add_argument(
         "--limits",

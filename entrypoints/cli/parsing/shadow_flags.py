@@ -6,6 +6,7 @@ from pathlib import Path
 
 from aepo.domain.errors import InvalidInputError
 from aepo.entrypoints.cli.parsing.pipeline_flags import (
+    add_alerts_flag,
     add_group_flags,
     add_limits_flag,
     add_max_wait_flag,
@@ -56,14 +57,8 @@ def _add_site_flags(command: ArgumentParser) -> None:
         metavar="FILE",
         help="dry-run TOML rules or a KEDA ScaledObject in the planner's place",
     )
-    group.add_argument(
-        "--alerts",
-        type=Path,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="dry-run Prometheus alert rules: each line lists those that would be firing",
+    add_alerts_flag(
+        group, "dry-run Prometheus alert rules: each line lists those that would be firing"
     )
     group.add_argument(
         "--speed",

@@ -45,14 +45,8 @@ def add_flags(command: ArgumentParser) -> None:
         metavar="FILE",
         help="TOML rules, or files or folders of manifests",
     )
-    command.add_argument(
-        "--alerts",
-        type=Path,
-        action="extend",
-        nargs="+",
-        default=[],
-        metavar="FILE",
-        help="Prometheus rule files or PrometheusRule objects, or folders of them",
+    flags.add_alerts_flag(
+        command, "Prometheus rule files or PrometheusRule objects, or folders of them"
     )
     flags.add_max_wait_flag(command)
     flags.add_traffic_flag(command)
