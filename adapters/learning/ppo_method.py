@@ -19,7 +19,6 @@ FOR_INTERPRETED_RULES = PpoSettings(rounds=200, batch=6400, minibatch=1600, epoc
 
 def _learner(
     recall: type[Recall],
-    held_out: tuple[str, ...],
     teacher: Callable[[Floats], Ints] | None,
     settings: PpoSettings,
     _environment: Environment,
@@ -36,7 +35,6 @@ def _learner(
         tools.clock,
         tools.device,
         recall,
-        held_out,
         teacher,
     )
 
@@ -44,17 +42,16 @@ def _learner(
 def ppo(
     defaults: PpoSettings = FOR_COMPILED_RULES,
     recall: type[Recall] = NoRecall,
-    held_out: tuple[str, ...] = (),
     teacher: Callable[[Floats], Ints] | None = None,
 ) -> LearningMethod:
-    """`recall` is what the network is shown of its own past. `held_out` tasks aren't learned.
+    """`recall` is what the network is shown of its own past.
 
     `teacher` gives an action for each row of observations, for the setting `imitation`.
     """
     return LearningMethod(
         name="ppo",
         defaults=defaults,
-        make_learner=partial(_learner, recall, held_out, teacher),
+        make_learner=partial(_learner, recall, teacher),
         restore=partial(restore_network, recall),
         resumes=True,
         uses_device=True,

@@ -23,8 +23,6 @@ from aepo.entrypoints.cli.output import console, print_json, say
 from aepo.entrypoints.cli.overwriting import check_output
 from aepo.entrypoints.cli.settings import ModelSettings, TaskChoice
 
-_HELD_OUT = "unseen"
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -44,7 +42,7 @@ def _tasks(settings: Settings) -> tuple[Registration, Sequence[AnyTask]]:
     environment, tasks = chosen_tasks(settings.choice, settings.option)
     if settings.choice.task or settings.choice.scenario:
         return environment, tasks
-    left_out = (*environment.trained_only_by_name, _HELD_OUT)
+    left_out = (*environment.trained_only_by_name, *environment.held_out)
     usual = [task for task in tasks if task.name not in left_out]
     return environment, usual[:1] if settings.format == "minari" else usual
 

@@ -93,7 +93,8 @@ PIPELINE = Registration(
     reward_range=(-MOST_REWARD, MOST_REWARD),
     board=pipeline_board(PIPELINE_TASKS),
     batch=_load_simulator,
-    learners=(ppo(_PPO, PipelineRecall, held_out=("unseen",), teacher=_teach),),
+    held_out=("unseen",),
+    learners=(ppo(_PPO, PipelineRecall, teacher=_teach),),
     exploits=(FIXED_SIZE,),
     suite=[
         SuiteTask(

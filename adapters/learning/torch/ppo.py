@@ -147,8 +147,6 @@ class PpoLearner:
     clock: Clock
     device: str = "cpu"
     recall: type[Recall] = NoRecall
-    held_out: Sequence[str] = ()
-    """Tasks that it trains on only if one is named."""
     teacher: Teacher | None = None
 
     @property
@@ -159,7 +157,7 @@ class PpoLearner:
         self, environment: Environment, task: AnyTask | None, seed: int, listener: ProgressListener
     ) -> Learned:
         settings, device = self.settings, _checked_device(self.device)
-        usual = [each for each in environment.training_tasks if each.name not in self.held_out]
+        usual = [it for it in environment.training_tasks if it.name not in environment.held_out]
         tasks = [task] if task else usual
         horizon = max(each.max_steps for each in tasks)
         vectors = self._vectors(environment, tasks, settings.batch // horizon)

@@ -54,6 +54,8 @@ class Environment:
     """Its prompt and reply parser. Without one, a model is told only the summary and schemas."""
     trained_only_by_name: tuple[str, ...] = ()
     """Tasks that training leaves out unless one is named, since their rules and rewards differ."""
+    held_out: tuple[str, ...] = ()
+    """Tasks that a trained policy is scored on, but that PPO and datasets take only by name."""
 
     @property
     def training_tasks(self) -> list[AnyTask]:
