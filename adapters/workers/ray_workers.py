@@ -1,14 +1,17 @@
 """The workers port, on a Ray cluster. Every node needs the same version of aepo."""
 
 import os
+import socket
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
+from urllib.parse import urlsplit
 
 from aepo.adapters.extras import require_extra
 from aepo.domain.errors import AepoError
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
+_CONNECT_SECONDS = 10
 
 
 class RayWorkers(Generic[Job, Done]):
@@ -45,11 +48,14 @@ class RayWorkers(Generic[Job, Done]):
         if own_cluster:
             # Ray runs whatever it is sent. Despite its name, this keeps Linux on loopback too.
             os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
-        import ray
-
-        start: Any = ray.init
         try:
+            # Ray itself would try a wrong address for many minutes.
+            if "/" not in self._address and (at := urlsplit(f"//{self._address}")).port:
+                socket.create_connection((at.hostname, at.port), _CONNECT_SECONDS).close()
+            import ray
+
+            start: Any = ray.init
             start(self._address, log_to_driver=False, logging_level="ERROR", **own_cluster)
-        except (ConnectionError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise AepoError(f"cannot reach Ray at {self._address}: {error}") from None
         return ray

@@ -1,4 +1,5 @@
 import os
+import socket
 import time
 from contextlib import closing
 from pathlib import Path
@@ -104,6 +105,14 @@ def test_a_ray_cluster_reads_a_prometheus_and_tunes_files_that_it_lacks(aepo_cli
         there = printed_on_ray(tmp_path, *scan, "--out=there", f"--ray={address}")
     assert there == here | {"out": ["there/keda.yaml"]}
     assert Path("there/keda.yaml").read_text() == Path("here/keda.yaml").read_text()
+
+
+@pytest.mark.release
+def test_an_address_where_no_ray_listens_is_refused(aepo_cli):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        done = aepo_cli("scan", "example", f"--ray=127.0.0.1:{deaf.getsockname()[1]}")
+    assert (done.code != 0, "cannot reach Ray at 127.0.0.1" in done.err) == (True, True)
 
 
 @pytest.mark.release
