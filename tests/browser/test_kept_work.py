@@ -1,10 +1,12 @@
 """What the backtest screen keeps, and what it lets go."""
 
+import re
 from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
 from backtesting import choose, control, current, saved, step
+from whole_messages import Group, play
 
 from aepo.adapters import example
 from aepo.adapters.sources.histories import EXAMPLE
@@ -93,3 +95,29 @@ def test_the_examples_site_and_traffic_go_with_the_example(visit):
     tab.sees("What you know")
     step(tab, "Runbooks")
     assert control(tab, "traffic").input_value() == "1"
+
+
+def test_the_verdict_gives_the_winners_wait_and_the_legends_give_peaks(visit):
+    tab = on_the_runbooks(visit)
+    control(tab, "max_wait").fill("120s")
+    verdict = current(tab, "keda keeps the wait under 120 s").splitlines()[0]
+    shown = current(tab, "Over time")
+    has_wait = bool(re.search(r"under 120 s \(\d+ to \d+ s\)", verdict))
+    assert (has_wait, "recorded peak 6,158" in shown) == (True, True), (verdict, shown)
+
+
+def test_another_groups_site_gives_no_green_and_nothing_to_download(visit):
+    slower = play(Group(rate=8, speed=2.5, seconds=900, batch=100))
+    ends, lags = slower.ends.sum(axis=1), (slower.ends - slower.commits).sum(axis=1)
+    rows = (f"{1_790_000_000 + at},{ends[at]},{lags[at]},4\n" for at in range(0, 900, 5))
+    tab = visit("#backtest")
+    choose(tab, FILES | {"a.csv": ("time,end_offset,lag,members\n" + "".join(rows)).encode()})
+    step(tab, "Runbooks")
+    control(tab, "max_wait").fill("600s")
+    verdict = current(tab, re.compile("under 600 s|no verdict on keda")).splitlines()[0]
+    green = tab.page.locator(".verdict[data-tone=good]:visible")
+    assert ("keeps" in verdict, green.count()) == (False, 0), verdict
+    step(tab, "Tune")
+    tab.press("Tune")
+    current(tab, "Download tuning.html")
+    assert (green.count(), "Download keda-tuned" in tab.text()) == (0, False)

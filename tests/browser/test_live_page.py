@@ -1,8 +1,11 @@
 """The page of `aepo shadow --site --port`, on a real process that reads rows from a pipe."""
 
+import re
+import time
+
 import pytest
 from pointers import by_mouse_and_touch
-from sidecar import running_sidecar
+from sidecar import eventually, running_sidecar
 from whole_messages import Group, play
 
 pytestmark = pytest.mark.slow
@@ -99,3 +102,73 @@ def test_a_stuck_partition_is_shown_as_it_is_now_behind_a_token(
         assert "over the limit" not in tab.page.locator(".group").inner_text()
         tab.page.close()
         assert tab.failed_requests() <= {"401", "net::"}
+
+
+def test_after_a_breach_no_past_wait_or_advice_passes_for_the_present(sidecar, visit):
+    sidecar.send(rows(range(ROWS), ["switch"]))
+    tab = visit(url=sidecar.url())
+    tab.sees("over the limit", ".group")
+    tab.sees("Go from 2 to", ".group")
+    # The backlog goes. Then the group stalls, so the advice is withdrawn.
+    later = [
+        f"{1_790_000_000 + 15 * at},switch,{3000 * at},{3000 * max(at - 35, 0)},2\n".encode()
+        for at in range(ROWS, 42)
+    ]
+    sidecar.send(b"".join(later[:8]))
+    tab.until(lambda: tab.page.locator(".group .tile dd").first.inner_text() == "0")
+    during = tab.text(".group")
+    sidecar.send(b"".join(later[8:]))
+    tab.sees("18,000", ".group")
+    assert "No advice." in tab.text(".group")
+    advised = re.search(r"Advised (\S+)", tab.text(".group"))[1]
+    tab.page.close()
+    assert ("Incident since" in during, "over the limit" in during, advised) == (True, False, "–")
+
+
+def timed_rows(newest, count, lag_of):
+    """`lag_of(row)` gives each group's lag by its name."""
+    lines = (
+        f"{newest - 15 * (count - 1 - at):.0f},{group},{3000 * at},{lag},2\n"
+        for at in range(count)
+        for group, lag in lag_of(at).items()
+    )
+    return "".join(lines).encode()
+
+
+def test_rows_that_are_hours_old_are_dated_in_the_headline_and_the_title(sidecar, visit):
+    sidecar.send(timed_rows(time.time() - 3 * 3600, 4, lambda _: {"audit": 0}))
+    tab = visit(url=sidecar.url())
+    tab.sees("1 group, none in an incident", ".headline")
+    headline, title = tab.text(".headline"), tab.page.title()
+    tab.page.close()
+    assert (headline.partition(".")[0], title) == (
+        "The latest readings are 3 h old",
+        "3 h old · AEPO live",
+    )
+
+
+@pytest.mark.release
+def test_a_source_that_stops_is_named_in_the_headline_and_the_title(sidecar, visit):
+    sidecar.send(timed_rows(time.time(), 4, lambda _: {"audit": 0}))
+    tab = visit(url=sidecar.url())
+    tab.sees("1 group, none in an incident", ".headline")
+    tab.sees("The source is down", ".headline")
+    title = tab.page.title()
+    tab.page.close()
+    assert title == "Source down · AEPO live"
+
+
+def test_among_200_groups_the_silent_one_is_found_and_each_breach_is_timed(sidecar, visit):
+    def lags(at):
+        slipping = {f"slow-{it}": 200 * max(at - 12, 0) for it in range(120)}
+        return slipping | {f"calm-{it}": 0 for it in range(79)} | ({"quiet": 0} if at < 4 else {})
+
+    sidecar.send(timed_rows(time.time(), 24, lags))
+    eventually(lambda: len(sidecar.advice()) >= 199 * 24 + 4)
+    tab = visit(url=sidecar.url())
+    tab.sees("200 groups", ".headline")
+    headline, listed = tab.text(".headline"), tab.page.locator(".groups tbody tr").all_inner_texts()
+    tab.page.close()
+    assert listed[0].startswith("quiet")
+    assert "1 silent, 120 heading for a breach" in headline
+    assert re.search(r"\bin \d+ (s|min)\b", listed[1])

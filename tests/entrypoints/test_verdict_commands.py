@@ -27,11 +27,18 @@ def totals(run, first=0, sizes=True):
     return "rec.csv"
 
 
-def test_another_groups_site_gives_no_keeps_and_no_tuned_file(aepo_cli):
-    faster = play(Group(rate=400, speed=200, pods=4, seconds=400, batch=100))
-    flags = totals(faster), "--site", "example", *fixed(12), "--max-wait", "600s"
+@pytest.mark.parametrize(
+    "other",
+    [
+        Group(rate=400, speed=200, seconds=400, batch=100),
+        Group(rate=8, speed=2.5, seconds=900, batch=100),
+    ],
+    ids=["faster", "slower"],
+)
+def test_another_groups_site_gives_no_keeps_and_no_tuned_file(aepo_cli, other):
+    flags = totals(play(other)), "--site", "example", *fixed(12), "--max-wait", "600s"
     verdict = aepo_cli("backtest", *flags, "--json").json["verdict"]
-    assert ("keeps" in verdict, "replays this recording poorly" in verdict) == (False, True)
+    assert ("keeps" in verdict, "replays this recording" in verdict) == (False, True)
     assert (aepo_cli("tune", *flags, "--out", "out.toml").code, Path("out.toml").exists()) == (
         1,
         False,
