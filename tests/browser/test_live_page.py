@@ -122,7 +122,8 @@ def test_after_a_breach_no_past_wait_or_advice_passes_for_the_present(sidecar, v
     assert "No advice." in tab.text(".group")
     advised = re.search(r"Advised (\S+)", tab.text(".group"))[1]
     tab.page.close()
-    assert ("Incident since" in during, "over the limit" in during, advised) == (True, False, "–")
+    assert ("over the limit" in during, advised) == (False, "\N{EN DASH}")
+    assert "Incident since" in during
 
 
 def timed_rows(newest, count, lag_of):

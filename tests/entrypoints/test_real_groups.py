@@ -195,6 +195,17 @@ def test_a_calm_day_supports_its_own_size_and_no_smaller_one(fit, backtest):
     assert rows["fixed-1"]["max_wait_s"] > 1000
 
 
+def test_a_healthy_day_replayed_at_its_own_size_has_no_long_wait_in_its_interval(aepo_cli):
+    dice, end, rows = random.Random(0), 0, ["time,end_offset,lag,members"]
+    for now in range(0, 86_400, 60):
+        end += round(dice.gauss(1800, 42))
+        rows.append(f"{1_790_000_000 + now},{end},60,6")
+    Path("day.csv").write_text("\n".join(rows))
+    assert aepo_cli("fit", "day.csv", "--partitions", 12, "--out", "site.toml").code == 0
+    _, replayed = aepo_cli("backtest", "day.csv", "--site", "site.toml", "--json").json["results"]
+    assert replayed["intervals"]["max_wait_s"][1] < 60
+
+
 def test_no_interval_passes_the_runbooks_limits(fit, backtest):
     record("in.csv", SURGES, SIZES)
     rule = 'rules = [{ when = "lag >= 0", consumers = 3 }]'
