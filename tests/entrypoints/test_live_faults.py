@@ -124,6 +124,11 @@ def test_members_that_are_not_counted_leave_the_pods_or_else_no_size(follow):
     assert advised(follow(run.csv(pods=False))) == []
 
 
+def test_with_no_site_a_sudden_surge_is_answered_on_its_second_row(follow):
+    run = play(replace(JAVA, rate=70, fault="traffic", strength=3.0, pods=3, seconds=331))
+    assert max(advised(follow(run.csv())), default=0) >= 6
+
+
 def test_advice_counts_pods_and_not_members(follow):
     group = replace(JAVA, fault="traffic", seconds=500, pods=2, members_per_pod=2, batch=50)
     last = follow(play(group).csv())[-1]

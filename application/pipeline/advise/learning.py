@@ -70,7 +70,8 @@ class SiteLearner:
         last, self._last = self._last, now
         if last is None or now.consumers != last.consumers:
             self._settled_at = now.time + 1.5 * self.rebalance if last else -inf
-        behind = last and all(map(self._is_behind, (last, now)))
+        # What is plain in this row bears out a wait in the last, in which a surge may have begun.
+        behind = last and last.wait > self._calm_wait(last) and self._is_behind(now)
         if last and not self._is_behind(now) and now.consumed_per_s:
             self._kept_up = min(now.consumed_per_s, now.produced_per_s)
         if not (last and behind and now.consumers) or last.time < self._settled_at or not learns:
@@ -93,9 +94,12 @@ class SiteLearner:
         self._add_sample(seconds, members if now.queues else busy, busy * seconds / consumed, call)
         return self._site(partitions, now.members_per_pod)
 
+    def _calm_wait(self, now: Measures) -> float:
+        return calm_wait(max(self.commit_interval, min(now.spacing, _LONGEST_UNSEEN_COMMITS)))
+
     def _is_behind(self, now: Measures) -> bool:
         """Where messages are sparse, a wait that is shorter than a row may be far too long."""
-        calm = calm_wait(max(self.commit_interval, min(now.spacing, _LONGEST_UNSEEN_COMMITS)))
+        calm = self._calm_wait(now)
         is_plain = now.wait > now.spacing + calm or now.lag > calm * now.offered.value
         return is_plain and now.wait > calm
 
