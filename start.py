@@ -24,7 +24,11 @@ EXTRA_OF_FLAG = {"--ray-address": "ray", "--tensorboard": "tensorboard"}
 
 
 def run_python(*arguments: str) -> int:
-    return subprocess.call([str(PYTHON), *arguments])
+    variables = dict(os.environ)
+    # Nothing is compiled at install, so with no cache at all each start would take seconds.
+    if variables.pop("PYTHONDONTWRITEBYTECODE", None):
+        variables.setdefault("PYTHONPYCACHEPREFIX", str(VENV / "bytecode"))
+    return subprocess.call([str(PYTHON), *arguments], env=variables)
 
 
 def prefer_small_torch() -> None:
