@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from itertools import islice, tee
+from itertools import tee
 
 import numpy as np
 
@@ -25,7 +25,6 @@ from aepo.application.recordings.stream.assembler import StreamSettings
 from aepo.application.recordings.stream.samples import Ending, Samples
 from aepo.application.recordings.time_series import SeriesKey
 
-_BATCH_CELLS = 400_000
 _BATCH_VALUES = 20_000
 _LONGEST_PAUSE = 30.0
 
@@ -58,9 +57,9 @@ def read_table(chunks: Iterable[bytes], name: str, mapping: PipelineMapping) -> 
         mapping, notes = completed(mapping, sample_of(opening, name, mapping))
         del opening  # Or the whole file would be kept for it.
     table = open_table(chunks, name, mapping.encoding, header_score(mapping))
-    reader, rows = SeriesReader(name, mapping, point_is_usual=table.point_is_usual), table.rows()
-    while part := list(islice(rows, max(256, _BATCH_CELLS // max(10, len(table.columns))))):
-        reader.add(table.batch(part))
+    reader = SeriesReader(name, mapping, point_is_usual=table.point_is_usual)
+    for rows in table.batches():
+        reader.add(rows)
     return reader.finish([*notes, *(codes.INCOMPLETE(name, reason=it) for it in table.notes)])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -114,6 +115,10 @@ class History:
 
     def partition_waits(self) -> Floats | None:
         """A column for each partition."""
+        return self._partition_waits
+
+    @cached_property
+    def _partition_waits(self) -> Floats | None:
         if self.ends is None or self.commits is None:
             return None
         return waits_of(self.times, self.ends, self.commits)

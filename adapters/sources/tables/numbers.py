@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from aepo.adapters.sources.tables import codes
+from aepo.adapters.sources.tables.plain_blocks import PlainColumn
 from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code
 from aepo.application.recordings.readings.vocabulary import Measure
@@ -17,6 +18,7 @@ from aepo.application.recordings.readings.vocabulary import Measure
 _MISSING = {"", "-", "nan", "null", "none", "undefined", "n/a", "na", "#n/a", "no data", "inf"}
 _MISSING |= {"+inf", "-inf", "infinity", "-infinity", "∞"}
 _PLAIN_TYPES = {float, int, str, type(None)}
+_WITNESSES = 8
 LARGEST = 1e15
 UNDECODED = "\N{REPLACEMENT CHARACTER}"
 
@@ -39,6 +41,14 @@ _PROOF = {".": _proof_pattern(".", ","), ",": _proof_pattern(",", ".")}
 _EITHER = re.compile(r"\s*[+-]?[1-9]\d{0,2}([.,])\d{3}(?![\d.,]).*")
 
 
+def _plain(cells: Sequence[Any]) -> Floats:
+    if isinstance(cells, PlainColumn) and cells.numbers is not None:
+        return cells.numbers
+    if not set(map(type, cells)) <= _PLAIN_TYPES:
+        raise ValueError
+    return np.array([None if cell == "" else cell for cell in cells], dtype=np.float64)
+
+
 class AmbiguousError(ValueError):
     """The message says how to settle it."""
 
@@ -56,7 +66,8 @@ class NumberReader:
 
     def study(self, columns: Iterable[Sequence[Any]]) -> None:
         if self._decimal is None:
-            cells = (cell for column in columns for cell in column if type(cell) is str)
+            some = (it[:_WITNESSES] if isinstance(it, PlainColumn) else it for it in columns)
+            cells = (cell for column in some for cell in column if type(cell) is str)
             text = unicodedata.normalize("NFKC", "\n".join(cell[:40] for cell in cells))
             proofs = {mark: len(_PROOF[mark].findall(text)) for mark in ".," if mark in text}
             if any(proofs.values()):
@@ -70,12 +81,10 @@ class NumberReader:
         complain: Callable[[int, ValueError], None],
     ) -> Floats:
         """NaN where missing. So is a negative number: that is how exporters say "unknown"."""
-        numbers, kinds = None, set(map(type, cells))
-        if kinds <= _PLAIN_TYPES and (str not in kinds or self._point_is_decimal(cells)):
+        numbers = None
+        if self._point_is_decimal(cells):
             with suppress(ValueError, OverflowError):
-                numbers = (
-                    np.array(cells, dtype=np.float64).clip(max=2 * measure.largest) * bare_unit
-                )
+                numbers = _plain(cells).clip(max=2 * measure.largest) * bare_unit
         if numbers is None:
             numbers = np.full(len(cells), nan)
             for row, cell in enumerate(cells):

@@ -62,11 +62,12 @@ class SeriesReader(MeasureColumns):
         for found, column, groups in held:
             measure, rank, _, own_labels, _ = found
             for labels, places in groups:
-                chosen = np.array(places)
-                own = column if len(places) == len(column) else [column[at] for at in places]
+                is_whole = len(places) == len(column)
+                chosen = slice(None) if is_whole else np.array(places)
+                own = column if is_whole else [column[at] for at in places]
                 piece = np.array([times[chosen], self._values_of(found, own, places)])
                 self._pieces[measure, rank, (*labels, *own_labels.items())].append(piece)
-                self._values += len(chosen)
+                self._values += len(places)
                 if len(some := self._some_cells[measure, rank]) < _CELLS_KEPT:
                     some += filter(None, own[:: 1 + len(own) // 20])
         self._note_bad_cell(rows)

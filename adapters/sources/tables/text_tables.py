@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import webencodings
@@ -18,11 +18,13 @@ from aepo.adapters.sources.tables.csv_header import (
     refuse_binary,
     told_apart,
 )
+from aepo.adapters.sources.tables.plain_blocks import plain_columns
 from aepo.adapters.sources.tables.records import NOT_JSON, Records, parse_record, paths_in
 from aepo.adapters.sources.tables.rows import Column, Rows
 from aepo.domain.errors import InvalidInputError
 
 MAX_LINE_CHARACTERS = 2**20
+_BATCH_CELLS = 400_000
 _EMPTY = "only empty cells"
 JOIN_PANELS = (
     "export the series as one table, with one column of times (in Grafana, put them in one panel"
@@ -55,6 +57,15 @@ def _batch(rows: Sequence[Row]) -> tuple[list[int], list[Any], Counter[str]]:
     return [row.line for row in kept], [row.content for row in kept], skipped
 
 
+def _batch_rows(table: "Table") -> int:
+    return max(256, _BATCH_CELLS // max(10, len(table.columns)))
+
+
+def _in_batches(table: "Table", rows: Iterator[Row]) -> Iterator[Rows]:
+    while part := list(islice(rows, _batch_rows(table))):
+        yield table.batch(part)
+
+
 class JsonLines:
     point_is_usual = True
     notes: Sequence[str] = ()
@@ -72,6 +83,9 @@ class JsonLines:
             if line.strip():
                 record = parse_record(line)
                 yield Row(number, NOT_JSON if record is None else record)
+
+    def batches(self) -> Iterator[Rows]:
+        return _in_batches(self, self.rows())
 
     def batch(self, rows: Sequence[Row]) -> Rows:
         lines, records, skipped = _batch(rows)
@@ -156,20 +170,36 @@ class Csv:
                 f"{self._name}:{number + 1}: {error}; look for a stray quotation mark"
             ) from None
 
+    def batches(self) -> Iterator[Rows]:
+        """Of a whole file. From the first line that needs care, it is read cell by cell."""
+        above, lines = self._header_line, list[str]()
+        while self._separator == "," and not self._repeated:
+            lines = list(islice(self._body, _batch_rows(self)))
+            if not lines or not (columns := plain_columns(lines, len(self.columns))):
+                break
+            yield self._named(range(above + 1, above + len(lines) + 1), columns.__getitem__)
+            above += len(lines)
+        yield from _in_batches(self, self._rows(chain(lines, self._body), above))
+
     def batch(self, rows: Sequence[Row]) -> Rows:
         lines, table, skipped = _batch(rows)
+        named = self._named(lines, lambda place: [cells[place] for cells in table], table)
+        return named._replace(skipped=skipped)
 
+    def _named(
+        self, lines: Sequence[int], at: Callable[[int], Column], table: Sequence[Sequence[str]] = ()
+    ) -> Rows:
         def column(name: str) -> Column | None:
             places = self._places.get(folded(name), [])
-            places = [at for at in places if self.columns[at] == name] or places
+            places = [it for it in places if self.columns[it] == name] or places
             if len(places) > 1:
                 raise InvalidInputError(f"{self._name} has {len(places)} columns named {name!r}")
             if not places and (repeats := self._repeated.get(folded(name))):
                 return self._shared_times(table, repeats)
-            return [cells[places[0]] for cells in table] if places else None
+            return at(places[0]) if places else None
 
         cells = _CsvCells([name for name in self.columns if name], column)
-        return Rows([f"{self._name}:{line}" for line in lines], cells, skipped)
+        return Rows([f"{self._name}:{line}" for line in lines], cells, {})
 
     def _shared_times(self, table: Sequence[Sequence[str]], places: Sequence[int]) -> Column | None:
         """Tables that were pasted side by side each bring their times, which must agree."""

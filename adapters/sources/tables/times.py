@@ -13,6 +13,7 @@ from dateutil import parser, tz
 
 from aepo.adapters.sources.tables import codes
 from aepo.adapters.sources.tables.numbers import UNDECODED, AmbiguousError
+from aepo.adapters.sources.tables.plain_blocks import PlainColumn
 from aepo.application.arrays import Floats
 
 _NUMERIC_DATE = re.compile(r"(?<![\d./:-])(\d\d?)([./-])(\d\d?)\2(?:\d\d){1,2}(?!\d)")
@@ -72,7 +73,10 @@ class TimeReader:
             self._counts_days = any(map(_SPREADSHEET_DAY.fullmatch, opening))
             self._compact = any(map(_COMPACT_DATE.fullmatch, opening))
         self._witnesses = iter(() if self._live else cells)
-        if not (self._counts_days or self._compact) and set(map(type, cells)) <= {int, float, str}:
+        is_epoch = not (self._counts_days or self._compact)
+        if is_epoch and isinstance(cells, PlainColumn) and cells.numbers is not None:
+            return _from_epoch(cells.numbers)
+        if is_epoch and set(map(type, cells)) <= {int, float, str}:
             with suppress(ValueError, OverflowError):
                 return _from_epoch(np.array(cells, dtype=np.float64))
         times: list[float] = []
