@@ -32,6 +32,10 @@ class Reading(NamedTuple):
     """Each partition's end offset, unless only totals are known."""
     commits: Sequence[float] = ()
     """NaN before a partition's first."""
+    sampled: int = -1
+    """The pods that were ready throughout the last sample of CPU. -1 if it isn't known."""
+    sampled_handled: float = nan
+    """`handled`, during that sample."""
 
 
 class Orders(NamedTuple):

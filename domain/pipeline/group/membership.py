@@ -4,6 +4,7 @@ import math
 from enum import IntEnum
 
 from aepo.domain.numbers import at_least, at_most
+from aepo.domain.pipeline.group.offsets import backdate
 from aepo.domain.pipeline.group.rebalancing import rebalance
 from aepo.domain.pipeline.group.state import (
     ALIVE,
@@ -33,6 +34,8 @@ class Event(IntEnum):
     """This many pods are down now, as in a rolling deploy."""
     RESIZE = 4
     """This many pods have started, with no delay: a recording's own size."""
+    REWIND = 5
+    """What has just come was brought back by a rewind, and the oldest is this many seconds old."""
 
 
 def ask(site: Site, group: Group, size: int) -> None:
@@ -69,6 +72,8 @@ def happen(site: Site, group: Group, event: int, subject: int) -> None:
         group.stuck[subject], group.fetched[subject] = event == Event.STICK, -1.0
     elif event == Event.RESIZE:
         numbers[ASKED], numbers[STARTED] = subject, subject
+    elif event == Event.REWIND:
+        backdate(group, float(subject))
     else:
         numbers[DOWN] = subject
         alive = pods(group) * site.members_per_pod

@@ -19,6 +19,15 @@ def log_ends(group: Group) -> None:
         group.log_ends[row * partitions + partition] = group.end[partition]
 
 
+def backdate(group: Group, wait: float) -> None:
+    """Stretches the past, so that the oldest message has waited this long."""
+    now, factor = group.numbers[TIME], at_least(1.0, wait / at_least(1.0, group.numbers[WAIT]))
+    for partition in range(len(group.end)):
+        group.oldest[partition] = now - factor * (now - group.oldest[partition])
+    for row in range(LOG_ROWS):
+        group.log_times[row] = now - factor * (now - group.log_times[row])
+
+
 def commit(group: Group, partition: int, offset: float) -> None:
     """Finds the logged rows on either side of the offset, and takes messages to come evenly."""
     below, then = group.committed[partition], group.oldest[partition]

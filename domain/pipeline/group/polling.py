@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.group.offsets import commit
-from aepo.domain.pipeline.group.state import TIME, Group
+from aepo.domain.pipeline.group.state import COMMITS_FROM, TIME, Group
 from aepo.domain.pipeline.site import Site
 
 _NOTHING = 1e-9
@@ -85,11 +85,30 @@ def _take_batch(
     return taken + share * (waiting - taken)
 
 
+def _keep_up(group: Group, member: int, second: Second, shares: Sequence[float], due: bool) -> None:
+    """It handles all that waits. A commit leaves out what has only just come."""
+    now = group.numbers[TIME]
+    for place in range(int(group.first[member]), int(group.first[member + 1])):
+        partition = int(group.order[place])
+        done, end = group.position[partition], group.end[partition]
+        commits = due and group.handed_over_at[partition] == math.inf
+        if _is_read(group, partition):
+            group.position[partition] = group.fetched[partition] = end
+            just_come = second.produced * shares[second.first_share + partition] * second.in_flight
+            if commits and end - just_come >= done:
+                group.committed[partition] = end - just_come
+                group.oldest[partition], commits = now - second.in_flight, False
+        if commits:
+            commit(group, partition, done)
+    if due:
+        group.committed_at[member] = now
+
+
 def work(site: Site, group: Group, member: int, second: Second, shares: Sequence[float]) -> float:
     """Returns the share of the second that it worked. It commits only between polls."""
     now, each, left = group.numbers[TIME], second.message_seconds, 1.0
     first, last = int(group.first[member]), int(group.first[member + 1])
-    due = group.committed_at[member] < second.commit_due
+    due = group.committed_at[member] < second.commit_due and group.numbers[COMMITS_FROM] <= now
     while group.in_hand[member] * each < left - _NOTHING:
         left -= group.in_hand[member] * each
         group.in_hand[member] = waiting = 0.0
@@ -97,20 +116,15 @@ def work(site: Site, group: Group, member: int, second: Second, shares: Sequence
             partition = int(group.order[place])
             if _is_read(group, partition):
                 waiting += group.end[partition] - group.position[partition]
-        keeps_up = waiting * each <= left
-        for place in range(first, last):
-            partition = int(group.order[place])
-            done = group.position[partition]
-            if keeps_up and _is_read(group, partition):
-                group.position[partition] = group.fetched[partition] = group.end[partition]
-                arrived = second.produced * shares[second.first_share + partition]
-                done = at_least(done, group.end[partition] - arrived * second.in_flight)
-            if due and group.handed_over_at[partition] == math.inf:
-                commit(group, partition, done)
+        if waiting * each <= left:
+            _keep_up(group, member, second, shares, due)
+            return 1.0 - left + waiting * each
         if due:
             group.committed_at[member] = now
-        if keeps_up:
-            return 1.0 - left + waiting * each
+            for place in range(first, last):
+                partition = int(group.order[place])
+                if group.handed_over_at[partition] == math.inf:
+                    commit(group, partition, group.position[partition])
         taken = _take_batch(site, group, first, last, waiting, left / each)
         # `each` holds a full batch's share of a poll's cost, so a short batch pays the rest.
         short = at_least(0.0, 1.0 - taken / site.max_poll_records)

@@ -2,10 +2,11 @@
 
 import math
 
-from aepo.domain.numbers import at_least
+from aepo.domain.numbers import at_least, at_most
 from aepo.domain.pipeline.group.state import (
     ALIVE,
     CALM,
+    COMMITS_FROM,
     MEMBERS,
     REBALANCED_AT,
     TIME,
@@ -14,6 +15,10 @@ from aepo.domain.pipeline.group.state import (
 from aepo.domain.pipeline.site import Site, first_partition, pause_seconds
 
 NOBODY = -1.0
+# A member takes each step of a hand-over at a poll. After it has joined, a cooperative one gives
+# partitions up, joins again, and on average is half-way to its next.
+# Under KIP-848 there is one such step.
+_COOPERATIVE_POLLS, _CONSUMER_POLLS = 2.5, 1.0
 
 
 def _by_range(site: Site, group: Group, members: int) -> None:
@@ -66,34 +71,47 @@ def _list_by_member(group: Group, members: int) -> None:
         group.order[int(group.first[owner])] = partition
 
 
+def _next_batch(site: Site, group: Group, member: int) -> float:
+    waiting = 0.0
+    for place in range(int(group.first[member]), int(group.first[member + 1])):
+        partition = int(group.order[place])
+        waiting += group.end[partition] - group.position[partition]
+    return at_most(site.max_poll_records, waiting)
+
+
 def rebalance(site: Site, group: Group, members: int, message_seconds: float) -> None:
     """A member gives nothing up until its batch is done, so a backlog makes a rebalance longer.
 
-    An eager one stops every partition until the slowest member is done. A cooperative one takes
-    two such rounds, and stops only those that move. Under KIP-848 the first waits for one member.
+    An eager one stops every partition until the slowest member is done. A cooperative one stops
+    only those that move, but for several batches more. KIP-848 doesn't wait for the slowest.
     """
     numbers, partitions = group.numbers, len(group.owner)
     now, before, working = numbers[TIME], int(numbers[MEMBERS]), min(members, partitions)
-    slowest = 0.0
+    slowest = following = 0.0
     for member in range(min(before, partitions)):
         slowest = at_least(slowest, group.in_hand[member] * message_seconds)
+        following = at_least(following, _next_batch(site, group, member) * message_seconds)
     # Until they are listed again, `order` holds the new owners.
     if working and site.even_assignor:
         _evenly(group, working)
     elif working:
         _by_range(site, group, members)
     pause = pause_seconds(site, (members - before) // site.members_per_pod)
+    polls = (_CONSUMER_POLLS if site.consumer_protocol else _COOPERATIVE_POLLS) * site.cooperative
     for partition in range(partitions):
         old, new = group.owner[partition], group.order[partition] if working else NOBODY
         if site.cooperative and new == old:
             continue
         batch = group.in_hand[int(old)] * message_seconds if old != NOBODY else 0.0
-        held = (batch if site.consumer_protocol else slowest) + slowest * site.cooperative
+        held = (batch if site.consumer_protocol else slowest) + following * polls
         if group.handed_over_at[partition] == math.inf:
             group.handed_over_at[partition] = now + batch
         group.resumes_at[partition] = at_least(group.resumes_at[partition], now + held + pause)
         group.owner[partition], group.fetched[partition] = new, -1.0
         numbers[REBALANCED_AT] = at_least(numbers[REBALANCED_AT], group.resumes_at[partition])
+    if site.cooperative and not site.consumer_protocol:
+        # Members go on working while they join, but the brokers take no commit from them.
+        numbers[COMMITS_FROM] = now + slowest + following
     for member in range(working, min(before, partitions)):
         group.in_hand[member] = 0.0
     _list_by_member(group, working)

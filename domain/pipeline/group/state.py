@@ -21,7 +21,7 @@ ASKED, STARTED, STARTS, DOWN = range(6, 10)
 """Pods. `STARTS` counts the requests that are under way, and the started include the down."""
 MEMBERS, ALIVE, EXPIRES_AT = range(10, 13)
 """Members from `ALIVE` up have gone in silence, and hold their partitions until `EXPIRES_AT`."""
-REBALANCED_AT, CALM, LOGGED, PERIOD, EVENT, _NUMBERS = range(13, 19)
+REBALANCED_AT, COMMITS_FROM, CALM, LOGGED, PERIOD, EVENT, _NUMBERS = range(13, 20)
 
 
 class Group(NamedTuple):

@@ -81,6 +81,13 @@ def next_poll(scaler: Autoscaler, memory: MutableSequence[float]) -> float:
     return memory[hpa.cells_used(memory) + _NEXT_POLL] if scaler.polling_interval else math.inf
 
 
+def watches_cpu(scaler: Autoscaler) -> bool:
+    watches = False
+    for at in range(len(scaler.triggers)):
+        watches |= scaler.triggers[at].source == Source.CPU
+    return watches
+
+
 def scrape_all(scaler: Autoscaler, reading: Reading, memory: MutableSequence[float]) -> None:
     """Prometheus goes on scraping, whether or not anyone asks it."""
     own = _first_own_cell(scaler, hpa.cells_used(memory))
@@ -174,6 +181,8 @@ def autoscale(
             combined, active = served(scaler, reading, polling == 1, memory)
         if not polling:
             ready = min(reading.ready, size) if reading.ready >= 0 else size
+            if reading.sampled >= 0:
+                memory[state + _WERE_READY] = float(reading.sampled)
             wanted, failed = _proposals(scaler, combined, size, ready, memory)
             to = hpa.decide(behavior, scaler.least_active, most, now, size, wanted, failed, memory)
             hpa.note_change(behavior, now, to - size, memory)

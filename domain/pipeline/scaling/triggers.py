@@ -68,7 +68,8 @@ def _scheduled(schedule: Schedule, epoch: float) -> float:
 
 def cores_used(cpu: CpuUse, reading: Reading) -> float:
     if math.isnan(reading.cpu):
-        return cpu.per_pod * reading.ready + cpu.per_message * reading.handled
+        handled = reading.sampled_handled if reading.sampled >= 0 else reading.handled
+        return cpu.per_pod * reading.ready + cpu.per_message * handled
     return reading.cpu
 
 

@@ -67,7 +67,7 @@ def test_librdkafka_takes_turns_only_over_what_waited_when_it_got_the_partitions
     ("protocol", "kept", "moved"),
     [
         ({}, 21, 21),
-        ({"cooperative": True}, 19, 30),
+        ({"cooperative": True}, 19, 46),
         ({"cooperative": True, "consumer_protocol": True}, 19, 30),
     ],
 )
@@ -178,3 +178,16 @@ def test_a_runbook_that_holds_a_size_changes_nothing():
     out = Outputs(*([0.0] * 60 for _ in range(6)), [], [], 0)
     run(SMOOTH, Runbook(2, 2), started(SMOOTH, 2), inputs, 30.0, [], out, [0] * 60)
     assert (out.pods, out.lag[-1]) == ([2] * 60, pytest.approx(600, abs=25))
+
+
+def test_a_cooperative_group_commits_nothing_while_it_joins_and_then_goes_on():
+    site = JAVA._replace(shares=(0.25,) * 4, even_assignor=True, cooperative=True)
+    commits = []
+    for protocol in (site, site._replace(consumer_protocol=True)):
+        play(protocol, group := started(protocol, 2, 8000), 1)
+        happen(protocol, group, Event.RESIZE, 3)
+        play(protocol, group, 15)
+        commits.append(group.committed[0])
+        play(protocol, group, 10)
+        assert group.committed[0] == pytest.approx(200)
+    assert commits == pytest.approx([0, 100])
