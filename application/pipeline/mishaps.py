@@ -1,4 +1,4 @@
-"""The crashes, deploys and stuck partitions that a recording shows. Every runbook meets them."""
+"""The crashes, deploys, stuck partitions and rewinds of a recording. Every runbook meets them."""
 
 import numpy as np
 
@@ -13,8 +13,22 @@ _LONGEST_REBALANCE_SECONDS = 120.0
 
 def mishaps(timeline: Timeline, batch_seconds: float) -> Floats:
     """As `Load.events`. `batch_seconds` is how long a member may rightly go without a commit."""
-    events = np.array([*_pods_lost(timeline), *_stuck(timeline, batch_seconds)]).reshape(-1, 3)
+    found = [*_pods_lost(timeline), *_stuck(timeline, batch_seconds), *_rewinds(timeline)]
+    events = np.array(found).reshape(-1, 3)
     return events[events[:, 0].argsort(kind="stable")]
+
+
+def _rewinds(timeline: Timeline) -> list[tuple[float, int, int]]:
+    """The messages that came back are in the traffic. Only their age is not."""
+    if (commits := timeline.history.commits) is None:
+        return []
+    rows, waits = timeline.rows, timeline.waits
+    jumps = np.flatnonzero(np.diff(waits) > np.diff(rows) + timeline.spacing)
+    return [
+        (round(rows[row + 1]), int(Event.REWIND), round(waits[row + 1]))
+        for row in jumps.tolist()
+        if (commits[row + 1] < commits[row]).any()
+    ]
 
 
 def _pods_lost(timeline: Timeline) -> list[tuple[float, int, int]]:

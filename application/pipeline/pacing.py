@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any
 
-from aepo.application.arrays import Ints
+from aepo.application.arrays import Floats, Ints
 from aepo.application.pipeline.simulation import Load, Result, Simulator, Trace
 from aepo.domain.pipeline.scaling.runbook import Runbook
 from aepo.domain.pipeline.site import Site
@@ -21,6 +21,13 @@ class PacedSimulator:
         with self._one_at_a_time:
             self.before_run()
         return self.simulator.replay(site, load, sizes, every)
+
+    def replays(
+        self, sites: Sequence[Site], load: Load, sizes: Ints, changes: Ints, seconds: Ints
+    ) -> Floats:
+        with self._one_at_a_time:
+            self.before_run()
+        return self.simulator.replays(sites, load, sizes, changes, seconds)
 
     def run(
         self, site: Site, load: Load, runbook: Runbook, consumers: int, every: int = 0

@@ -63,6 +63,15 @@ class Simulator(Protocol):
     def replay(self, site: Site, load: Load, sizes: Ints, every: int = 0) -> Trace:
         """What happens with this many pods in each second, those that are down included."""
 
+    def replays(
+        self, sites: Sequence[Site], load: Load, sizes: Ints, changes: Ints, seconds: Ints
+    ) -> Floats:
+        """For each site, a row of the lags and one of the waits at the ends of these seconds.
+
+        The sites have the same partitions. Each has a row of `changes`, the seconds at which its
+        pods go from one of the `sizes` to the next.
+        """
+
     def run(
         self, site: Site, load: Load, runbook: Runbook, consumers: int, every: int = 0
     ) -> Trace:

@@ -92,11 +92,10 @@ def call_share(timeline: Timeline, site: FittedSite, simulator: Simulator) -> fl
     if not parts:
         return None
     mismatch = Mismatch(parts, fitted, simulator)
-    mismatch.calibrate(None)
 
     def cost(percent: int) -> float:
-        errors = mismatch.errors(with_call_share(fitted, percent / 100))
-        return float(np.square(mismatch.scaled(errors)).sum())
+        tried = with_call_share(fitted, percent / 100)
+        return float(np.abs(mismatch.errors([tried] * 6, np.zeros(6))).sum())
 
     roughly = min(range(5, 100, 10), key=cost)
     return min(range(roughly - 4, roughly + 5), key=cost) / 100

@@ -8,7 +8,7 @@ import numpy as np
 from aepo.application.pipeline.timeline import Timeline
 
 MIN_ROWS = 6
-_PARTITION_SECONDS = 450_000
+_PARTITION_SECONDS = 250_000
 _WINDOW_SECONDS, _WINDOW_ROWS = 1800, 20
 
 

@@ -17,6 +17,7 @@ USUAL_COMMIT_INTERVAL = 5.0
 _MOST_CALM_LAG = 3.0
 _LEAST_BACKLOG_SECONDS, _LEAST_BACKLOG_MESSAGES = 2.0, 8.0
 _SHORTEST_PERIOD_SECONDS = 10.0
+_LONGEST_JOIN_SECONDS = 45.0
 
 
 def spans(holds: Bools) -> list[tuple[int, int]]:
@@ -106,9 +107,29 @@ class Timeline:
     def pods_down(self) -> Ints:
         return self._pods[1]
 
+    @cached_property
+    def joining_delay(self) -> float | None:
+        """How much later the members show a new pod than the replicas do, if they are counted.
+
+        Only the members are scraped with the offsets, and a pod may join well before it is ready.
+        """
+        members, sizes, rows = self.history.members, self.row_sizes, self.rows
+        if not has_replicas(self.history):
+            return 0.0
+        if members is None:
+            return None
+        delays, reach = [], max(2, round(_LONGEST_JOIN_SECONDS / self.spacing))
+        for rise in np.flatnonzero(np.diff(sizes) > 0)[:50].tolist():
+            near = np.arange(max(rise - reach, 0), min(rise + reach + 2, len(rows)))
+            there = members[near] >= sizes[rise + 1] * self.members_per_pod
+            if len(joins := rows[near[1:][there[1:] & ~there[:-1]]] - rows[rise + 1]):
+                delays.append(joins[np.abs(joins).argmin()])
+        return float(np.median(delays)) if delays else None
+
     def _nearest(self, at_rows: Ints) -> Ints:
         """For each second, since a change came at some time between two rows."""
-        between = np.ceil((self.rows[1:] + self.rows[:-1]) / 2 - 0.5).astype(np.int64)
+        middles = (self.rows[1:] + self.rows[:-1]) / 2 + (self.joining_delay or 0.0)
+        between = np.ceil(middles - 0.5).clip(0, len(self.clock) - 1).astype(np.int64)
         return np.repeat(at_rows, np.diff(between, prepend=0, append=len(self.clock) - 1))
 
     @cached_property
@@ -236,10 +257,15 @@ class Timeline:
         return np.asarray(~changed & (self.row_sizes[1:] > 0))
 
     @cached_property
-    def flat_out(self) -> Bools:
-        """The backlogged pairs of rows that show a group's speed: its size held and it worked."""
+    def worked_behind(self) -> Bools:
+        """The backlogged pairs of rows in which the group worked."""
         worked = (np.diff(self.history.consumed) > 0) & (self.served_wait > self.calm_wait)
-        return np.asarray(self.backlogged & self.size_held & worked)
+        return np.asarray(self.backlogged & worked & (self.row_sizes[1:] > 0))
+
+    @cached_property
+    def flat_out(self) -> Bools:
+        """Those of them that show a group's speed outright, because its size held."""
+        return np.asarray(self.worked_behind & self.size_held)
 
     @cached_property
     def _half_minute_rates(self) -> Floats:

@@ -1,15 +1,19 @@
 """Plays one recording's traffic through many plausible versions of a site."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from aepo.application.arrays import Floats
+from aepo.application.pipeline.day_speed import DaySpeed, day_speed
 from aepo.application.pipeline.fitted_site import FittedSite, Origin, even_normals
+from aepo.application.pipeline.layout import partitions_of
+from aepo.application.pipeline.leaving import leaving_settings
 from aepo.application.pipeline.mismatch import recorded_load
 from aepo.application.pipeline.pods import members_per_pod
-from aepo.application.pipeline.settings import MEMBERS_PER_POD
+from aepo.application.pipeline.settings import MEMBERS_PER_POD, STATIC
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
 from aepo.application.pipeline.timeline import Timeline
@@ -19,7 +23,8 @@ from aepo.domain.pipeline.group.membership import Event
 from aepo.domain.pipeline.scaling.runbook import Runbook, starting_at
 from aepo.domain.pipeline.site import Site
 
-RUNS, _FEWEST_RUNS = 49, 13
+RUNS, _FEWEST_RUNS, _RUNS_FOR_SPEED = 49, 13, 25
+_DECIDING_SPEED = ("concurrency", "downstream", "own", "crowding", "coherence", "skew")
 _PARTITION_SECONDS = 100e6
 # How one day differs from another, as standard deviations of logarithms. No fit can shrink these.
 _SPEED, _REBALANCE, _START_DELAY, _COMMITS = 0.025, 0.25, 0.1, 0.25
@@ -49,6 +54,9 @@ class Trials:
     ) -> None:
         if site.assumes(MEMBERS_PER_POD) and (shown := members_per_pod(history)):
             site = site.with_settings({MEMBERS_PER_POD: shown}, Origin.FITTED)
+        if site.assumes(STATIC) and (timeline := Timeline(history)).has_sizes:
+            leaving = leaving_settings([timeline])
+            site = site.with_settings(leaving, Origin.FITTED) if leaving.get(STATIC) else site
         fitted = site.as_fitted()
         lingering = fitted.session_timeout * fitted.leaves_silently
         self.timeline = timeline = Timeline(history, fitted.members_per_pod, lingering)
@@ -67,6 +75,7 @@ class Trials:
         if unread and infer_slowdowns and timeline.has_sizes and not site.speed_is_lower_bound:
             self.slowdowns = inferred_slowdowns(timeline, site, load, simulator)
             self._slower = (self.slowdowns - 1.0) * (fitted.downstream + fitted.own)
+        self._infers = infer_slowdowns and not site.speed_is_lower_bound
         self._plausible = site.plausible()
         if self.call_share is not None:
             self._plausible = [with_call_share(each, self.call_share) for each in self._plausible]
@@ -87,7 +96,23 @@ class Trials:
         work = len(self.timeline.produced) * max(self.site.partitions, 12)
         return max(_FEWEST_RUNS, min(RUNS, int(_PARTITION_SECONDS / work) | 1))
 
+    @cached_property
+    def day_speed(self) -> DaySpeed | None:
+        """Unless the site was edited to ask what if, which the recording must not undo."""
+        site, timeline = self.site, self.timeline
+        partitions = partitions_of(timeline.history) or site.partitions
+        edited = partitions != site.partitions or site.has_edited_shares or site.best().poll
+        edited = edited or any(site.edited(it) for it in _DECIDING_SPEED)
+        slowed = self.slowdowns is not None and self.slowdowns.max() > 1
+        if edited or slowed or not (self._infers and timeline.has_sizes):
+            return None
+        return day_speed(timeline, self._on_any_day(_RUNS_FOR_SPEED), self.simulator)
+
     def sites(self, runs: int = RUNS) -> list[Site]:
+        sites = self._on_any_day(runs)
+        return self.day_speed.applied(sites) if self.day_speed else sites
+
+    def _on_any_day(self, runs: int) -> list[Site]:
         random = np.random.default_rng(3)
         luck = np.vstack([np.zeros(4), even_normals(random, runs - 1, 4)])
         if self.site.speed_is_lower_bound:  # The recording rules out anything slower.

@@ -49,6 +49,12 @@ SLOWDOWN_INFERRED = Code(
     "should. That was inferred from this recording's backlog and is applied to every row, so "
     "`replayed` is no independent check.",
 )
+SPEED_INFERRED = Code(
+    "speed-inferred",
+    "This recording's backlog shows members {change:.0%} {way} than the site says, which is within"
+    " its doubt. Every row uses that, so `replayed` is no independent check.",
+    Severity.INFO,
+)
 SLOWER_CALLS = Code(
     "calls-beyond-fit",
     "The downstream call reaches {slowest_s:ms} ms, and the fit saw {fitted_s:ms} ms.",
@@ -82,7 +88,7 @@ MISHAPS_MET = Code(
     "The recording shows {mishaps:list}, which every row meets again.",
     Severity.INFO,
 )
-_BEYOND = 1.2
+_BEYOND, _WORTH_SAYING = 1.2, 0.02
 
 
 def members_that_would_fit(trials: Trials, runbook: Runbook) -> int | None:
@@ -133,11 +139,14 @@ def _slow_calls(trials: Trials, fitted: tuple[float, float] | None) -> Iterator[
 
 def _mishaps(events: Floats) -> list[str]:
     stuck = len(set(events[events[:, 1] == Event.STICK, 2]))
-    down = events[events[:, 1] >= Event.CRASH]
+    down = events[np.isin(events[:, 1], (Event.CRASH, Event.RESTART))]
     lost = down[np.diff(down[:, 2], prepend=0) > 0, 1]
-    counts = stuck, np.sum(lost == Event.CRASH), np.sum(lost == Event.RESTART)
-    names = "stuck partition", "failure", "restart"
-    found = zip(counts, names, ("", " of pods", " of pods"), strict=True)
+    found = (
+        (stuck, "stuck partition", ""),
+        (np.sum(lost == Event.CRASH), "failure", " of pods"),
+        (np.sum(lost == Event.RESTART), "restart", " of pods"),
+        (np.sum(events[:, 1] == Event.REWIND), "rewind", " of offsets"),
+    )
     return [counted(int(count), name) + rest for count, name, rest in found if count]
 
 
@@ -148,6 +157,8 @@ def flaws(trials: Trials) -> Iterator[Diagnostic]:
         yield RECORDING_GAPS(seconds=np.diff(timeline.rows)[timeline.gaps].sum())
     if mishaps := _mishaps(trials.events):
         yield MISHAPS_MET(mishaps=mishaps)
+    if (day := trials.day_speed) and (change := abs(day.factor - 1)) > _WORTH_SAYING:
+        yield SPEED_INFERRED(change=change, way="faster" if day.factor > 1 else "slower")
     if not timeline.has_sizes:
         yield SITE_UNCHECKED()
     if (recorded := partitions_of(timeline.history)) not in (None, partitions):

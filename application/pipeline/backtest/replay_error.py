@@ -3,7 +3,7 @@
 import numpy as np
 
 from aepo.application.diagnostics import Code, Severity
-from aepo.application.pipeline.timeline import Timeline
+from aepo.application.pipeline.trials import Trials
 
 LARGEST_FAIR_ERROR = 0.3
 POOR_REPLAY = Code(
@@ -15,19 +15,28 @@ POOR_REPLAY = Code(
     Severity.ERROR,
 )
 _LARGEST_ERROR = 1.5
+# Rows in step with the commits see at most twice the mean lag.
+_MOST_IN_STEP, _FEWEST_MESSAGES = 3.0, 0.5
 
 
 def replay_error(
-    timeline: Timeline, recorded: tuple[float, float, float], replayed: tuple[float, float, float]
+    trials: Trials, recorded: tuple[float, float, float], replayed: tuple[float, float, float]
 ) -> float:
     """From the peak lag, the mean lag and the longest wait. It is a logarithm: 0.1 is about 10%.
 
     What rows can't resolve is no error: where they fall between commits, or a peak between them.
     """
+    timeline, commit_interval = trials.timeline, trials.site.best().commit_interval
     unresolved = timeline.calm_wait
     rate = max(float(timeline.produced.mean()), 1e-9)
     floors = np.array([timeline.peak_rate() * unresolved, rate * unresolved / 2, unresolved])
     floors += (4.0, 2.0, timeline.spacing)
     errors = np.abs(np.log((replayed + floors) / (recorded + floors)))
     wait = 0.0 if timeline.history.wait_is_estimate else errors[2]
-    return float(min(_LARGEST_ERROR, max(np.sqrt(np.mean(errors[:2] ** 2)), wait)))
+    if max(recorded[2], replayed[2]) <= unresolved:
+        errors[:2] = wait = 0.0
+    # A calm group's lag is the messages in hand, so it does show members that are far slower.
+    in_hand = recorded[1] - timeline.history.lag.min()
+    explained = _MOST_IN_STEP * (replayed[1] + rate * commit_interval / 2) + _FEWEST_MESSAGES
+    slower = LARGEST_FAIR_ERROR * in_hand / explained if in_hand > explained else 0.0
+    return float(min(_LARGEST_ERROR, max(np.sqrt(np.mean(errors[:2] ** 2)), wait, slower)))

@@ -42,7 +42,7 @@ POINTS = 720
 # The model's error counts in full for lags and waits. Sizes and shedding are held by feedback.
 _ERROR_SHARES = (1.0, 1.0, 1.0, 0.3, 0.5, 0.0, 1.0)
 # Messages come at random, and the model's evenly, so a short wait may be this much longer.
-_BURST_SECONDS = 2.0
+_BURST_SECONDS = 4.0
 WAIT_DIFFERS = Code(
     "measured-wait-differs",
     "The measured wait reached {measured_s:figure} s, where the model's slowest partition waits "
@@ -132,7 +132,7 @@ class RowMaker(RecordedRows):
             return Check((recorded,), error, doubts, None if trials.has_start else Doubt.NO_SIZE)
         replayed = self.simulated("replayed", trials.replayed, error)
         real, modelled = ((it.peak_lag, it.mean_lag, it.max_wait_s) for it in (recorded, replayed))
-        missed = replay_error(trials.timeline, real, modelled)
+        missed = replay_error(trials, real, modelled)
         # This recording's miss is one more sample of the model's error.
         error = max(error, float(np.sqrt((error**2 + missed**2) / 2)))
         doubts += (_poor_replay(recorded, replayed),) if missed > LARGEST_FAIR_ERROR else ()

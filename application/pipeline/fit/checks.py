@@ -7,6 +7,7 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.fit.search import Search
+from aepo.application.pipeline.fit.unknowns import Unknowns
 from aepo.application.pipeline.fitted_site import HeldOut, rounded
 from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.simulation import Simulator
@@ -15,6 +16,7 @@ from aepo.application.pipeline.timeline import Timeline
 
 LEAST_MODEL_ERROR = 0.08
 _HORIZON_SECONDS = 60.0
+_RUNS = 12
 
 
 def held_out(search: Search, speed: float, simulator: Simulator) -> HeldOut | None:
@@ -25,9 +27,15 @@ def held_out(search: Search, speed: float, simulator: Simulator) -> HeldOut | No
         return None
     unknowns = replace(search.unknowns, speed=speed)
     early = Search(unknowns, Mismatch(earlier, unknowns.site(np.zeros(unknowns.count)), simulator))
-    scores = early.best(early.first()).scores
-    replayed, _ = search.mismatch.replayed(unknowns.site(scores), unknowns.delay(scores))
-    return _tested(parts, earlier, replayed)
+    scores = early.first().middle
+    return _tested(parts, earlier, replayed(search.mismatch, unknowns, scores))
+
+
+def replayed(mismatch: Mismatch, unknowns: Unknowns, scores: Floats) -> list[Floats]:
+    """The lags at each part's rows, as the mean of a few runs."""
+    runs = np.tile(scores, (_RUNS, 1))
+    played = mismatch.replayed(unknowns.sites(runs), unknowns.delays(runs))
+    return [part[:, 0].mean(axis=0) for part in played]
 
 
 def first_two_thirds(parts: Sequence[Timeline]) -> list[Timeline]:

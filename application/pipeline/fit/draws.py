@@ -76,15 +76,15 @@ def _sources(
     unknowns: Unknowns, scores: Floats, start_delay: float | None, recorded: Recorded
 ) -> dict[str, Origin]:
     narrowed = scores.std(axis=0) < _SHOWN
+    narrowed[list(unknowns.unseen)] = False
     fewest, most = recorded.backlogged_consumers or (0, 0)
-    several_sizes = Score.CROWDING not in unknowns.unseen
     split = bool(most and unknowns.downstream and narrowed[Score.DOWNSTREAM_ODDS])
     shown = {
         "concurrency": split,
         "downstream": unknowns.downstream > 0,
         "own": most > 0 and (split or not unknowns.downstream or unknowns.concurrency is not None),
-        "crowding": several_sizes,
-        "coherence": several_sizes,
+        "crowding": unknowns.several_sizes,
+        "coherence": unknowns.several_sizes,
         "start_delay": False,
         "rebalance": recorded.rescales > 0 and narrowed[Score.REBALANCE],
         "stagger": recorded.largest_rescale > 1 and narrowed[Score.STAGGER],

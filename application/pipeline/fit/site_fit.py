@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from aepo.application.arrays import Floats
+from aepo.application.arrays import Bools, Floats
 from aepo.application.pipeline import settings as keys
 from aepo.application.pipeline.fit import checks, evidence, refusals
 from aepo.application.pipeline.fit.blind_spots import blind_spots
@@ -23,12 +23,16 @@ from aepo.application.pipeline.fitted_site import (
     rounded,
 )
 from aepo.application.pipeline.layout import partitions_of
+from aepo.application.pipeline.leaving import leaving_settings
 from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.settings import Value
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.stretches import MIN_ROWS, stretches
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
+
+_CALLS_VARY = 1.05
+_TELLING_ROWS, _CLOSE_ROWS_SECONDS = 3, 30.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +66,7 @@ def fit(
     partitions, told = _partitions(histories, given), dict(given.settings)
     shown = evidence.stated_settings(histories)
     timelines = _timelines(histories, shown | told)
-    shown |= evidence.leaving_settings(timelines)
+    shown |= leaving_settings(timelines)
     steps = evidence.batch_settings(timelines)
     if (known := shown | told).get(keys.STATIC):
         timelines = _timelines(histories, known)
@@ -85,13 +89,13 @@ def fit(
         )
         classic = counted and all(it.protocol != "consumer" for it in histories)
         protocols = keys.PROTOCOLS[: 2 if classic and keys.PROTOCOL not in known else 3]
-        search, best, chosen = best_form(
+        search, belief, chosen = best_form(
             search, known, steps, protocols, rescaled=recorded.rescales > 0
         )
         progress(0.6)
         unknowns, shown = search.unknowns, shown | chosen
-        scores = np.vstack([best.scores, search.others(best, draws - 1)])
-        lags, _ = search.mismatch.replayed(unknowns.site(best.scores), unknowns.delay(best.scores))
+        scores = search.draws(belief, draws)
+        lags = checks.replayed(search.mismatch, unknowns, belief.middle)
         early_speed = _best_speed(checks.first_two_thirds(parts), partitions)
         site = replace(
             drawn_site(unknowns, scores, given.start_delay, recorded),
@@ -124,13 +128,15 @@ def _unknowns(
     settings: keys.Settings,
 ) -> Unknowns:
     fewest, most = recorded.backlogged_consumers or (0, 0)
+    least, largest = recorded.consumers
     shares = _shares([timeline.history for timeline in timelines], partitions)
     downstream, per_pod = _usual_downstream(timelines), timelines[0].members_per_pod
     several_sizes = min(most * per_pod, partitions) > fewest * per_pod
-    slow_calls = recorded.downstream is not None and given.concurrency is None
+    quickest, slowest = recorded.downstream or (0.0, 0.0)
+    slow_calls = slowest > _CALLS_VARY * quickest and given.concurrency is None
     seen = {
-        Score.CROWDING: several_sizes,
-        Score.COHERENCE: several_sizes,
+        Score.CROWDING: several_sizes or recorded.rescales > 0,
+        Score.COHERENCE: several_sizes or recorded.rescales > 0,
         Score.REBALANCE: recorded.rescales > 0,
         Score.STAGGER: recorded.largest_rescale > 1,
         Score.DELAY: recorded.rescales > 0,
@@ -144,10 +150,14 @@ def _unknowns(
         settings=settings,
         speed=1.0,
         members=min((fewest + most) / 2 * per_pod, partitions),
-        spacing=timelines[0].spacing,
+        fewest_and_most=(min(least * per_pod, partitions), min(largest * per_pod, partitions)),
+        # Pods and offsets are scraped at different moments, so without the members it is longer.
+        longest_delay=timelines[0].spacing * (1.1 if timelines[0].joining_delay is None else 0.6),
         downstream=downstream,
         commit_interval=float(settings.get(keys.COMMIT_INTERVAL, 1000 * interval)) / 1000,
         concurrency=given.concurrency,
+        several_sizes=several_sizes,
+        busy_partition=0 if seen[Score.UNEVENNESS] else None,
         even=shares is None and (several_sizes or not most),
         unseen=tuple(score for score, is_seen in seen.items() if not is_seen),
     )
@@ -210,13 +220,26 @@ def _usual_downstream(timelines: Sequence[Timeline]) -> float:
     return rounded(float(np.median(np.concatenate(known)))) if known else 0.0
 
 
+def _telling_rows(parts: Sequence[Timeline]) -> list[Bools]:
+    """A quick autoscaler leaves no size alone in a backlog. Close rows still show the speed."""
+    held = [part.flat_out for part in parts]
+    if sum(it.sum() for it in held) >= _TELLING_ROWS or any(
+        it.history.busy is not None or it.spacing > _CLOSE_ROWS_SECONDS for it in parts
+    ):
+        return held
+    return [it.worked_behind if np.ptp(it.row_sizes) > 1 else it.flat_out for it in parts]
+
+
 def _recorded(timelines: Sequence[Timeline], parts: Sequence[Timeline]) -> Recorded:
     sizes = np.concatenate([timeline.sizes for timeline in timelines])
     jumps = np.concatenate([np.diff(part.sizes) for part in parts])
-    flat_out = np.concatenate([part.row_sizes[1:][part.flat_out] for part in parts])
-    calls = np.concatenate([part.history.downstream[1:][part.flat_out] for part in parts])
+    rows = _telling_rows(parts)
+    flat_out = np.concatenate([it.row_sizes[1:][own] for it, own in zip(parts, rows, strict=True)])
+    calls = np.concatenate(
+        [it.history.downstream[1:][own] for it, own in zip(parts, rows, strict=True)]
+    )
     calls = calls[np.isfinite(calls)]
-    shown = len(flat_out) >= 3
+    shown = len(flat_out) >= _TELLING_ROWS
     quick, slow = np.quantile(calls, (0.05, 0.95)) if len(calls) else (0.0, 0.0)
     return Recorded(
         seconds=float(sum(len(timeline.sizes) for timeline in timelines)),

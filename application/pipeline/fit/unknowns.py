@@ -17,7 +17,7 @@ from aepo.application.pipeline.settings import PROTOCOL, Settings, site_fields
 from aepo.domain.pipeline.site import Site
 
 MAX_HEATS = 64
-_ALL_BUT_EVEN = 0.03
+_ALL_BUT_EVEN, _BESIDE_A_BUSY_ONE = 0.03, 0.15
 
 
 class Score(IntEnum):
@@ -32,6 +32,8 @@ class Score(IntEnum):
     DOWNSTREAM_ODDS = 6
     UNEVENNESS = 7
 
+
+CONTENTION = (Score.CROWDING, Score.COHERENCE)
 
 # The middle of each belief, and the factor that one standard deviation makes.
 _MIDDLES, FACTORS = np.array(
@@ -57,12 +59,18 @@ class Unknowns:
     speed: float
     """The most messages a second that a member was seen to handle, among so many `members`."""
     members: float
-    spacing: float
+    fewest_and_most: tuple[float, float]
+    """The members that were recorded."""
+    longest_delay: float
     downstream: float
     commit_interval: float
     concurrency: float | None
+    several_sizes: bool = False
+    """Whether the group had a backlog at more than one."""
     even: bool = False
     """Whether the partitions' shares are taken to be all but even."""
+    busy_partition: int | None = None
+    """Where only totals are known: the one whose share the unevenness is sought for."""
     unseen: tuple[Score, ...] = ()
     """Those that the recording can't show. They stay at the belief, lest they explain noise."""
 
@@ -85,13 +93,33 @@ class Unknowns:
         fields: dict[str, Any] = {**self._fields, **numbers}
         return Site(shares, topics=self.topics, **fields)
 
-    def delay(self, scores: Floats) -> float:
+    def slowdowns(self, contention: Floats) -> Floats:
+        """For rows of those two scores: up to `members` and beyond, in the speed's units."""
+        own = list(CONTENTION)
+        crowding, coherence = (_MIDDLES[own] * FACTORS[own] ** contention).T[..., None]
+        fewest, most = self.fewest_and_most
+        members = np.array(
+            [min(fewest, self.members - 1), self.members, max(most, self.members + 1)]
+        )
+        others = np.maximum(members - 1, 0)
+        times = 1 + others * (crowding + coherence * (others + 1))
+        return np.asarray(np.diff(np.log(times)) / np.log(FACTORS[Score.SPEED]))
+
+    def effects(self, scores: Floats) -> Floats:
+        """Rows of scores, with contention as its slowdowns. A replay's errors follow these."""
+        effects = scores.copy()
+        effects[:, CONTENTION] = self.slowdowns(scores[:, CONTENTION])
+        return effects
+
+    def sites(self, scores: Floats) -> list[Site]:
+        return [self.site(row) for row in scores]
+
+    def delays(self, scores: Floats) -> Floats:
         """How much later than halfway between two rows the size changed.
 
-        An autoscaler keeps step with the scrapes, so that is much the same each time. Pods and
-        offsets are scraped at different moments, so it may be a whole row.
+        An autoscaler keeps step with the scrapes, so that is much the same each time.
         """
-        return float(self.spacing * np.tanh(0.45 * scores[Score.DELAY]))
+        return self.longest_delay * np.tanh(0.6 * scores[:, Score.DELAY])
 
     @cached_property
     def _fields(self) -> dict[str, Any]:
@@ -124,4 +152,9 @@ class Unknowns:
             "stagger": stagger,
             "commit_interval": self.commit_interval,
         }
-        return numbers, (unevenness * scores[len(Score) :]).clip(-5, 5)
+        heats = scores[len(Score) :]
+        if self.busy_partition is not None:
+            heats = _BESIDE_A_BUSY_ONE * heats + 2.0 * (
+                np.arange(len(heats)) == self.busy_partition
+            )
+        return numbers, (unevenness * heats).clip(-5, 5)

@@ -50,7 +50,7 @@ def _replays_well(history: History, site: FittedSite, simulator: Simulator) -> b
         return True
     replayed = trials.summary(trials.replayed(trials.sites(2)[0]))
     recorded = float(history.lag.max()), float(history.lag.mean()), float(history.waits.max())
-    return replay_error(trials.timeline, recorded, replayed[:3]) <= LARGEST_FAIR_ERROR
+    return replay_error(trials, recorded, replayed[:3]) <= LARGEST_FAIR_ERROR
 
 
 def evidence_in(

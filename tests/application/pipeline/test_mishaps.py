@@ -9,6 +9,7 @@ from aepo.application.pipeline.backtest.caveats import flaws, members_that_would
 from aepo.application.pipeline.mishaps import mishaps
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.pipeline.trials import Trials
+from aepo.application.recordings.waits import waits_of
 from aepo.domain.pipeline.group.membership import Event
 from aepo.domain.pipeline.scaling.runbook import Runbook
 
@@ -53,3 +54,29 @@ def test_pods_are_told_from_members_by_the_replicas_or_else_may_be_either():
     assert members_that_would_fit(trials, manifest) is None
     trials = Trials(replace(history, replicas=None, desired_replicas=None), known(), PLAIN)
     assert (trials.start_consumers, members_that_would_fit(trials, manifest)) == (4, 2)
+
+
+def test_a_rewind_brings_back_messages_of_their_own_age_at_any_size():
+    history = by_partition(CALM, 2)
+    commits = history.commits.copy()
+    commits[30:] = np.minimum(commits[30:], commits[10] + 100 * np.arange(11)[:, None])
+    again = (history.commits[30] - commits[30]).sum() * (np.arange(41) >= 30)
+    history = replace(
+        history,
+        commits=commits,
+        produced=history.produced + again,
+        lag=(history.ends - commits).sum(axis=1),
+        oldest_wait=waits_of(history.times, history.ends, commits).max(axis=1),
+    )
+    assert found(history) == pytest.approx(np.array([[300, Event.REWIND, 200]]), abs=2)
+    trials = Trials(history, known(JAVA), PLAIN)
+    assert trials.run(JAVA, Runbook(4, 4), 1.0).wait.max() == pytest.approx(200, abs=10)
+    assert "1 rewind of offsets" in messages(flaws(trials))[0]
+
+
+@pytest.mark.parametrize("late_rows", [-1, 0, 2])
+def test_pods_count_from_when_their_members_joined_and_not_from_when_they_were_ready(late_rows):
+    history = by_partition(CALM, steps((95, 2), (100, 3), (205, 4)))
+    ready = history.replicas[(np.arange(41) - late_rows).clip(0, 40)]
+    timeline = Timeline(replace(history, replicas=ready))
+    assert (np.flatnonzero(np.diff(timeline.sizes)) + 1).tolist() == [95, 195]

@@ -8,6 +8,7 @@ from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
 from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit import evidence
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
+from aepo.application.pipeline.leaving import leaving_settings
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.codes import PODS_FOR_MEMBERS
 from aepo.domain.pipeline.site import throughput
@@ -45,7 +46,7 @@ def test_partitions_that_stand_at_a_scale_in_show_the_session(session, replicas)
     site = JAVA._replace(leaves_silently=bool(session), session_timeout=session, rebalance=1.0)
     history = by_partition(steps((400, 12)), steps((105, 4), (295, 2)), site)
     timeline = Timeline(history if replicas else replace(history, replicas=None), 1, session)
-    shown = evidence.leaving_settings([timeline])
+    shown = leaving_settings([timeline])
     assert shown["group.instance.id"] == bool(session)
     assert shown.get("session.timeout.ms", 0) == pytest.approx(1000 * session, abs=15_000)
     assert np.argmax(timeline.sizes == 2) == pytest.approx(105, abs=6)
