@@ -30,6 +30,9 @@ from aepo.domain.pipeline.site import Site
 _MOVED = 0.04
 # Traffic has surged once it is this many times the usual.
 _SURGED, _LONGEST_RISE_SECONDS = 1.25, 60.0
+_SLOWED = 1.25
+# A group that has surges isn't shrunk until it works more than this share of the time between them.
+_BUSIEST_AT_REST = 0.85
 OUT_OF_REACH = Code(
     "limit-out-of-reach",
     "The limit of {max_wait_s:g} s can't be held if traffic rises to {surge_per_s:figure} a second,"
@@ -142,10 +145,16 @@ class Planner:
         first = ready = fewest_that_keep_up(model.site, now, limits)
         can_be_held = True
         if surge > (1.0 + _MOVED) * now.offered:
-            none = np.zeros(len(model.site.shares))
-            ready, can_be_held = headroom(
-                model.site, now, surge, limits, partial(model.project, none, none)
+            none, site, unslowed = (
+                np.zeros(len(model.site.shares)),
+                model.site,
+                _unslowed(model.site, now),
             )
+            ready, can_be_held = headroom(
+                site, unslowed, surge, limits, partial(model.project, none, none)
+            )
+            at_rest = unslowed._replace(offered=it.offered.usual / _BUSIEST_AT_REST, trend_for=0.0)
+            ready = max(ready, min(fewest_that_keep_up(site, at_rest, limits), now.pods))
         self._needs, self._needs_of = (
             Needs(first, max(first, ready), surge, can_be_held),
             (model, figures),
@@ -167,6 +176,12 @@ class Planner:
             unrisen = plan(site, now._replace(trend_for=0.0), wanted.consumers, limits, project)
             wanted = wanted._replace(admit=max(wanted.admit, unrisen.admit))
         return wanted
+
+
+def _unslowed(site: Site, now: Situation) -> Situation:
+    """Headroom is for one trouble at a time, and not for a surge on top of a slowdown."""
+    call = site.downstream if now.downstream > _SLOWED * site.downstream else now.downstream
+    return now._replace(speed=1.0 if now.speed * _SLOWED < 1 else now.speed, downstream=call)
 
 
 def _to_its_usual_height(now: Situation, measures: Measures) -> Situation:

@@ -156,3 +156,20 @@ def test_advice_says_when_the_fit_saw_no_backlog():
     assert "handle at least 70" in said(calm)
     assert "a lower bound" in said(calm)
     assert advised(rows_of(steps((150, 60)), 4), site)[-1].advice.consumers == 4
+
+
+def with_surges(rise):
+    site = known(TWELVE)
+    return replace(site, recorded=replace(site.recorded, peak_rate=140.0, largest_rise=rise))
+
+
+def test_a_slow_call_is_met_without_headroom_for_a_surge_on_top_of_it():
+    rows = rows_of(steps((300, 30)), 6, TWELVE, downstream=steps((100, 0.04), (200, 0.11)))
+    sizes = [advised(rows, with_surges(it))[-1].advice.consumers for it in (0.0, 60.0)]
+    assert sizes == [4, 4]
+
+
+def test_a_group_that_has_surges_is_not_shrunk_until_it_is_nearly_always_busy():
+    rows = rows_of(steps((300, 37)), 4, TWELVE)
+    sizes = [advised(rows, with_surges(it), 120.0)[-1].advice.consumers for it in (0.0, 10.0)]
+    assert sizes == [2, 3]
