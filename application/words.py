@@ -25,4 +25,6 @@ def between(least: int, most: int) -> str:
 def duration(seconds: float) -> str:
     if seconds < 120:
         return f"{seconds:.3g} s"
-    return f"{seconds / 60:.3g} min" if seconds < 7200 else str(timedelta(seconds=round(seconds)))
+    if seconds < 7200:  # Two decimals would read as seconds.
+        return f"{round(seconds / 60, 1):.3g} min"
+    return str(timedelta(seconds=round(seconds)))

@@ -17,6 +17,7 @@ from aepo.application.pipeline.fitted_site import (
     interval,
     rounded,
 )
+from aepo.domain.pipeline.site import sustainable_rate
 
 DRAWS = 24
 _ASSUMED_START_DELAY, _START_DELAY_FACTOR = 10.0, 2.2
@@ -32,7 +33,16 @@ def scores_of(speed: SpeedEvidence, unknowns: Unknowns, count: int) -> Floats:
     places = (others[:, Score.SPEED].argsort().argsort() + 0.5) / (count - 1)
     ends = np.log(np.array([speed.low, speed.value, speed.high]) / unknowns.speed)
     others[:, Score.SPEED] = np.interp(places, (0.05, middle, 0.95), ends) / np.log(FACTORS[0])
-    return np.vstack([np.zeros(unknowns.count), others])
+    scores = np.vstack([np.zeros(unknowns.count), others])
+    if speed.source == LOWER_BOUND:
+        # The group did keep up, so where a draw has a busier member, its members are faster.
+        best, *sites = unknowns.sites(scores)
+        pods = max(round(speed.members / best.members_per_pod), 1)
+        least, *rates = (sustainable_rate(it, pods, it.downstream) for it in (best, *sites))
+        scores[1:, Score.SPEED] += np.log(np.maximum(least / np.array(rates), 1)) / np.log(
+            FACTORS[0]
+        )
+    return scores
 
 
 def drawn_site(

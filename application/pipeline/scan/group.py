@@ -97,9 +97,8 @@ def as_recorded(histories: Sequence[History], limit: float, members_per_pod: int
     if any(_has_breached(it, limit) for it in histories):
         worst = max(incidents, key=lambda it: it.longest_wait_s, default=None)
         cause = worst.cause if worst else Cause.UNKNOWN
-        why = _CAUSES.get(cause, "") + ", which more pods won't mend" * (
-            cause not in MENDED_BY_PODS
-        )
+        is_hopeless = cause not in (*MENDED_BY_PODS, Cause.CONSUMERS_LOST)
+        why = _CAUSES.get(cause, "") + ", which more pods won't mend" * is_hopeless
         return _at_risk(found, f"A message waited {duration(round(longest))}{why}.")
     if not any(it.produced[-1] or it.waits.any() for it in histories):
         return replace(found, status=Status.INACTIVE, reason="No message came for it.")

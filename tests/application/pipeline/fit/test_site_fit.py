@@ -150,3 +150,8 @@ def test_each_series_has_its_own_site():
     assert site_for(sites[:1], {}) is sites[0]
     with pytest.raises(InvalidInputError, match="no site for group=b; it has: group=a"):
         site_for(sites[:1], other)
+
+
+def test_no_draw_of_a_calm_day_is_too_slow_for_what_the_group_kept_up_with():
+    site = fitted(recording(steps((100, 15), (100, 25)), 3), partitions=6, draws=24)
+    assert min(sustainable_rate(it, 3, 0.04) for it in site.plausible()) > 24.9
