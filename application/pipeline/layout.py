@@ -40,5 +40,10 @@ def respread(
 
 
 def with_partitions(site: Site, partitions: int) -> Site:
+    """Nothing says where the busy keys would land, so they go to the members that own the most."""
+    if partitions == len(site.shares):
+        return site
     shares, topics = respread(site.shares, site.topics, partitions)
-    return site._replace(shares=shares, topics=topics)
+    edges = pairwise(np.cumsum([0, *(topics or (partitions,))]).tolist())
+    worst = (it for first, last in edges for it in sorted(shares[first:last], reverse=True))
+    return site._replace(shares=tuple(worst), topics=topics)

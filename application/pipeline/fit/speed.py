@@ -59,7 +59,11 @@ def _blocks(timeline: Timeline, working: Floats) -> Floats:
 
 def _per_second_of_work(blocks: Floats, source: str) -> SpeedEvidence | None:
     """From the busiest times, which have the fullest batches and the most contention."""
-    blocks = blocks[np.argsort(-blocks[:, 2] / blocks[:, 0], kind="stable")]
+    if not len(blocks):
+        return None
+    # By its neighbours, since the blocks whose own timers read high by chance would seem slow.
+    working = np.pad(blocks[:, 2] / blocks[:, 0], 1, "reflect")
+    blocks = blocks[np.argsort(-working[2:] - working[:-2], kind="stable")]
     blocks = blocks[: max(5, round(_BUSIEST_SHARE * len(blocks)))]
     seconds, messages, work = blocks.sum(axis=0)
     if messages < _LEAST_MESSAGES or work <= 0:

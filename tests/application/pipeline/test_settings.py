@@ -51,7 +51,7 @@ def test_the_draws_of_an_assumed_client_have_both_kinds():
 
 def test_more_partitions_keep_a_busy_key_together_and_each_topics_traffic():
     keyed = with_partitions(SITE._replace(shares=(0.1, 0.7, 0.1, 0.1)), 8)
-    assert sorted(keyed.shares) == pytest.approx([0.05] * 7 + [0.65])
+    assert keyed.shares == pytest.approx([0.65] + [0.05] * 7)
     shares, topics = respread((0.4, 0.4, 0.1, 0.1), (2, 2), 8)
     assert (shares, topics) == (pytest.approx([0.2] * 4 + [0.05] * 4), (4, 4))
     assert respread((0.5, 0.5), (1, 1), 1) == ((1.0,), ())
