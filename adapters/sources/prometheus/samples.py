@@ -46,7 +46,7 @@ class _MeasureQueries:
         measures.refuse_without_queries(mapping)
         self.client, self.expectations = client, live_expectations(mapping)
         self._mapping, self._strict = mapping, strict
-        self._selection, self._settled = selection, 0.0
+        self._selection, self._began, self._settled = selection, 0.0, 0.0
         self._new_samples = measures.NewSamples(client, mapping.stale_after)
         self._sources: dict[str, Source] = {}
         self._keys: dict[str, dict[bytes, SeriesKey | None]] = {}
@@ -59,8 +59,11 @@ class _MeasureQueries:
     def readings(self, times: Floats, step: float) -> Samples:
         if not self._sources:
             self._settle(times, step)
+            self._began = self._settled
             return Samples()
-        if not self._mapping.required and times[-1] - self._settled > _SETTLED_SECONDS:
+        # Soon at first, since the pods' series may only be a scrape behind the exporter's.
+        due = self._settled + min(max(self._settled - self._began, step / 2), _SETTLED_SECONDS)
+        if not self._mapping.required and times[-1] > due:
             self._settle(times[-1:], step)
         queries = {f"measures.{name}": str(it.query) for name, it in self._sources.items()}
         asked = ask_together(self.client, queries, times, step)

@@ -3,7 +3,7 @@
 import time
 from contextlib import closing
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, takewhile
 from unittest.mock import Mock
 
 import pytest
@@ -153,3 +153,17 @@ def test_labels_that_were_retyped_with_spaces_still_tell_groups_apart(tmp_path):
     rows = [f"{1_790_000_000 + 15 * at},5,{100 * at},70,{300 * at}" for at in range(1, 9)]
     (path := tmp_path / "retyped.csv").write_text("\n".join([",".join(["time", *names]), *rows]))
     assert {it.group: it.lag.max() for it in pipeline.read(path)} == {"a": 5, "b": 70}
+
+
+@pytest.mark.slow
+def test_a_live_run_soon_finds_pods_whose_first_scrape_came_after_its_start(tmp_path):
+    labels, began = {"consumergroup": "a", "partition": 0}, int(time.time()) - 60
+    samples = [(named(it, **labels), 5, began + at) for it in (LAG, COMMIT) for at in range(120)]
+    ready = named("kube_deployment_status_replicas_ready", deployment="a")
+    samples += [(ready, 3, began + at) for at in range(64, 120)]
+    with (
+        closing(MetricsServer("prometheus", tmp_path, samples)) as server,
+        follow_samples(ReadRequest([server.url], step="1s"), Mock()) as source,
+    ):
+        batches = takewhile(lambda _: time.time() < began + 110, source.batches())
+        assert any(key.measure == "replicas" for it in batches for key, _, _ in it.values)
