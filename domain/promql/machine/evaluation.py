@@ -7,7 +7,7 @@ from aepo.domain.promql.machine import program as op
 from aepo.domain.promql.machine.arithmetic import of_one, of_two
 from aepo.domain.promql.machine.folds import fold, trend
 from aepo.domain.promql.machine.program import ABSENT, NO_SAMPLE, Memory, Program
-from aepo.domain.promql.machine.tables import new_row, reset, row_at, rows_before
+from aepo.domain.promql.machine.tables import gather, new_row, reset, row_at, rows_before
 
 
 def evaluate(program: Program, now: float, memory: Memory, first: int) -> int:
@@ -29,14 +29,10 @@ def evaluate(program: Program, now: float, memory: Memory, first: int) -> int:
             kind, parameter = code[args], memory[first + code[args + 1]]
             times = scratch + high - low
             for each in range(at - args - 2):
-                count, column = 0, code[args + 2 + each]
-                for row in range(low, high):
-                    cell = row_at(row, table, memory, first)
-                    value = memory[cell + 1 + column]
-                    if value != ABSENT and value != NO_SAMPLE:
-                        memory[scratch + count] = value
-                        memory[times + count] = (memory[cell] - now + offset) / 1000.0
-                        count += 1
+                column, timed = code[args + 2 + each], times if kind >= op.RATE else -1
+                count = gather(
+                    column, low, high, table, memory, first, scratch, timed, now - offset
+                )
                 if kind < op.RATE:
                     memory[out + each] = fold(kind, parameter, memory, scratch, count)
                 else:

@@ -44,6 +44,34 @@ def new_row(time: float, table: int, memory: Memory, first: int) -> int:
     return cell + 1
 
 
+def gather(
+    column: int,
+    low: int,
+    high: int,
+    table: int,
+    memory: Memory,
+    first: int,
+    values: int,
+    times: int,
+    end: float,
+) -> int:
+    """Copies a series' samples in those rows to `values`, and counts them.
+
+    Unless `times` is negative, it gets their seconds from `end`.
+    """
+    ring, width = first + int(memory[table + op.RING]), int(memory[table + op.WIDTH]) + 1
+    mask, count = int(memory[table + op.CAPACITY]) - 1, 0
+    for row in range(low, high):
+        cell = ring + (row & mask) * width
+        value = memory[cell + 1 + column]
+        if value != op.ABSENT and value != op.NO_SAMPLE:
+            memory[values + count] = value
+            if times >= 0:
+                memory[times + count] = (memory[cell] - end) / 1000.0
+            count += 1
+    return count
+
+
 def rows_before(time: float, table: int, memory: Memory, first: int) -> int:
     """The number of the first row at or after the time, among those that are still held."""
     high = int(memory[table + op.ROWS])
