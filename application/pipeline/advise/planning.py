@@ -31,7 +31,7 @@ _MOVED = 0.04
 # Traffic has surged once it is this many times the usual.
 _SURGED, _LONGEST_RISE_SECONDS = 1.25, 60.0
 _SLOWED = 1.25
-# A group that has surges isn't shrunk until it works more than this share of the time between them.
+# A group that has surges is never shrunk so far that it works more than this between them.
 _BUSIEST_AT_REST = 0.85
 OUT_OF_REACH = Code(
     "limit-out-of-reach",

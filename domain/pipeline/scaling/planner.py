@@ -143,12 +143,14 @@ def _most_admitted(site: Site, now: Situation, size: int, limits: Limits, projec
 def plan(site: Site, now: Situation, first: int, limits: Limits, project: Project) -> Plan:
     """`first` is the fewest that keep up.
 
-    If no size keeps the wait down, it gives the fewest that do nearly as well as any.
+    If no size keeps the wait well down, it gives the one that stays furthest under the limit. If
+    none stays under it, it gives the fewest that do nearly as well as any.
     """
     seconds, most = horizon(site, limits), _useful(site, limits)
     asked = max(now.asked, now.pods)
     aim = AIM * limits.max_wait
     chosen, least_harm = Plan(first, 1.0, math.inf, math.inf), math.inf
+    lowest, its_peak = chosen, math.inf
     # A change costs a rebalance, so a size below `first` may stay for as long as it copes.
     size = asked if limits.least <= asked < first else first
     while size <= most:
@@ -159,8 +161,14 @@ def plan(site: Site, now: Situation, first: int, limits: Limits, project: Projec
         harm = _harm(ahead, offered_at(now, math.inf), aim)
         if harm * NEARLY < least_harm:
             chosen, least_harm = tried, harm
+        # What a rebalance in a backlog costs is the least sure part of a projection.
+        peak = ahead.longest_wait * (1.0 if size == asked else NEARLY)
+        if size >= first and ahead.longest_wait <= limits.max_wait and peak < its_peak:
+            lowest, its_peak = tried, peak
         following = _next_size(size, first, most) if size >= first else first
         size = asked if size < asked < following else following
+    if its_peak < math.inf:
+        return lowest
     if limits.may_shed and chosen.longest_wait > limits.max_wait:
         return _most_admitted(site, now, chosen.consumers, limits, project)
     return chosen

@@ -14,7 +14,7 @@ from aepo.domain.pipeline.scaling.planner import (
     plan,
     settle,
 )
-from aepo.domain.pipeline.scaling.projection import Situation, Trial, project
+from aepo.domain.pipeline.scaling.projection import Projection, Situation, Trial, project
 from aepo.domain.pipeline.site import Site
 
 # A consumer handles 20 messages a second.
@@ -126,3 +126,13 @@ def test_only_the_members_that_are_behind_show_a_speed():
     before, past = [500.0] + [0.0] * 11, Interval(10.0, 0.04, 1.0, 12, 2.0, 1.0, -1.0)
     followed = follow(SITE, new_group(SITE), past, before, [50.0] * 12, [400.0] + [0.0] * 11)
     assert followed[:2] == pytest.approx((200, 150))
+
+
+@pytest.mark.parametrize(("with_more", "expected"), [(21.0, 6), (17.0, 6), (15.0, 7)])
+def test_a_size_that_just_keeps_the_limit_is_left_only_for_one_clearly_better(with_more, expected):
+    def ahead(_now, trial):
+        longest, overdue = (19.0, 500.0) if trial.size == 6 else (with_more, 50.0)
+        return Projection(0.0, 0.0, 200.0, longest, overdue, inf, 30.0)
+
+    now = Situation(500.0, 5.0, 110.0, 0.04, 3, asked=6)
+    assert plan(SITE, now, 6, LIMITS, ahead).consumers == expected

@@ -169,7 +169,7 @@ def test_a_slow_call_is_met_without_headroom_for_a_surge_on_top_of_it():
     assert sizes == [4, 4]
 
 
-def test_a_group_that_has_surges_is_not_shrunk_until_it_is_nearly_always_busy():
+def test_a_group_that_has_surges_keeps_time_to_spare_between_them():
     rows = rows_of(steps((300, 37)), 4, TWELVE)
     sizes = [advised(rows, with_surges(it), 120.0)[-1].advice.consumers for it in (0.0, 10.0)]
     assert sizes == [2, 3]
