@@ -111,6 +111,7 @@ class _Site(_Table):
     partitions: Annotated[int, Field(ge=1, le=MAX_PARTITIONS, strict=True)]
     topics: dict[str, Annotated[int, Field(ge=1, le=MAX_PARTITIONS, strict=True)]] = {}
     protocol: Literal["eager", "cooperative", "consumer"] = "eager"
+    protocol_source: Origin = Origin.GIVEN
     speed_from: Annotated[str, Field(max_length=40)] | None = None
     settings: dict[str, Any] = {}
     shares: list[_Amount] | None = None
@@ -149,6 +150,7 @@ class _Site(_Table):
             fitted_shares=tuple(self.draws.shares) if self.draws and self.draws.shares else None,
             topics=self.topics,
             protocol=self.protocol,
+            protocol_source=self.protocol_source,
             speed_from=self.speed_from or (LOWER_BOUND if unbacklogged else "backlog"),
             estimates={"skew": _EVEN}
             | {name: self.numbers[name].estimate(name) for name in self.numbers},
@@ -266,6 +268,7 @@ def _site_text(site: FittedSite) -> str:
             "partitions": site.partitions,
             "topics": dict(site.topics),
             "protocol": site.protocol,
+            "protocol_source": str(site.protocol_source),
             "speed_from": site.speed_from,
             "shares": site.shares,
             "model_error": site.model_error,

@@ -13,6 +13,7 @@ from aepo.application.arrays import Floats
 from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.layout import respread
 from aepo.application.pipeline.settings import (
+    ASSIGNOR,
     CLIENT,
     COMMIT_INTERVAL,
     PROTOCOL,
@@ -121,6 +122,7 @@ class FittedSite:
     topics: Mapping[str, int] = field(default_factory=dict)
     """How many of the recorded partitions each topic has, in their order."""
     protocol: str = "eager"
+    protocol_source: Origin = Origin.GIVEN
     settings: Mapping[str, tuple[Value, Origin]] = field(default_factory=dict)
     """Any of `SETTINGS`. One that isn't here is assumed to have its default."""
     speed_from: str = "backlog"
@@ -137,6 +139,8 @@ class FittedSite:
     """What the recording couldn't show."""
 
     def assumes(self, name: str) -> bool:
+        if name == PROTOCOL:  # An edit may have left the word `assumed` beside another.
+            return self.protocol_source is Origin.ASSUMED and self.protocol == "eager"
         if name in SETTINGS:
             return name not in self.settings or self.settings[name][1] is Origin.ASSUMED
         return self.estimates[name].source is Origin.ASSUMED
@@ -146,12 +150,14 @@ class FittedSite:
 
     def with_settings(self, settings: Settings, source: Origin = Origin.GIVEN) -> "FittedSite":
         others, estimates = dict(settings), dict(self.estimates)
-        protocol = str(others.pop(PROTOCOL, self.protocol))
+        site = self
+        if PROTOCOL in others:
+            site = replace(self, protocol=str(others.pop(PROTOCOL)), protocol_source=source)
         if COMMIT_INTERVAL in others:
             seconds = float(others.pop(COMMIT_INTERVAL)) / 1000
             estimates["commit_interval"] = Estimate(seconds, seconds, seconds, source)
         stated = {**self.settings, **{name: (value, source) for name, value in others.items()}}
-        return replace(self, protocol=protocol, estimates=estimates, settings=stated)
+        return replace(site, estimates=estimates, settings=stated)
 
     @property
     def has_edited_shares(self) -> bool:
@@ -184,9 +190,17 @@ class FittedSite:
         ]
         if self.assumes(CLIENT):  # Turns may double a wait, so some draws have the other kind.
             other = "librdkafka" if self.setting(CLIENT) == "java" else "java"
-            fields = self.with_settings({CLIENT: other})._fields()
-            sites[2::4] = [site._replace(**fields) for site in sites[2::4]]
+            sites[2::4] = self._with(sites[2::4], {CLIENT: other})
+        if self.assumes(PROTOCOL):
+            # A bound on the speed holds only for the assignor that it was worked out with.
+            is_open = self.assumes(ASSIGNOR) and not self.speed_is_lower_bound
+            assignor = "even" if is_open else self.setting(ASSIGNOR)
+            sites[1::4] = self._with(sites[1::4], {PROTOCOL: "cooperative", ASSIGNOR: assignor})
         return sites
+
+    def _with(self, sites: Sequence[Site], settings: Settings) -> list[Site]:
+        fields = self.with_settings(settings)._fields()
+        return [site._replace(**fields) for site in sites]
 
     def _fields(self) -> dict[str, Any]:
         return site_fields(self.protocol, {name: it[0] for name, it in self.settings.items()})

@@ -8,12 +8,10 @@ import numpy as np
 
 from aepo.application.arrays import Floats
 from aepo.application.pipeline.day_speed import DaySpeed, day_speed
-from aepo.application.pipeline.fitted_site import FittedSite, Origin, even_normals
+from aepo.application.pipeline.fitted_site import FittedSite, even_normals
 from aepo.application.pipeline.layout import partitions_of
-from aepo.application.pipeline.leaving import leaving_settings
 from aepo.application.pipeline.mismatch import recorded_load
-from aepo.application.pipeline.pods import members_per_pod
-from aepo.application.pipeline.settings import MEMBERS_PER_POD, STATIC
+from aepo.application.pipeline.shown.assumed import with_what_is_shown
 from aepo.application.pipeline.simulation import Load, Simulator, Trace
 from aepo.application.pipeline.slowdowns import call_share, inferred_slowdowns, with_call_share
 from aepo.application.pipeline.timeline import Timeline
@@ -52,11 +50,7 @@ class Trials:
         start_consumers: int | None = None,
         infer_slowdowns: bool = True,
     ) -> None:
-        if site.assumes(MEMBERS_PER_POD) and (shown := members_per_pod(history)):
-            site = site.with_settings({MEMBERS_PER_POD: shown}, Origin.FITTED)
-        if site.assumes(STATIC) and (timeline := Timeline(history)).has_sizes:
-            leaving = leaving_settings([timeline])
-            site = site.with_settings(leaving, Origin.FITTED) if leaving.get(STATIC) else site
+        site = with_what_is_shown(site, history)
         fitted = site.as_fitted()
         lingering = fitted.session_timeout * fitted.leaves_silently
         self.timeline = timeline = Timeline(history, fitted.members_per_pod, lingering)

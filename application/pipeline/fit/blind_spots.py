@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from aepo.application.diagnostics import Code, Diagnostic, Severity
 from aepo.application.pipeline.fitted_site import FittedSite, Origin
 from aepo.application.pipeline.layout import partitions_of
-from aepo.application.pipeline.settings import CLIENT
+from aepo.application.pipeline.settings import CLIENT, PROTOCOL
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.history import History
 
@@ -32,6 +32,12 @@ CLIENT_ASSUMED = Code(
     "client-assumed",
     "The recording doesn't show whether members take their partitions in turns, as the Java client"
     " does, so the intervals allow for both. Give the setting client as java or librdkafka.",
+    Severity.INFO,
+)
+PROTOCOL_ASSUMED = Code(
+    "protocol-assumed",
+    "The recording doesn't show whether a rebalance stops every partition, so the intervals allow"
+    " for both. Give the setting protocol as eager or cooperative.",
     Severity.INFO,
 )
 ONE_SIZE_BACKLOGGED = Code(
@@ -123,6 +129,8 @@ def blind_spots(
         yield STEADY_DOWNSTREAM()
     if site.assumes(CLIENT):
         yield CLIENT_ASSUMED()
+    if site.assumes(PROTOCOL):
+        yield PROTOCOL_ASSUMED()
     if held is None and recorded.backlogged_consumers:
         yield NOTHING_HELD_OUT()
     elif held and held.error > held.no_change_error:

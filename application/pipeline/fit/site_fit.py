@@ -8,7 +8,7 @@ import numpy as np
 
 from aepo.application.arrays import Bools, Floats
 from aepo.application.pipeline import settings as keys
-from aepo.application.pipeline.fit import checks, evidence, refusals
+from aepo.application.pipeline.fit import checks, refusals
 from aepo.application.pipeline.fit.blind_spots import blind_spots
 from aepo.application.pipeline.fit.draws import DRAWS, drawn_site, scores_of
 from aepo.application.pipeline.fit.forms import best_form, completed
@@ -23,9 +23,11 @@ from aepo.application.pipeline.fitted_site import (
     rounded,
 )
 from aepo.application.pipeline.layout import partitions_of
-from aepo.application.pipeline.leaving import leaving_settings
 from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.settings import Value
+from aepo.application.pipeline.shown.batches import batch_settings
+from aepo.application.pipeline.shown.leaving import leaving_settings
+from aepo.application.pipeline.shown.stated import stated_settings
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.stretches import MIN_ROWS, stretches
 from aepo.application.pipeline.timeline import Timeline
@@ -64,10 +66,10 @@ def fit(
 ) -> FittedSite:
     """One site from recordings of one pipeline. The same input gives the same site."""
     partitions, told = _partitions(histories, given), dict(given.settings)
-    shown = evidence.stated_settings(histories)
+    shown = stated_settings(histories)
     timelines = _timelines(histories, shown | told)
     shown |= leaving_settings(timelines)
-    steps = evidence.batch_settings(timelines)
+    steps = batch_settings(timelines)
     if (known := shown | told).get(keys.STATIC):
         timelines = _timelines(histories, known)
     parts = _usable(histories, timelines, partitions)

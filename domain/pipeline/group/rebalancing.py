@@ -33,15 +33,15 @@ def _by_range(site: Site, group: Group, members: int) -> None:
         before += size
 
 
-def _evenly(group: Group, members: int) -> None:
-    """All topics together. A member keeps what it has, up to its part, and the rest go round."""
+def _evenly(group: Group, members: int, sticky: bool) -> None:
+    """All topics together. If `sticky`, a member keeps up to its part. The rest go round."""
     partitions, counts = len(group.owner), group.first
     each, with_one_more = partitions // members, partitions % members
     for member in range(members):
         counts[member] = each + (member < with_one_more)
     for partition in range(partitions):
         owner = int(group.owner[partition])
-        keeps = 0 <= owner < members and counts[owner] > 0
+        keeps = sticky and 0 <= owner < members and counts[owner] > 0
         group.order[partition] = owner if keeps else NOBODY
         if keeps:
             counts[owner] -= 1
@@ -93,11 +93,15 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
         following = at_least(following, _next_batch(site, group, member) * message_seconds)
     # Until they are listed again, `order` holds the new owners.
     if working and site.even_assignor:
-        _evenly(group, working)
+        _evenly(group, working, site.cooperative)
     elif working:
         _by_range(site, group, members)
     pause = pause_seconds(site, (members - before) // site.members_per_pod)
     polls = (_CONSUMER_POLLS if site.consumer_protocol else _COOPERATIVE_POLLS) * site.cooperative
+    if site.cooperative and not site.consumer_protocol:
+        # Members go on working while they join, but the brokers take no commit from them.
+        numbers[COMMITS_FROM] = now + slowest + following
+        slowest = at_least(slowest, numbers[REBALANCED_AT] - now)  # One waits for the last.
     for partition in range(partitions):
         old, new = group.owner[partition], group.order[partition] if working else NOBODY
         if site.cooperative and new == old:
@@ -109,9 +113,6 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
         group.resumes_at[partition] = at_least(group.resumes_at[partition], now + held + pause)
         group.owner[partition], group.fetched[partition] = new, -1.0
         numbers[REBALANCED_AT] = at_least(numbers[REBALANCED_AT], group.resumes_at[partition])
-    if site.cooperative and not site.consumer_protocol:
-        # Members go on working while they join, but the brokers take no commit from them.
-        numbers[COMMITS_FROM] = now + slowest + following
     for member in range(working, min(before, partitions)):
         group.in_hand[member] = 0.0
     _list_by_member(group, working)

@@ -191,3 +191,13 @@ def test_a_cooperative_group_commits_nothing_while_it_joins_and_then_goes_on():
         play(protocol, group, 10)
         assert group.committed[0] == pytest.approx(200)
     assert commits == pytest.approx([0, 100])
+
+
+@pytest.mark.parametrize(
+    ("cooperative", "owners"), [(False, [0, 1, 2] * 2), (True, [0, 1, 0, 1, 2, 2])]
+)
+def test_an_even_assignor_deals_afresh_if_eager_and_is_sticky_if_not(cooperative, owners):
+    site = SMOOTH._replace(shares=(1 / 6,) * 6, even_assignor=True, cooperative=cooperative)
+    happen(site, group := started(site, 2), Event.RESIZE, 3)
+    play(site, group, 1)
+    assert group.owner == owners

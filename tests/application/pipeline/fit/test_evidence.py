@@ -2,13 +2,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from pipelines import JAVA, SITE, by_partition, recording, steps
+from pipelines import JAVA, SITE, by_partition, known, recording, steps
 
 from aepo.adapters.simulation.pipeline.simulator import PipelineSimulator
+from aepo.adapters.storage.site_file import sites_in, sites_text
 from aepo.application.pipeline.findings import findings
-from aepo.application.pipeline.fit import evidence
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
-from aepo.application.pipeline.leaving import leaving_settings
+from aepo.application.pipeline.fitted_site import Origin
+from aepo.application.pipeline.shown.assumed import with_what_is_shown
+from aepo.application.pipeline.shown.batches import batch_settings
+from aepo.application.pipeline.shown.leaving import leaving_settings
+from aepo.application.pipeline.shown.stated import stated_settings
 from aepo.application.pipeline.timeline import Timeline
 from aepo.application.recordings.codes import PODS_FOR_MEMBERS
 from aepo.domain.pipeline.site import throughput
@@ -34,10 +38,7 @@ def test_the_steps_of_the_commits_show_the_batch_and_the_fetch():
         (java._replace(max_poll_records=1e5, fetch_records=57.0), {"message_bytes": 18396}),
         (SITE._replace(own=0.013), {}),
     ):
-        assert (
-            evidence.batch_settings([Timeline(by_partition(RUSHES, 1, made_by, spacing=4))])
-            == shown
-        )
+        assert batch_settings([Timeline(by_partition(RUSHES, 1, made_by, spacing=4))]) == shown
 
 
 @pytest.mark.parametrize("replicas", [True, False])
@@ -54,10 +55,10 @@ def test_partitions_that_stand_at_a_scale_in_show_the_session(session, replicas)
 
 def test_what_the_exporter_says_is_taken():
     history = by_partition(RUSHES[:60], 2, JAVA._replace(members_per_pod=2))
-    said = evidence.stated_settings([replace(history, protocol="classic", assignor="our-own")])
+    said = stated_settings([replace(history, protocol="classic", assignor="our-own")])
     assert said == {"partition.assignment.strategy": "even", "members_per_pod": 2}
     uncounted = replace(history, members=None, diagnostics=(PODS_FOR_MEMBERS(),))
-    assert evidence.stated_settings([uncounted]) == {"protocol": "consumer"}
+    assert stated_settings([uncounted]) == {"protocol": "consumer"}
 
 
 @pytest.mark.parametrize("made_by", [JAVA, SITE._replace(own=0.0107, fetch_records=1e4)])
@@ -89,3 +90,20 @@ def test_rows_in_which_messages_expired_are_left_out():
     site = fitted(replace(history, lag=history.lag - expired, skipped=expired))
     assert "expiry-left-out" in codes(site)
     assert throughput(site.best(), 1, 0.04) == pytest.approx(20, 0.1)
+
+
+def test_a_fetch_that_the_site_only_assumed_is_read_from_the_recording_under_test():
+    made_by = JAVA._replace(fetch_records=437.0)
+    history = by_partition(steps((900, 30)), 1, made_by)
+    site = known(JAVA).with_settings({"client": "java", "max.poll.records": 100})
+    assert with_what_is_shown(site, history).best().fetch_records == pytest.approx(437, abs=1)
+    edited = site.with_settings({"message_bytes": 1000}, Origin.ASSUMED)
+    assert with_what_is_shown(edited, history).setting("message_bytes") == 1000
+
+
+def test_without_a_rescale_some_runs_are_cooperative_until_the_protocol_is_given():
+    site = fitted(by_partition(steps((60, 10), (200, 60), (200, 5)), 2))
+    assert "protocol-assumed" in [it.code for it in site.diagnostics]
+    assert {it.cooperative for it in site.plausible()} == {False, True}
+    assert sites_in(sites_text([site]), "site.toml")[0].assumes("protocol")
+    assert not any(it.cooperative for it in site.with_settings({"protocol": "eager"}).plausible())

@@ -1,4 +1,4 @@
-"""The settings that a recording shows outright, before any search."""
+"""The batch and the fetch, from the steps of the commits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,12 +7,8 @@ import numpy as np
 
 from aepo.application.arrays import Ints
 from aepo.application.pipeline import settings as keys
-from aepo.application.pipeline.pods import members_per_pod
 from aepo.application.pipeline.settings import SETTINGS, Value
 from aepo.application.pipeline.timeline import Timeline
-from aepo.application.recordings.codes import PODS_FOR_MEMBERS
-from aepo.application.recordings.history import History
-from aepo.domain.errors import InvalidInputError
 
 _POWERS_OF_TWO = 2 ** np.arange(4, 13)
 _BATCHES = np.union1d(
@@ -22,35 +18,16 @@ _BATCHES = np.union1d(
 # The logarithm of how much likelier the steps must be with a batch than by chance.
 _BEYOND_CHANCE = 9.0
 _NEIGHBOURS = 0.15
-
-
-def stated_settings(histories: Sequence[History]) -> dict[str, Value]:
-    """What the exporter or the brokers said."""
-    said: dict[str, str | int] = {}
-    for history in histories:
-        if history.protocol:
-            said["group.protocol"] = history.protocol
-        elif history.members is None and any(
-            it.kind is PODS_FOR_MEMBERS for it in history.diagnostics
-        ):
-            # Exporters ask for the members in a way that only a classic group answers.
-            said["group.protocol"] = "consumer"
-        if history.assignor:
-            said[keys.ASSIGNOR] = history.assignor
-        if members := members_per_pod(history):
-            said[keys.MEMBERS_PER_POD] = members
-    try:
-        return keys.read_settings(said)
-    except InvalidInputError:  # An assignor of the group's own making.
-        return keys.read_settings(said | {keys.ASSIGNOR: "even"})
+_LONGEST_TURN_ROWS = 30
 
 
 def batch_settings(timelines: Sequence[Timeline]) -> dict[str, Value]:
     """In a backlog, a commit moves by whole batches, or by all that a fetch may hold."""
     steps = np.concatenate([_steps(timeline) for timeline in timelines])
-    found: dict[str, Value] = {}
-    if batch := _common_divisor(steps, _BATCHES):
-        found[keys.BATCH], steps = batch, steps[steps % batch != 0]
+    batch = _common_divisor(steps, _BATCHES)
+    found: dict[str, Value] = {keys.BATCH: batch} if batch else {}
+    steps = np.concatenate([steps, *map(_turns, timelines)])
+    steps = steps[steps % batch != 0] if batch else steps
     # Had a fetch been smaller than a batch, no step would show the batch.
     sizes, counts = np.unique(steps[steps > (batch or 3 * _BATCHES[0])], return_counts=True)
     repeated = sizes[np.argsort(-counts)[:8]]
@@ -67,6 +44,18 @@ def _steps(timeline: Timeline) -> Ints:
         steps, behind = np.diff(history.commits, axis=0), waits[1:] > 2 * timeline.calm_wait
     steps = steps[behind & (steps > 0)]
     return np.asarray(steps[steps % 1 == 0], np.int64)
+
+
+def _turns(timeline: Timeline) -> Ints:
+    """What a partition committed between two standstills, where that took several rows."""
+    commits, standing = timeline.history.commits, timeline.standing
+    if commits is None or standing is None:
+        return np.empty(0, np.int64)
+    partitions, rows = np.nonzero(standing.T)
+    between = np.diff(rows)
+    is_turn = (np.diff(partitions) == 0) & (between > 2) & (between <= _LONGEST_TURN_ROWS)
+    turns = np.diff(commits[rows, partitions])[is_turn]
+    return np.asarray(turns[(turns > 0) & (turns % 1 == 0)], np.int64)
 
 
 def _common_divisor(steps: Ints, candidates: Ints, beyond: float = _BEYOND_CHANCE) -> int | None:

@@ -1,0 +1,1 @@
+"""The settings that a recording shows outright, before any search."""
