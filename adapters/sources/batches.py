@@ -9,7 +9,7 @@ from aepo.adapters.sources.opening import mapping_of, recordings_of
 from aepo.application.recordings.pipelines import GroupsRead
 from aepo.application.recordings.request import ReadRequest, is_prometheus
 
-VALUES_IN_A_BATCH = 1_500_000
+VALUES_IN_A_BATCH = 750_000
 """Partitions times rows."""
 _GROUPS_IN_A_BATCH = 100
 
