@@ -169,11 +169,13 @@ class Tracker:
             kept = exp(-now.elapsed / (_LEARNING_SECONDS if timed else _FORGETTING_SECONDS))
             self.speed = self._usual_speed * (self.speed / self._usual_speed) ** kept
             return
+        was_usual = self.speed >= _CLEARLY_SLOWER * self._usual_speed
         self.speed += (1.0 - exp(-now.elapsed / memory)) * (shown - self.speed)
         self.speed, self.showed_speed = min(max(self.speed, _SLOWEST), _FASTEST), True
         if shown < self.speed < _CLEARLY_SLOWER * self._usual_speed:
             # The estimate trails a slowdown, and a second rebalance would cost more than a pod.
-            self._heading_for = max((self.speed + shown) / 2.0, 0.8 * self.speed)
+            # The first row that shows one is likely to hold only a part of it.
+            self._heading_for = max((self.speed + shown) / 2.0 * (not was_usual), 0.8 * self.speed)
         if self._is_guess:
             self._usual_speed = self.speed
             self._is_bound &= now.wait <= max(now.spacing, 2.0 * self.model.site.commit_interval)
