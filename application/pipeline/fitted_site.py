@@ -14,8 +14,10 @@ from aepo.application.diagnostics import Code, Diagnostic
 from aepo.application.pipeline.layout import respread
 from aepo.application.pipeline.settings import (
     ASSIGNOR,
+    BATCH,
     CLIENT,
     COMMIT_INTERVAL,
+    JAVA_BATCH,
     PROTOCOL,
     SETTINGS,
     Settings,
@@ -53,6 +55,7 @@ MEANINGS = {
     "skew": "The busiest partition's messages over the quietest one's.",
 }
 _DRAWS_BY_HAND = 24
+_OF_SPEED = ("concurrency", "downstream", "own", "crowding", "coherence", "skew")
 
 
 class Origin(StrEnum):
@@ -167,6 +170,11 @@ class FittedSite:
     def speed_is_lower_bound(self) -> bool:
         return self.speed_from == LOWER_BOUND
 
+    @property
+    def is_edited(self) -> bool:
+        """In how fast it works, so that a recording must not be used to correct it."""
+        return self.has_edited_shares or bool(self.best().poll) or any(map(self.edited, _OF_SPEED))
+
     def edited(self, name: str) -> bool:
         fitted = self.draws[0].numbers[name] if self.draws else self.estimates[name].value
         return not isclose(fitted, self.estimates[name].value)
@@ -189,14 +197,19 @@ class FittedSite:
             for at, heat in enumerate(heats)
         ]
         if self.assumes(CLIENT):  # Turns may double a wait, so some draws have the other kind.
-            other = "librdkafka" if self.setting(CLIENT) == "java" else "java"
-            sites[2::4] = self._with(sites[2::4], {CLIENT: other})
+            sites[2::4] = self._with(sites[2::4], self._other_client())
         if self.assumes(PROTOCOL):
             # A bound on the speed holds only for the assignor that it was worked out with.
             is_open = self.assumes(ASSIGNOR) and not self.speed_is_lower_bound
             assignor = "even" if is_open else self.setting(ASSIGNOR)
             sites[1::4] = self._with(sites[1::4], {PROTOCOL: "cooperative", ASSIGNOR: assignor})
         return sites
+
+    def _other_client(self) -> Settings:
+        """With its usual batch, unless the batch is known."""
+        other = "librdkafka" if self.setting(CLIENT) == "java" else "java"
+        usual = {BATCH: JAVA_BATCH if other == "java" else 1} if self.assumes(BATCH) else {}
+        return {CLIENT: other, **usual}
 
     def _with(self, sites: Sequence[Site], settings: Settings) -> list[Site]:
         fields = self.with_settings(settings)._fields()

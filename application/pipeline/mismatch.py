@@ -93,6 +93,18 @@ class Mismatch:
         return np.stack(kinds, axis=1)
 
 
+def miss_of(errors: Floats) -> float:
+    """How badly some runs foretell the recording: a continuous ranked probability score.
+
+    Unlike a plain error, it doesn't favour a smooth form over one that has batches, though never
+    at quite the right moment. It is the geometric mean over the kinds of error.
+    """
+    errors, count = np.sort(errors, axis=0), len(errors)
+    spread = np.tensordot(2 * np.arange(count) - count + 1, errors, 1) / (count * (count - 1))
+    scores = (np.abs(errors).mean(axis=0) - spread).mean(axis=1)
+    return float(np.exp(np.log(scores[errors.any(axis=(0, 2))] + 0.001).mean()))
+
+
 def recorded_load(timeline: Timeline, site: Site) -> Load:
     """What was let in, and what befell the group."""
     events = mishaps(

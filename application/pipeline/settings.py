@@ -14,6 +14,7 @@ BATCH, FETCH_BYTES = "max.poll.records", "max.partition.fetch.bytes"
 MESSAGE_BYTES, POLL_COST, MEMBERS_PER_POD = "message_bytes", "poll_cost_ms", "members_per_pod"
 STATIC, SESSION = "group.instance.id", "session.timeout.ms"
 COMMIT_INTERVAL = "auto.commit.interval.ms"
+JAVA_BATCH = 500
 PROTOCOLS = ("eager", "cooperative", "consumer")
 _EVEN_ASSIGNORS = ("even", "roundrobin", "sticky", "cooperativesticky", "uniform")
 

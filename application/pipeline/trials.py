@@ -22,7 +22,6 @@ from aepo.domain.pipeline.scaling.runbook import Runbook, starting_at
 from aepo.domain.pipeline.site import Site
 
 RUNS, _FEWEST_RUNS, _RUNS_FOR_SPEED = 49, 13, 25
-_DECIDING_SPEED = ("concurrency", "downstream", "own", "crowding", "coherence", "skew")
 _PARTITION_SECONDS = 100e6
 # How one day differs from another, as standard deviations of logarithms. No fit can shrink these.
 _SPEED, _REBALANCE, _START_DELAY, _COMMITS = 0.025, 0.25, 0.1, 0.25
@@ -54,6 +53,8 @@ class Trials:
         fitted = site.as_fitted()
         lingering = fitted.session_timeout * fitted.leaves_silently
         self.timeline = timeline = Timeline(history, fitted.members_per_pod, lingering)
+        is_its_own = timeline.has_sizes and partitions_of(history) in (None, site.partitions)
+        self._infers = infer_slowdowns and is_its_own and not site.speed_is_lower_bound
         self.site, self.simulator = site, simulator
         self.has_start = start_consumers is not None or timeline.has_sizes
         if start_consumers is None:
@@ -69,7 +70,6 @@ class Trials:
         if unread and infer_slowdowns and timeline.has_sizes and not site.speed_is_lower_bound:
             self.slowdowns = inferred_slowdowns(timeline, site, load, simulator)
             self._slower = (self.slowdowns - 1.0) * (fitted.downstream + fitted.own)
-        self._infers = infer_slowdowns and not site.speed_is_lower_bound
         self._plausible = site.plausible()
         if self.call_share is not None:
             self._plausible = [with_call_share(each, self.call_share) for each in self._plausible]
@@ -92,13 +92,9 @@ class Trials:
 
     @cached_property
     def day_speed(self) -> DaySpeed | None:
-        """Unless the site was edited to ask what if, which the recording must not undo."""
         site, timeline = self.site, self.timeline
-        partitions = partitions_of(timeline.history) or site.partitions
-        edited = partitions != site.partitions or site.has_edited_shares or site.best().poll
-        edited = edited or any(site.edited(it) for it in _DECIDING_SPEED)
         slowed = self.slowdowns is not None and self.slowdowns.max() > 1
-        if edited or slowed or not (self._infers and timeline.has_sizes):
+        if site.is_edited or slowed or not self._infers:
             return None
         return day_speed(timeline, self._on_any_day(_RUNS_FOR_SPEED), self.simulator)
 

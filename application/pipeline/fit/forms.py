@@ -11,8 +11,8 @@ from aepo.application.pipeline.fit.belief import Belief
 from aepo.application.pipeline.fit.search import Search
 from aepo.application.pipeline.fit.unknowns import Score
 from aepo.application.pipeline.settings import Settings, Value
+from aepo.application.pipeline.shown.batches import commits_steadily
 
-JAVA_BATCH = 500
 # The share of the miss that another form may leave, since any fits a little better by luck.
 _CLEARLY_BETTER = {
     keys.CLIENT: 0.8,
@@ -21,6 +21,7 @@ _CLEARLY_BETTER = {
     keys.ASSIGNOR: 0.9,
     "uneven": 0.8,
 }
+_TIE = 1.03
 _CLEARLY_WORSE, _DESPITE_STEPS, _BEYOND_STEADY = 1.1, 0.5, 1.5
 
 
@@ -34,7 +35,7 @@ def completed(settings: Settings, steps: Settings) -> dict[str, Value]:
         keys.CLIENT: client,
         keys.PROTOCOL: protocol,
         keys.ASSIGNOR: "range" if protocol == "eager" else "even",
-        keys.BATCH: JAVA_BATCH if client == "java" else 1,
+        keys.BATCH: keys.JAVA_BATCH if client == "java" else 1,
         **(steps if client == "java" else {}),
         **settings,
     }
@@ -47,10 +48,9 @@ def _choices(
     if keys.ASSIGNOR not in known and len(search.unknowns.topics) > 1:
         yield keys.ASSIGNOR, [{keys.ASSIGNOR: "range"}, {keys.ASSIGNOR: "even"}]
     if keys.CLIENT not in known:
-        others: list[Settings] = [{keys.CLIENT: "other"}]
-        if search.mismatch.sees_waits:
-            others.append({keys.CLIENT: "librdkafka"})
-        yield keys.CLIENT, others
+        # The first wins a tie, and only a rescale tells librdkafka from the others.
+        clients = ("librdkafka", "other") if search.mismatch.sees_waits else ("other",)
+        yield keys.CLIENT, [{keys.CLIENT: it} for it in clients]
     if keys.BATCH not in known and search.mismatch.sees_waits:
         yield keys.BATCH, [{keys.BATCH: 10}]
     if keys.PROTOCOL not in known and rescaled:
@@ -65,11 +65,11 @@ def best_form(
     steady_step = search.unknowns.speed * search.unknowns.commit_interval
     batched = float(steps.get(keys.BATCH, 0)) > _BEYOND_STEADY * steady_step
     belief, chosen = search.first(), dict[str, Value]()
-    miss = search.miss(belief)
+    miss, likelier = search.miss(belief), dict[str, Value]()
     for name, options in list(_choices(search, {**steps, **known}, rescaled)):
         tried = []
         for option in options:
-            settings = completed({**chosen, **option, **known}, steps)
+            settings = completed({**likelier, **chosen, **option, **known}, steps)
             moot = name == keys.BATCH and settings[keys.CLIENT] != "java"
             is_new = settings != search.unknowns.settings
             if is_new and not moot and settings[keys.PROTOCOL] in protocols:
@@ -82,9 +82,11 @@ def best_form(
                 tried.append((other, its_own, other.miss(its_own), option))
         errors = [it[2] / miss for it in tried]
         needed = _DESPITE_STEPS if batched and name == keys.CLIENT else _CLEARLY_BETTER[name]
-        if errors and min(errors) < needed:
-            search, belief, miss, option = tried[int(np.argmin(errors))]
-            chosen |= option
+        leans = name == keys.CLIENT and not batched and commits_steadily(search.mismatch.parts)
+        if errors and min(errors) < (1.0 if leans else needed):
+            best = next(at for at, it in enumerate(errors) if it <= _TIE * min(errors))
+            search, belief, miss, option = tried[best]
+            (chosen if min(errors) < needed else likelier).update(option)
         elif name != keys.BATCH and min(errors, default=np.inf) > _CLEARLY_WORSE:
             chosen[name] = search.unknowns.settings[name]
     if search.unknowns.settings[keys.CLIENT] == "java" and steps:

@@ -15,7 +15,7 @@ import numpy as np
 from aepo.application.arrays import Bools, Floats, Ints
 from aepo.application.pipeline.fit.belief import Belief
 from aepo.application.pipeline.fit.unknowns import Score, Unknowns
-from aepo.application.pipeline.mismatch import Mismatch
+from aepo.application.pipeline.mismatch import Mismatch, miss_of
 
 _FEWEST_RUNS, _MOST_RUNS, _PARTITION_SECONDS = 28, 64, 4e6
 _FIRST_SPEEDS = (-0.8, -0.4, -0.25, -0.12, 0.0, 0.15, 0.35, 0.6, 1.0)
@@ -47,16 +47,7 @@ class Search:
         return self.narrowed(Belief.near(self.unknowns, best), 3)
 
     def miss(self, belief: Belief) -> float:
-        """How badly the belief foretells the recording: a continuous ranked probability score.
-
-        Unlike a plain error, it doesn't favour a smooth form over one that has batches, though
-        never at quite the right moment. It is the geometric mean over the kinds of error.
-        """
-        errors = np.sort(self.errors(self._tried(belief, self._runs // 2, 0, 1.0)), axis=0)
-        count = len(errors)
-        spread = np.tensordot(2 * np.arange(count) - count + 1, errors, 1) / (count * (count - 1))
-        scores = (np.abs(errors).mean(axis=0) - spread).mean(axis=1)
-        return float(np.exp(np.log(scores[errors.any(axis=(0, 2))] + 0.001).mean()))
+        return miss_of(self.errors(self._tried(belief, self._runs // 2, 0, 1.0)))
 
     def narrowed(self, belief: Belief, rounds: int, first_round: int = 1, more: int = 1) -> Belief:
         """Each round starts from no recording again, and uses the last only to choose its runs."""

@@ -8,7 +8,7 @@ import numpy as np
 from aepo.application.arrays import Ints
 from aepo.application.pipeline import settings as keys
 from aepo.application.pipeline.settings import SETTINGS, Value
-from aepo.application.pipeline.timeline import Timeline
+from aepo.application.pipeline.timeline import Timeline, spans
 
 _POWERS_OF_TWO = 2 ** np.arange(4, 13)
 _BATCHES = np.union1d(
@@ -19,6 +19,7 @@ _BATCHES = np.union1d(
 _BEYOND_CHANCE = 9.0
 _NEIGHBOURS = 0.15
 _LONGEST_TURN_ROWS = 30
+_MOST_BACKLOGS, _FEWEST_STEPS, _STEADY_SHARE = 50, 4, 0.03
 
 
 def batch_settings(timelines: Sequence[Timeline]) -> dict[str, Value]:
@@ -34,6 +35,26 @@ def batch_settings(timelines: Sequence[Timeline]) -> dict[str, Value]:
     if fetched := _common_divisor(steps, repeated, beyond=2 * _BEYOND_CHANCE):
         found[keys.MESSAGE_BYTES] = round(float(SETTINGS[keys.FETCH_BYTES].default) / fetched)
     return found
+
+
+def commits_steadily(timelines: Sequence[Timeline]) -> bool:
+    """Whether partitions went on committing in equal steps as a backlog grew, before any rescale.
+
+    Batches and turns make steps differ by several times what chance does.
+    """
+    changes = []
+    for it in timelines:
+        if (commits := it.history.commits) is None or (waits := it.partition_waits) is None:
+            continue
+        for first, last in spans(it.waits > it.calm_wait)[:_MOST_BACKLOGS]:
+            sizes = it.row_sizes[max(first - 1, 0) : last]
+            rows = first + np.flatnonzero(np.cumsum(sizes != sizes[0])[2:] == 0) + 1
+            rows = rows[(rows > 1) & (rows < last)]
+            now, before = commits[rows] - commits[rows - 1], commits[rows - 1] - commits[rows - 2]
+            both = np.fmax(now + before, 0.0)
+            change = np.abs(now - before) / np.sqrt(1 + both + (_STEADY_SHARE * both) ** 2)
+            changes += change[(waits[rows] > 2 * it.calm_wait) & (both > 0)].tolist()
+    return len(changes) >= _FEWEST_STEPS and bool(np.median(changes) < 1)
 
 
 def _steps(timeline: Timeline) -> Ints:

@@ -19,6 +19,7 @@ NOBODY = -1.0
 # partitions up, joins again, and on average is half-way to its next.
 # Under KIP-848 there is one such step.
 _COOPERATIVE_POLLS, _CONSUMER_POLLS = 2.5, 1.0
+_EACH_POLL_SECONDS = 2.0
 
 
 def _by_range(site: Site, group: Group, members: int) -> None:
@@ -102,6 +103,10 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
         # Members go on working while they join, but the brokers take no commit from them.
         numbers[COMMITS_FROM] = now + slowest + following
         slowest = at_least(slowest, numbers[REBALANCED_AT] - now)  # One waits for the last.
+        if site.commit_interval > _EACH_POLL_SECONDS:  # A timer's commit isn't tried again.
+            numbers[COMMITS_FROM] = (
+                now + slowest + following * polls + at_most(pause, 2 * following)
+            )
     for partition in range(partitions):
         old, new = group.owner[partition], group.order[partition] if working else NOBODY
         if site.cooperative and new == old:
@@ -116,4 +121,5 @@ def rebalance(site: Site, group: Group, members: int, message_seconds: float) ->
     for member in range(working, min(before, partitions)):
         group.in_hand[member] = 0.0
     _list_by_member(group, working)
+    numbers[REBALANCED_AT] = at_least(numbers[REBALANCED_AT], numbers[COMMITS_FROM] - 1.0)
     numbers[MEMBERS], numbers[ALIVE], numbers[CALM] = members, members, 0.0

@@ -201,3 +201,13 @@ def test_an_even_assignor_deals_afresh_if_eager_and_is_sticky_if_not(cooperative
     happen(site, group := started(site, 2), Event.RESIZE, 3)
     play(site, group, 1)
     assert group.owner == owners
+
+
+def test_a_cooperative_group_that_commits_on_a_timer_commits_nothing_until_it_has_handed_over():
+    site = JAVA._replace(even_assignor=True, cooperative=True, commit_interval=5.0)
+    play(site, group := started(site, 2, 8000), 1)
+    happen(site, group, Event.RESIZE, 3)
+    play(site, group, 35)
+    assert group.committed[0] < 1
+    play(site, group, 10)
+    assert group.committed[0] > 300

@@ -10,7 +10,7 @@ from aepo.application.pipeline.findings import findings
 from aepo.application.pipeline.fit.site_fit import FitOverrides, fit
 from aepo.application.pipeline.fitted_site import Origin
 from aepo.application.pipeline.shown.assumed import with_what_is_shown
-from aepo.application.pipeline.shown.batches import batch_settings
+from aepo.application.pipeline.shown.batches import batch_settings, commits_steadily
 from aepo.application.pipeline.shown.leaving import leaving_settings
 from aepo.application.pipeline.shown.stated import stated_settings
 from aepo.application.pipeline.timeline import Timeline
@@ -107,3 +107,10 @@ def test_without_a_rescale_some_runs_are_cooperative_until_the_protocol_is_given
     assert {it.cooperative for it in site.plausible()} == {False, True}
     assert sites_in(sites_text([site]), "site.toml")[0].assumes("protocol")
     assert not any(it.cooperative for it in site.with_settings({"protocol": "eager"}).plausible())
+
+
+def test_commits_in_equal_steps_as_a_backlog_grows_speak_against_batches_and_turns():
+    rates = steps((60, 10), (120, 60))
+    steady, java = (Timeline(by_partition(rates, 2, it)) for it in (SITE, JAVA))
+    assert [commits_steadily([it]) for it in (steady, java)] == [True, False]
+    assert not commits_steadily([Timeline(by_partition(rates / 5, 2, SITE))])
