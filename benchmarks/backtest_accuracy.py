@@ -5,6 +5,7 @@
 Each site is named with its start delay in seconds, which is all that the fit is told. The fit sees
 SITE-history.csv alone. The backtests see only the smallest SITE-sale-fixed-N.csv, and play each
 SITE-sale-NAME.yaml or .toml on it. `truth.csv` has what really happened under that file.
+A backtest reads the day's speed from its recording, so that run itself is shown, but not scored.
 """
 
 import argparse
@@ -54,7 +55,8 @@ def predictions(aepo: Command, folder: Path, site: str, delay: str) -> Iterator[
         found = Prediction(real, [row[name] for name in MEASURES], *map(list, ends))
         cells = map("{:,g}, {:,.5g} ({:,.5g} to {:,.5g})".format, *found)
         print(f"| {runbook.stem} | {' | '.join(cells)} |", flush=True)
-        yield found
+        if runbook.stem != sale.stem:
+            yield found
 
 
 def summary(name: str, found: list[Prediction]) -> None:

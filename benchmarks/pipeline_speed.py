@@ -2,12 +2,15 @@
 
     python benchmarks/pipeline_speed.py [COMMIT]
 
-The times are those of the whole commands by the clock, with their start and the reading of the
-file, once everything is compiled. The long steps are then held against second-by-second ones.
+The times are those of the whole commands by the clock, the best of three, once everything is
+compiled. Starting takes over a second whatever the recording, so each is also given less the time
+of the same command on three hours. The long steps are then held against second-by-second ones.
 """
 
 import sys
 import time
+from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,6 +36,7 @@ spec:
   maxReplicaCount: 48
   triggers: [{type: kafka, metadata: {lagThreshold: "400"}}]
 """
+ROUNDS = 3
 MAPPING = ("--mapping", "kafka-exporter")
 
 
@@ -64,16 +68,22 @@ def write_recording(path: Path, seconds: int, keda: Path) -> None:
 
 
 def seconds_to_fit_and_backtest(
-    commit: str | None, short: Path, week: Path, keda: Path
-) -> list[float]:
+    commit: str | None, recordings: list[Path], keda: Path
+) -> np.ndarray:
+    """A row for each command, and a column for each recording."""
+    commands = (
+        ("fit", "--start-delay", "20s"),
+        ("backtest", "--site", "site.toml", "--runbook", keda),
+    )
+    best = np.full((len(commands), len(recordings)), np.inf)
     with aepo_at(commit) as aepo:
-        for recording in (short, week):  # The first compiles.
-            times = [time.perf_counter()]
-            assert aepo("fit", recording, *MAPPING, "--start-delay", "20s")
-            times.append(time.perf_counter())
-            assert aepo("backtest", recording, *MAPPING, "--site", "site.toml", "--runbook", keda)
-            times.append(time.perf_counter())
-    return np.diff(times).tolist()
+        for _, (at, recording), (row, (name, *flags)) in product(
+            range(ROUNDS), enumerate(recordings), enumerate(commands)
+        ):
+            began = time.perf_counter()
+            assert aepo(name, recording, *MAPPING, *flags)
+            best[row, at] = min(best[row, at], time.perf_counter() - began)
+    return best
 
 
 def difference_from_seconds(week: Path, keda: Path) -> None:
@@ -92,12 +102,15 @@ def pipeline(commit: str = "5ad933e") -> None:
     with TemporaryDirectory() as folder:
         short, week, keda = (Path(folder, it) for it in ("short.csv", "week.csv", "keda.yaml"))
         keda.write_text(KEDA)
-        write_recording(short, 12_000, keda)
+        write_recording(short, 10_800, keda)
         write_recording(week, WEEK, keda)
-        now, then = (seconds_to_fit_and_backtest(it, short, week, keda) for it in (None, commit))
+        now, then = (seconds_to_fit_and_backtest(it, [short, week], keda) for it in (None, commit))
         print(f"| Seconds | Now | {commit} | Times as fast |\n|---|---|---|---|")
         for name, ours, theirs in zip(("Fit", "Backtest"), now, then, strict=True):
-            print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
+            for label, of in ((name, itemgetter(1)), (f"{name}, less the short one", np.ptp)):
+                print(
+                    f"| {label} | {of(ours):.2f} | {of(theirs):.2f} | {of(theirs) / of(ours):.1f} |"
+                )
         difference_from_seconds(week, keda)
 
 

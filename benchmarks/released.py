@@ -21,10 +21,12 @@ def aepo_at(commit: str | None) -> Iterator[Command]:
     """The command runs in a folder of its own, and gives its JSON, or None if it refuses."""
     with TemporaryDirectory() as folder:
         path = {"PYTHONPATH": str(export(commit, Path(folder)))} if commit else {}
+        # Both are timed as users have them, with their bytecode cached.
+        variables = os.environ | path | {"PYTHONDONTWRITEBYTECODE": ""}
 
         def aepo(*arguments: object) -> Any:
             line = [sys.executable, "-c", _MAIN, *map(str, arguments), "--json"]
-            done = subprocess.run(line, capture_output=True, cwd=folder, env=os.environ | path)
+            done = subprocess.run(line, capture_output=True, cwd=folder, env=variables)
             if done.returncode not in (0, 2):
                 raise RuntimeError(done.stderr.decode())
             return None if done.returncode else json.loads(done.stdout)

@@ -97,7 +97,7 @@ def refuse_rounded(name: str, measure: str, cells: Sequence[Any], counts: Sequen
     cell = sorted(cells, key=_step_of)[len(cells) // 2]
     step, values = _step_of(cell), np.concatenate(counts)
     # Once saved again, a rounded count has all its digits, but they are zeros and seldom change.
-    if step == 1 and len(rises) >= 10 and np.median(rises) == 0 and values.any():
+    if step == 1 and len(rises) >= 10 and 2 * np.count_nonzero(rises) < len(rises) and values.any():
         step = 10.0 ** max(it for it in range(16) if it == 0 or not (values % 10**it).any())
         step = step if 1000 <= step <= values.max() / 100 else 1.0
     if step > max(10, _TOLERATED * rises.mean()):

@@ -1,0 +1,16 @@
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: payments
+spec:
+  scaleTargetRef:
+    name: payments
+  minReplicaCount: 3
+  maxReplicaCount: 12
+  triggers:
+  - type: kafka
+    metadata:
+      bootstrapServers: kafka:9092
+      consumerGroup: payments
+      topic: payments
+      lagThreshold: '300'
