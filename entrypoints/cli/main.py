@@ -1,5 +1,7 @@
 """Parses the command line, runs the command, and turns errors into exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,6 +13,9 @@ from aepo.entrypoints.cli.output import warn
 from aepo.entrypoints.cli.parsing.parser import command_for
 
 FAILED, WRONG_INPUT, INTERRUPTED = 1, 2, 130
+
+# Looking through all of numba for garbage, only to exit, takes a third of a second.
+atexit.register(gc.freeze)
 
 
 def _complain(message: object, code: int) -> int:
