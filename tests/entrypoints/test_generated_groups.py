@@ -63,7 +63,13 @@ def test_no_verdict_or_advice_is_too_hopeful_on_a_few_groups(tmp_path):
 @pytest.mark.release
 def test_500_groups_lie_inside_their_intervals(tmp_path):
     outcomes = [outcome(seed, tmp_path) for seed in range(500)]
-    assert_safe(outcomes)
     # The generator counts whole seconds.
-    assert np.mean([it.low - 1 <= it.truth <= it.high + 1 for it in outcomes]) >= 0.85
-    assert median(it.width for it in outcomes) < 0.6
+    inside = np.mean([it.low - 1 <= it.truth <= it.high + 1 for it in outcomes])
+    width, keeps = (
+        median(it.width for it in outcomes),
+        sum(it.verdict == "keeps" for it in outcomes),
+    )
+    print(f"{inside:.1%} inside, {width:.0%} wide, and {keeps} that keep their limit")
+    assert_safe(outcomes)
+    assert inside >= 0.85
+    assert width < 0.6
