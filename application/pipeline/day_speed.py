@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from aepo.application.arrays import Bools, Floats
+from aepo.application.arrays import Floats
 from aepo.application.pipeline.mismatch import Mismatch
 from aepo.application.pipeline.simulation import Simulator
 from aepo.application.pipeline.stretches import stretches
@@ -38,13 +38,18 @@ def _speeds(sites: Sequence[Site], pods: int) -> Floats:
     return np.log([throughput(it, pods, it.downstream) for it in sites])
 
 
-def _falling_behind(part: Timeline) -> Bools:
-    """What a group of one size commits while its backlog grows depends on little but its speed."""
-    growing = np.zeros(len(part.flat_out), np.bool_)
+def _falling_behind(part: Timeline) -> Floats:
+    """What a group of one size commits while its backlog grows depends on little but its speed.
+
+    Each pair of rows gets a weight. It is least at the ends, where one commit more or less is luck.
+    """
+    weights = np.zeros(len(part.flat_out))
     for first, last in spans(part.flat_out):
-        peak = first + int(part.history.lag[first : last + 1].argmax())
-        growing[first:peak] = part.rows[peak] - part.rows[first] >= _SHORTEST_SECONDS
-    return growing
+        rows = int(part.history.lag[first : last + 1].argmax())
+        if part.rows[first + rows] - part.rows[first] >= _SHORTEST_SECONDS:
+            places = (np.arange(rows) + 0.5) / rows
+            weights[first : first + rows] = places * (1 - places)
+    return weights
 
 
 def day_speed(timeline: Timeline, sites: Sequence[Site], simulator: Simulator) -> DaySpeed | None:
@@ -57,10 +62,10 @@ def day_speed(timeline: Timeline, sites: Sequence[Site], simulator: Simulator) -
     played = Mismatch(parts, sites[0], simulator).replayed(sites, np.zeros(len(sites)))
     real, modelled, sizes = 0.0, np.zeros(len(sites)), []
     for part, runs in zip(parts, played, strict=True):
-        rows = _falling_behind(part)
-        real += np.diff(part.history.consumed)[rows].sum()
-        modelled += np.diff(part.history.produced - runs[:, 0])[:, rows].sum(axis=1)
-        sizes += part.row_sizes[1:][rows].tolist()
+        weights = _falling_behind(part)
+        real += np.diff(part.history.consumed) @ weights
+        modelled += np.diff(part.history.produced - runs[:, 0]) @ weights
+        sizes += part.row_sizes[1:][weights > 0].tolist()
     pods = int(np.median(sizes))
     speeds, misses = _speeds(sites, pods), modelled / real - 1
     (of_speeds, of_both), (_, of_misses) = np.cov(speeds, misses)

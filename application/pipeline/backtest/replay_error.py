@@ -36,7 +36,9 @@ def replay_error(
     if max(recorded[2], replayed[2]) <= unresolved:
         errors[:2] = wait = 0.0
     # A calm group's lag is the messages in hand, so it does show members that are far slower.
-    in_hand = recorded[1] - timeline.history.lag.min()
+    # Not so where transactions leave a lag even at rest: those that are open count too.
+    at_rest = timeline.history.lag[1:][np.diff(timeline.history.produced) == 0]
+    in_hand = 0.0 if len(at_rest) and at_rest.all() else recorded[1] - timeline.history.lag.min()
     explained = _MOST_IN_STEP * (replayed[1] + rate * commit_interval / 2) + _FEWEST_MESSAGES
     slower = LARGEST_FAIR_ERROR * in_hand / explained if in_hand > explained else 0.0
     return float(min(_LARGEST_ERROR, max(np.sqrt(np.mean(errors[:2] ** 2)), wait, slower)))

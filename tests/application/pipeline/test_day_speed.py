@@ -54,3 +54,10 @@ def test_the_lag_of_a_calm_day_shows_members_far_slower_than_the_site():
         for it in (history, replace(history, lag=history.lag + in_hand))
     ]
     assert doubts == [None, "the site replays this recording with too short a wait"]
+
+
+def test_open_transactions_are_not_taken_for_slow_members():
+    quick = at_speed(SITE, 5.0)._replace(commit_interval=0.0)
+    history = recording(steps((100, 0), (300, 12)), 2, quick, spacing=10)
+    history = replace(history, lag=4 + 6.0 * (history.lag > 0), partitions=4)
+    assert RowMaker(Trials(history, known(quick), PipelineSimulator()), 60).check().doubt is None
