@@ -33,7 +33,8 @@ def replay_error(
     floors += (4.0, 2.0, timeline.spacing)
     errors = np.abs(np.log((replayed + floors) / (recorded + floors)))
     wait = 0.0 if timeline.history.wait_is_estimate else errors[2]
-    if max(recorded[2], replayed[2]) <= unresolved:
+    # Where both are calm, too much lag only errs on the safe side.
+    if max(recorded[2], replayed[2]) <= unresolved and replayed[1] >= recorded[1]:
         errors[:2] = wait = 0.0
     # A calm group's lag is the messages in hand, so it does show members that are far slower.
     # Not so where transactions leave a lag even at rest: those that are open count too.

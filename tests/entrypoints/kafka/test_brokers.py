@@ -127,6 +127,8 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
 
         both_see(7, (gone, 4, 0), (pay, 5, 2), (pay, 7, 7))
         assert 900 <= shadow.advice()[0]["wait_s"] <= time.time() - began
+        # A partition with a single reading would be taken for a stray row.
+        eventually(lambda: sum(it["topic"] == gone for it in rows(path)) > 3)
         with kafka.outage():
             eventually(lambda: "waiting for Kafka" in shadow.log())
         done(kafka.admin.delete_topics([gone]))
@@ -136,7 +138,6 @@ def test_both_go_on_through_a_restart_a_deleted_topic_and_added_partitions(kafka
         kafka.send(pay, [0, 0, 10])
         kafka.commit(pay, pay, [2, 7, 4])
         both_see(9, (pay, 5, 2), (pay, 7, 7), (pay, 10, 4))
-        # A partition with a single reading would be taken for a stray row.
         eventually(lambda: sum(it[COMMIT] == "4" for it in rows(path)) > 3)
         process.kill()
         assert shadow.stop() == 0
