@@ -63,7 +63,7 @@ def day_speed(timeline: Timeline, sites: Sequence[Site], simulator: Simulator) -
     real, modelled, sizes = 0.0, np.zeros(len(sites)), []
     for part, runs in zip(parts, played, strict=True):
         weights = _falling_behind(part)
-        real += np.diff(part.history.consumed) @ weights
+        real += float(np.diff(part.history.consumed) @ weights)
         modelled += np.diff(part.history.produced - runs[:, 0]) @ weights
         sizes += part.row_sizes[1:][weights > 0].tolist()
     pods = int(np.median(sizes))
